@@ -1,0 +1,1 @@
+"""What plays: fuzzy inference, senses, policies and agent files. Private: use `kessler_tuner`."""

@@ -1,0 +1,1 @@
+"""Terms, rule sentences, and TSK and Mamdani inference. Nothing here knows of the game."""

@@ -1,0 +1,86 @@
+"""TSK and Mamdani inference over a sheet of cases, in the subset of Python that Numba compiles."""
+
+from collections.abc import Sequence
+
+from kessler_agent.fuzzy.centroid import add_clipped, add_exact, add_sampled, membership
+from kessler_agent.fuzzy.steps import (
+    ADD_CLIPPED,
+    ADD_EXACT,
+    ADD_POINT,
+    ADD_SAMPLED,
+    ADD_SLOPE,
+    CENTRE,
+    CLAMP,
+    CLEAR,
+    COMPLEMENT,
+    FUZZIFY,
+    MAXIMUM,
+    MINIMUM,
+    PROBOR,
+    PRODUCT,
+    SCALE,
+    Sheet,
+    Step,
+)
+
+
+def run_steps(steps: Sequence[Step], first: int, last: int, sheet: Sheet, cases: int) -> None:
+    """Run steps[first:last] on the first `cases` columns of the sheet."""
+    for index in range(first, last):
+        step = steps[index]
+        operation, weight, a, b, c, d = step.operation, step.weight, step.a, step.b, step.c, step.d
+        target, left = sheet[step.target], sheet[step.left]
+        if operation == FUZZIFY:
+            for i in range(cases):
+                target[i] = membership(left[i], a, b, c, d)
+        elif operation == ADD_POINT:
+            moment = sheet[step.target + 1]
+            for i in range(cases):
+                strength = left[i] * weight
+                target[i] += strength
+                moment[i] += strength * a
+        elif operation == MINIMUM:
+            right = sheet[step.right]
+            for i in range(cases):
+                target[i] = left[i] if left[i] < right[i] else right[i]
+        elif operation == CLAMP:
+            for i in range(cases):
+                target[i] = a if left[i] < a else d if left[i] > d else left[i]
+        elif operation == PRODUCT:
+            right = sheet[step.right]
+            for i in range(cases):
+                target[i] = left[i] * right[i]
+        elif operation == MAXIMUM:
+            right = sheet[step.right]
+            for i in range(cases):
+                target[i] = left[i] if left[i] > right[i] else right[i]
+        elif operation == COMPLEMENT:
+            for i in range(cases):
+                target[i] = 1.0 - left[i]
+        elif operation == CLEAR:
+            moment = sheet[step.target + 1]
+            for i in range(cases):
+                target[i] = moment[i] = 0.0
+        elif operation == CENTRE:
+            moment = sheet[step.left + 1]
+            for i in range(cases):
+                target[i] = moment[i] / left[i] if left[i] > 0.0 else a
+        elif operation == ADD_CLIPPED:
+            add_clipped(step, sheet, cases)
+        elif operation == SCALE:
+            for i in range(cases):
+                target[i] = left[i] * weight
+        elif operation == PROBOR:
+            right = sheet[step.right]
+            for i in range(cases):
+                target[i] = left[i] + right[i] - left[i] * right[i]
+        elif operation == ADD_SLOPE:
+            right, moment = sheet[step.right], sheet[step.target + 1]
+            for i in range(cases):
+                moment[i] += left[i] * weight * a * right[i]
+        elif operation == ADD_EXACT:
+            for i in range(cases):
+                add_exact(steps, index, sheet, i)
+        elif operation == ADD_SAMPLED:
+            for i in range(cases):
+                add_sampled(steps, index, sheet, i)

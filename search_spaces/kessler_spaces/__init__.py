@@ -1,0 +1,1 @@
+"""What a study may move, and within what bounds. Private: use `kessler_tuner`."""

@@ -1,0 +1,1 @@
+"""The built-in study files. Copy one to start your own."""

@@ -1,0 +1,25 @@
+"""Tune fuzzy agents for the Kessler asteroids game, and keep their rules readable.
+
+The names listed here are the public interface. Everything else is private and may change.
+"""
+
+from importlib import import_module
+from typing import Any
+
+# Each is imported when first used, so that a quick command does not wait for Numba or Optuna.
+_HOMES = {
+    "Agent": "kessler_agent.agent",
+    "InputError": "kessler_agent.errors",
+    "RuleBase": "kessler_agent.fuzzy.evaluation",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"kessler_tuner has no {name!r}. Its public names are: {', '.join(__all__)}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

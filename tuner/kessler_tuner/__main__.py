@@ -1,0 +1,4 @@
+from kessler_tuner.cli import main
+
+if __name__ == "__main__":
+    main()

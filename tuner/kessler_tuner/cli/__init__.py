@@ -1,0 +1,39 @@
+"""The command line: parse, call, print."""
+
+import io
+import logging
+import sys
+
+import typer
+from rich.logging import RichHandler
+
+from kessler_agent.errors import InputError
+from kessler_tuner.cli.terminal import progress_console
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+app = typer.Typer(
+    help="Tune fuzzy agents for the Kessler asteroids game, and keep their rules readable.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")  # Windows would otherwise redirect in its legacy code page.
+    notices = logging.getLogger("kessler_tuner")
+    notices.setLevel(logging.INFO)
+    notices.addHandler(
+        RichHandler(console=progress_console, show_time=False, show_level=False, show_path=False, keywords=[])
+    )
+    try:
+        app()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

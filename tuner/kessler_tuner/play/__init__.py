@@ -1,0 +1,1 @@
+"""Scenarios, the two engines, scores and parallel runs."""

@@ -1,0 +1,1 @@
+"""The report, the replay and the dashboard."""
