@@ -1,0 +1,191 @@
+"""What a SET on the command line stands for: a built-in family, or a JSON, TOML or Python file."""
+
+import logging
+import math
+import random
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import AllowInfNan, Field, model_validator
+
+from kessler_agent.documents import FormatVersion, Section, read_data, validate
+from kessler_agent.errors import InputError, located, resolve_name
+from kessler_agent.world import hits_in
+from kessler_tuner.play.families import FAMILIES
+from kessler_tuner.play.scenario import Scenario
+from kessler_tuner.play.user_code import UserFile
+
+MAX_SCENARIOS = 10_000
+MAX_HITS = 40_000
+MAX_SHIPS = 8
+MAX_MAP_SIDE = 20_000  # px
+MAX_SECONDS = 3_600.0
+MAX_NESTING = 8  # Of lists of scenarios in a Python file.
+ENDLESS_SECONDS = 120.0  # The time limit of a scenario that has none.
+FAMILY_GAMES = 20  # When no count is given.
+SEEDS = 10**9
+
+log = logging.getLogger(__name__)
+
+Number = Annotated[float, Field(ge=-1e6, le=1e6)]
+MapSide = Annotated[int, Field(ge=100, le=MAX_MAP_SIDE)]
+
+
+class AsteroidSection(Section):
+    position: tuple[Number, Number] | None = None
+    speed: Number | None = None
+    angle: Number | None = None
+    size: Annotated[int, Field(ge=1, le=4)] | None = None
+
+    @model_validator(mode="after")
+    def placed(self) -> Self:
+        if self.position is None and (self.speed, self.angle, self.size) != (None, None, None):
+            raise ValueError("Give the asteroid a position, such as [100, 200]")
+        return self
+
+
+class ShipSection(Section):
+    position: tuple[Number, Number]
+    angle: Number | None = None
+    lives: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+    team: Annotated[int, Field(ge=0, le=1_000_000)] | None = None
+    team_name: str | None = None
+    mines_remaining: Annotated[int, Field(ge=-1, le=1_000_000)] | None = None
+
+
+class ScenarioSection(Section):
+    name: Annotated[str | None, Field(coerce_numbers_to_str=True)] = None
+    num_asteroids: Annotated[int, Field(ge=0)] | None = None
+    asteroid_states: Annotated[list[AsteroidSection], Field(max_length=MAX_HITS)] | None = None
+    ship_states: Annotated[list[ShipSection], Field(max_length=MAX_SHIPS)] | None = None
+    map_size: tuple[MapSide, MapSide] | None = None
+    seed: int | None = None
+    time_limit: Annotated[float, AllowInfNan(), Field(ge=0.0)] | None = None
+    ammo_limit_multiplier: Annotated[float, Field(ge=0.0, le=1000.0)] | None = None
+    stop_if_no_ammo: bool | None = None
+    # These two are settings of the game in kesslergame, not of its Scenario.
+    frequency: Annotated[float, Field(ge=2.0, le=1000.0)] = 30.0
+    random_ast_splits: bool = False
+
+    @model_validator(mode="after")
+    def playable(self) -> Self:
+        if bool(self.num_asteroids) == bool(self.asteroid_states):
+            raise ValueError("Give either num_asteroids or asteroid_states")
+        hits = (self.num_asteroids or 0) * hits_in(4) + sum(hits_in(a.size or 4) for a in self.asteroid_states or ())
+        if hits > MAX_HITS:
+            raise ValueError(f"The asteroids hold {hits:,} hits, and the limit is {MAX_HITS:,}. Use fewer")
+        if MAX_SECONDS < (self.time_limit or 0.0) < math.inf:
+            raise ValueError(f"time_limit is {self.time_limit:g} s. Give at most {MAX_SECONDS:g}")
+        if self.stop_if_no_ammo and not self.ammo_limit_multiplier:
+            raise ValueError("stop_if_no_ammo needs an ammo_limit_multiplier. Add one, or remove it")
+        return self
+
+
+class FileSection(Section):
+    format_version: FormatVersion = 1
+    scenarios: list[Any]
+
+
+def is_family(name: str | Path) -> bool:
+    return isinstance(name, str) and name.lower() in FAMILIES
+
+
+def open_scenarios(name: str | Path, seed: int, count: int | None = None) -> list[Scenario]:
+    """`count` new games of a family; a file's games, or its first `count`; or one game, by its `Scenario.source`."""
+    if count is not None and count < 1:
+        raise InputError(f"{count} games cannot be played. Ask for at least one.")
+    if is_family(name):
+        seeds = random.Random(seed)
+        return [FAMILIES[str(name).lower()](seeds.randrange(SEEDS)) for _ in range(count or FAMILY_GAMES)]
+    whole, part = str(name), ""
+    if (chosen := re.fullmatch(r"(.+):(\w+)", whole)) and not Path(whole).exists():
+        whole, part = chosen.groups()
+    if is_family(whole) and part.isdecimal():
+        return [FAMILIES[whole.lower()](int(part))]
+    if not Path(whole).is_file():
+        raise InputError(f"There is no such file or family. The families are: {', '.join(FAMILIES)}.", str(name))
+    scenarios = read_scenarios(Path(whole), seed, part)
+    if count is not None and count > len(scenarios):
+        log.info("%s has %d scenario(s), and each is played once.", name, len(scenarios))
+    return scenarios[:count]
+
+
+def read_scenarios(path: str | Path, seed: int, part: str = "") -> list[Scenario]:
+    """A file's scenarios. `part` picks one by its number, or in a Python file those that a variable holds."""
+    path = Path(path)
+    with located(path):
+        tables, parts = python_tables(path, seed) if path.suffix.lower() == ".py" else (data_tables(path), {})
+        if not 0 < len(tables) <= MAX_SCENARIOS:
+            raise InputError(f"The file holds {len(tables):,} scenarios. Give from 1 to {MAX_SCENARIOS:,}.")
+        numbers = list(range(1, len(tables) + 1))
+        if parts and part and not part.isdecimal():
+            numbers = parts[resolve_name(part, parts, "variable")]
+        elif part:
+            if not part.isdecimal() or int(part) not in numbers:
+                raise InputError(f"There is no scenario {part}. Give a number from 1 to {len(tables)}.")
+            numbers = [int(part)]
+        sections = {}
+        for number in numbers:
+            with located(f"scenario {number}"):
+                sections[number] = validate(ScenarioSection, tables[number - 1])
+    if endless := sum(section.time_limit in (None, 0.0, math.inf) for section in sections.values()):
+        log.info("%s: %d scenario(s) have no time limit, and will end after %g s.", path, endless, ENDLESS_SECONDS)
+    return [complete(sections[number], path, number, seed) for number in numbers]
+
+
+def complete(section: ScenarioSection, path: Path, number: int, seed: int) -> Scenario:
+    given = section.model_dump(exclude_none=True, exclude={"frequency", "random_ast_splits"})
+    width, height = section.map_size or (1000, 800)
+    arguments = {
+        "name": f"{path.stem} {number}",
+        "map_size": (width, height),
+        "ship_states": [{"position": (width / 2, height / 2)}],
+        "seed": random.Random(f"{seed}:{number}").randrange(SEEDS),
+        "time_limit": ENDLESS_SECONDS,
+        **{key: value for key, value in given.items() if (value and value != math.inf) or key == "seed"},
+    }
+    return Scenario(arguments, f"{path}:{number}", path.name, section.frequency, section.random_ast_splits)
+
+
+def data_tables(path: Path) -> list[Any]:
+    data = read_data(path)
+    if isinstance(data, dict) and any(key.lower() in FileSection.model_fields for key in data):
+        return validate(FileSection, data).scenarios
+    return data if isinstance(data, list) else [data]
+
+
+def python_tables(path: Path, seed: int) -> tuple[list[Any], dict[str, list[int]]]:
+    """The arguments of each Scenario that the file's variables hold, once each, and the numbers of each variable's."""
+    states = random.getstate(), np.random.get_state()
+    random.seed(seed)  # Such files often place their asteroids at random as they run.
+    np.random.seed(seed % 2**32)
+    try:
+        module = UserFile(path).module
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+    found: dict[int, tuple[int, Any]] = {}
+    parts = {}
+    for name, value in vars(module).items():
+        if held := [] if name.startswith("__") else list(scenarios_in(value, ())):
+            parts[name] = [found.setdefault(id(each), (len(found) + 1, each))[0] for each in held]
+    return [arguments_of(scenario) for _, scenario in found.values()], parts
+
+
+def scenarios_in(value: Any, within: tuple[int, ...]) -> Iterator[Any]:
+    if hasattr(value, "asteroid_states") and hasattr(value, "ship_states") and not isinstance(value, type):
+        yield value
+    elif isinstance(value, list | tuple | dict) and id(value) not in within and len(within) < MAX_NESTING:
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from scenarios_in(each, (*within, id(value)))
+
+
+def arguments_of(scenario: Any) -> dict[str, Any]:
+    keys = ("name", "asteroid_states", "ship_states", "map_size", "seed", "time_limit", "stop_if_no_ammo")
+    table = {key: getattr(scenario, key, None) for key in keys}
+    if not any(scenario.asteroid_states):
+        table["num_asteroids"] = len(table.pop("asteroid_states"))
+    return {**table, "ammo_limit_multiplier": getattr(scenario, "_ammo_limit_multiplier", None)}
