@@ -1,0 +1,104 @@
+"""The parameters of a system's rules: what each concludes, its weight, whether it is kept, and new rules."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kessler_agent.errors import InputError
+from kessler_agent.fuzzy.model import And, Is, Rule, System
+from kessler_agent.fuzzy.sentences import format_antecedent
+from kessler_spaces.grid import is_multiple
+from kessler_spaces.parameters import Parameter, Plan, choice
+from kessler_spaces.terms import ranked
+from kessler_spaces.trends import Trends, broken_trends, carries_trend, meaning, rules_below
+
+WEIGHT_STEP = 0.05
+FINE_WEIGHT_STEP = 0.01
+SWITCH = ("off", "on")
+NO_CONDITION = "none"
+
+
+class OldRule(NamedTuple):
+    """The slots of one of the starting agent's rules. One that carries a trend has no weight or switch."""
+
+    then: int
+    weight: int | None
+    switch: int | None
+
+
+class NewRule(NamedTuple):
+    switch: int
+    conditions: list[int]
+    then: int
+
+
+class RulePlan:
+    def __init__(self, plan: Plan, system: System, trends: Trends, spare: int) -> None:
+        self.system = system
+        self.learning = "rules" in plan.settings.groups
+        self.consequents = ranked(system.output)
+        self.meanings = [meaning(rule.antecedent) for rule in system.rules]
+        self.below = rules_below(system, trends)
+        self.conditions = [
+            Is(variable.name, term)
+            for variable in system.inputs
+            if f"{system.name}.{variable.name}" not in trends
+            for term in ranked(variable)
+        ]
+        first = len(plan.slots)
+        self.old = [self.plan_old(plan, index, trends) for index in range(len(system.rules))]
+        self.new = [self.plan_new(plan, number) for number in range(1, spare + 1) if self.conditions]
+        self.unchanged = plan.changeable.isdisjoint(range(first, len(plan.slots)))
+        self.ceilings = [int(plan.slots[rule.then].high) for rule in self.old]
+        for index, lowers in self.below.items():
+            for lower in lowers:
+                self.ceilings[lower] = min(self.ceilings[lower], self.ceilings[index])
+        for lower, index in broken_trends(system, trends):
+            if self.ceilings[lower] < plan.slots[self.old[lower].then].low:
+                raise InputError(
+                    f'Rules {lower + 1} and {index + 1} of "{system.name}" go against the trend. '
+                    'Change them or the trend, or add "rules" to what is tuned.',
+                    "trends",
+                )
+
+    def plan_old(self, plan: Plan, index: int, trends: Trends) -> OldRule:
+        rule, prefix = self.system.rules[index], f"{self.system.name}.rule{index + 1}"
+        then = plan.add(choice(f"{prefix}.then", self.consequents, self.consequents.index(rule.consequent)), "rules")
+        if carries_trend(rule, self.system, trends):
+            return OldRule(then, None, None)
+        step = WEIGHT_STEP if is_multiple(rule.weight, WEIGHT_STEP) else FINE_WEIGHT_STEP
+        weight = plan.add(Parameter(f"{prefix}.weight", rule.weight, step, 1.0, step), "weights")
+        return OldRule(then, weight, plan.add(choice(f"{prefix}.used", SWITCH, 1), "rules"))
+
+    def plan_new(self, plan: Plan, number: int) -> NewRule:
+        prefix, names = f"{self.system.name}.new{number}", [format_antecedent(each) for each in self.conditions]
+        switch = plan.add(choice(f"{prefix}.used", SWITCH, 0), "rules")
+        conditions = []
+        for position in range(min(plan.settings.max_conditions, len(self.system.inputs))):
+            options = [*names, NO_CONDITION] if position else names
+            start = (number + position * len(names) // plan.settings.max_conditions) % len(names)  # Each starts apart.
+            conditions.append(plan.add(choice(f"{prefix}.if{position + 1}", options, start), "rules"))
+        then = plan.add(choice(f"{prefix}.then", self.consequents, len(self.consequents) // 2), "rules")
+        return NewRule(switch, conditions, then)
+
+    def build(self, values: Sequence[float]) -> tuple[Rule, ...]:
+        if self.unchanged:
+            return self.system.rules
+        ranks = [min(int(values[rule.then]), ceiling) for rule, ceiling in zip(self.old, self.ceilings, strict=True)]
+        for index, lowers in self.below.items():
+            ranks[index] = max([ranks[index], *(ranks[lower] for lower in lowers)])
+        rules: dict[object, Rule] = {}  # By meaning while rules are learnt, so that no two can conflict.
+        for index, (rule, slots) in enumerate(zip(self.system.rules, self.old, strict=True)):
+            if slots.switch is None or values[slots.switch]:
+                weight = rule.weight if slots.weight is None else values[slots.weight]
+                changed = Rule(rule.antecedent, self.consequents[ranks[index]], weight)
+                rules.setdefault(self.meanings[index] if self.learning else index, changed)
+        for new in self.new:
+            if values[new.switch]:
+                added = self.build_new(new, values)
+                rules.setdefault(meaning(added.antecedent), added)
+        return tuple(rules.values()) or self.system.rules[:1]
+
+    def build_new(self, slots: NewRule, values: Sequence[float]) -> Rule:
+        chosen = sorted(int(values[slot]) for slot in slots.conditions if values[slot] < len(self.conditions))
+        parts = tuple({self.conditions[index].variable: self.conditions[index] for index in chosen}.values())
+        return Rule(parts[0] if len(parts) == 1 else And(parts), self.consequents[int(values[slots.then])])

@@ -1,0 +1,144 @@
+"""A search space: every point of the unit cube stands for a readable variant of one agent."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kessler_agent.agent import POLICIES, ZONES, Agent
+from kessler_agent.errors import InputError, located
+from kessler_agent.fuzzy.model import Consequent, Input, Linear, Output, System
+from kessler_spaces.files import SpaceSettings
+from kessler_spaces.grid import gap_for
+from kessler_spaces.parameters import Cube, Parameter, Plan, Point, choice
+from kessler_spaces.rules import RulePlan
+from kessler_spaces.shapes import Values, as_triangles, plan_functions, plan_shapes, shapes_of, step_of
+from kessler_spaces.terms import OUTPUT, has_shapes, top, tops, variables
+from kessler_spaces.trends import Trends, resolve_trends
+
+SPARE_RULES = 3  # How many rules may be added, unless the space file sets max_rules.
+ZONE_SPAN = max(zone.high - zone.low for zone in ZONES.values())
+INFERENCES = ("tsk", "mamdani")
+
+
+class Space:
+    def __init__(self, agent: Agent, settings: SpaceSettings) -> None:
+        self.agent = agent
+        with located("trends"):
+            self.trends = resolve_trends(settings.trends, agent)
+        plan = Plan(settings)
+        self.systems = [
+            SystemPlan(plan, system, self.trends, spare)
+            for system, spare in zip(agent.systems, spare_rules(agent, settings), strict=True)
+        ]
+        self.zones = plan_zones(plan, agent)
+        self.constants = {name: plan_constant(plan, agent, name) for name in agent.constants}
+        plan.check_names()
+        if not plan.free:
+            raise InputError("Nothing is left to tune. Add to `tune`, freeze less, or give the constants bounds.")
+        self.parameters = [plan.slots[slot] for slot in plan.free]
+        self.cube = Cube(plan)
+        self.start = self.cube.start  # The starting agent, or the nearest to it that is readable and within bounds.
+        [first] = self.decode(self.start[None])
+        starts = [each.start for each in self.parameters]
+        self.holds_start = self.values(self.start[None])[0].tolist() == starts and outlines(first) == outlines(agent)
+
+    def values(self, points: Point) -> NDArray[np.float64]:
+        """For each row of points, each parameter's value in its own units."""
+        return self.cube.values(points)[:, self.cube.free]
+
+    def decode(self, points: Point) -> list[Agent]:
+        """An agent for each row of points."""
+        return [self.build(values) for values in self.cube.values(points).tolist()]
+
+    def build(self, values: Values) -> Agent:
+        return Agent(
+            self.agent.name,
+            tuple(system.build(values) for system in self.systems),
+            self.agent.policy,
+            {name: values[slot] for name, slot in self.zones.items()},
+            {name: values[slot] for name, slot in self.constants.items()},
+            self.agent.description,
+        )
+
+
+class SystemPlan:
+    def __init__(self, plan: Plan, system: System, trends: Trends, spare: int) -> None:
+        self.system, name, output = system, system.name, system.output
+        self.inputs = [plan_shapes(plan, f"{name}.{each.name}", each, "memberships") for each in system.inputs]
+        self.consequents = (
+            plan_shapes(plan, f"{name}.{OUTPUT}", output, "consequents")
+            if has_shapes(output)
+            else plan_functions(plan, system)
+        )
+        self.rules = RulePlan(plan, system, trends, spare)
+        self.inference = None
+        if len(output.terms) > 1 and not any(isinstance(term, Linear) for term in output.terms.values()):
+            start = INFERENCES.index(system.inference)
+            self.inference = plan.add(choice(f"{name}.inference", INFERENCES, start), "inference")
+
+    def build(self, values: Values) -> System:
+        start, output = self.system, self.system.output
+        terms: dict[str, Consequent] = dict(self.consequents(values))
+        system = replace(
+            start,
+            inputs=tuple(
+                Input(each.name, each.low, each.high, shapes(values), each.clamp)
+                for each, shapes in zip(start.inputs, self.inputs, strict=True)
+            ),
+            output=Output(output.low, output.high, terms, output.default, output.clamp),
+            rules=self.rules.build(values),
+        )
+        same = self.inference is None or INFERENCES[int(values[self.inference])] == start.inference
+        return system if same else with_other_inference(system)
+
+
+def outlines(agent: Agent) -> list[tuple[float, ...]]:
+    """Every shape's four corners, within the range, however the file writes them."""
+    return [
+        tuple(min(max(x, variable.low), variable.high) for x in (shape[0], *top(shape, variable), shape[-1]))
+        for system in agent.systems
+        for _, variable in variables(system)
+        for shape in shapes_of(variable).values()
+    ]
+
+
+def with_other_inference(system: System) -> System:
+    """Swap constants for the triangles that peak at them, or each shape for the inner end of its top."""
+    output, places = system.output, tops(system.output)
+    lowest = next(iter(places))
+    levels = {name: places[name][name == lowest] for name in output.terms}
+    if system.inference == "mamdani":
+        return replace(system, inference="tsk", aggregation="sum", output=replace(output, terms=dict(levels)))
+    output = replace(output, terms=as_triangles(levels, output.low, output.high))
+    return replace(system, inference="mamdani", aggregation="max", output=output)
+
+
+def spare_rules(agent: Agent, settings: SpaceSettings) -> list[int]:
+    """How many rules each system may add: what the cap leaves, shared out in turn."""
+    count, systems = sum(len(system.rules) for system in agent.systems), len(agent.systems)
+    spare = SPARE_RULES if settings.max_rules is None else settings.max_rules - count
+    if spare < 0:
+        raise InputError(f"The agent already has {count} rules. Allow at least that many.", "max_rules")
+    return [len(range(index, spare, systems)) if "rules" in settings.groups else 0 for index in range(systems)]
+
+
+def plan_zones(plan: Plan, agent: Agent) -> dict[str, int]:
+    if not agent.zones:
+        return {}
+    step = step_of(plan, ZONE_SPAN, list(agent.zones.values()))
+    gap = gap_for(ZONE_SPAN, len(ZONES), [0.0])
+    rungs = [Parameter(f"zones.{name}", agent.zones[name], *ZONES[name][:2], step, gap) for name in ZONES]
+    return dict(zip(ZONES, plan.ladder(rungs, "zones"), strict=True))
+
+
+def plan_constant(plan: Plan, agent: Agent, name: str) -> int:
+    """A policy's constants have bounds of their own. A user's constant moves only if the space file bounds it."""
+    key, start = f"constants.{name}", agent.constants[name]
+    if agent.policy:
+        low, high = POLICIES[agent.policy].constants[name][:2]
+        return plan.add(Parameter(key, start, low, high, step_of(plan, high - low, [start])), "constants")
+    ends = plan.bounds(key) or [start]
+    span = ends[:2][-1] - ends[0]
+    return plan.add(Parameter(key, start, -math.inf, math.inf, step_of(plan, span or 1.0, [start])), "unbounded")

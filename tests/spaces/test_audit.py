@@ -1,0 +1,52 @@
+import tomllib
+
+import pytest
+
+from kessler_agent.files import BUILT_IN_AGENTS, check_agent
+from kessler_spaces.audit import audit
+
+TEXT = BUILT_IN_AGENTS["paper"].read_text(encoding="utf-8")
+FIRST_RULE = '"IF size IS small THEN favorability IS high",'
+
+
+def paper(old="", new=""):
+    assert old in TEXT
+    return check_agent(tomllib.loads(TEXT.replace(old, new)))
+
+
+def test_the_papers_agent_passes_with_its_counts():
+    result = audit(paper())
+    assert (result.passed, result.rules, result.conditions, result.most_terms) == (True, 9, 9, 3)
+    assert (result.coverage, result.overlap, result.never_fired) == ({"favorability": 1.0}, (1.0, 1.0), [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("250", "595", "closer than 20"),
+        ("250", "251.37", "251.37 is not a round number"),
+        ("near = [0, 0, 250]", "near = [0, 0, 100]", "do not sum to one"),
+        ("low = 1", "low = 7", '"low" lies above "medium"'),
+        ("facing = 5", "facing = 5.12345", "constants.facing"),
+        (FIRST_RULE, FIRST_RULE + FIRST_RULE.replace("high", "low"), "rules 1 and 2"),
+    ],
+)
+def test_each_kind_of_unreadable_agent_fails(old, new, complaint):
+    result = audit(paper(old, new))
+    assert not result.passed
+    assert complaint in "\n".join(result.lines())
+
+
+def test_rules_that_never_fire_are_named():
+    assert audit(paper("IF size IS small", "IF size IS small AND size IS large")).never_fired == ["favorability rule 1"]
+    assert audit(paper(), firing={"favorability": [0.5] * 8 + [0.0]}).never_fired == ["favorability rule 9"]
+
+
+def test_drift_is_the_mean_move_as_a_share_of_the_range():
+    # 12 terms, 2 zones and 3 constants, of which one moves by a tenth of its range.
+    assert audit(paper("250", "350"), paper()).drift == pytest.approx(0.1 / 17)
+
+
+def test_a_broken_trend_fails():
+    assert audit(paper(), trends={"favorability.distance": "falling"}).passed
+    assert not audit(paper(), trends={"favorability.distance": "rising"}).passed

@@ -1,0 +1,146 @@
+import itertools
+import tomllib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kessler_agent.documents import validate
+from kessler_agent.errors import InputError
+from kessler_agent.files import BUILT_IN_AGENTS, check_agent, format_agent, read_agent
+from kessler_agent.fuzzy.evaluation import RuleBase
+from kessler_spaces.audit import audit
+from kessler_spaces.files import PRESETS, SpaceSettings, read_space
+from kessler_spaces.space import Space
+
+PAPER = read_agent(BUILT_IN_AGENTS["paper"])
+AWKWARD = check_agent(
+    tomllib.loads("""
+    constants = { gain = 2 }
+    [systems.risk]
+    inference = "mamdani"
+    rules = ["IF x IS mid AND y IS set THEN risk IS high WITH 0.35", "IF x IS NOT left OR y IS set THEN risk IS low"]
+    inputs.x = { range = [-5, 5], terms = { right = [1, 3, inf], left = [-inf, -4, -1], mid = [-4, -1, 1, 3] } }
+    inputs.y = { range = [0, 0.01], terms = { set = [0.002, 0.006, 0.01, 0.01] } }
+    output = { range = [0, 1], terms = { high = [0.2, 0.8, 1, 1], low = [0, 0, 0.2, 0.8] } }
+    [systems.act]
+    inference = "tsk"
+    rules = ["IF risk IS some THEN act IS line", "IF risk IS NOT some THEN act IS flat"]
+    inputs.risk = { range = [0, 1], terms = { some = [0.1, 0.5, 0.9] } }
+    output = { range = [0, 100], terms = { line = { constant = 5, slopes = { risk = 20 } }, flat = 30 } }
+    """)
+)
+AGENTS = {"awkward": AWKWARD} | {
+    name: read_agent(BUILT_IN_AGENTS[name])
+    for name in ("paper", "paper-mamdani", "marksman")
+    if name in BUILT_IN_AGENTS
+}
+CASES = [
+    case for case in itertools.product(AGENTS, PRESETS) if case not in [("awkward", "zones"), ("awkward", "constants")]
+]
+
+
+def space_of(agent=PAPER, **table):
+    return Space(agent, validate(SpaceSettings, table))
+
+
+def sample(space, count=200):
+    return space.decode(np.random.default_rng(1).uniform(-0.2, 1.2, (count, len(space.parameters))).clip(0, 1))
+
+
+@pytest.mark.parametrize(("name", "preset"), CASES)
+@settings(max_examples=8, deadline=None, derandomize=True, database=None)
+@given(data=st.data())
+def test_every_point_of_every_preset_is_readable(name, preset, data):
+    space = space_of(AGENTS[name], tune=preset)
+    size = len(space.parameters)
+    point = data.draw(st.lists(st.floats(0, 1), min_size=size, max_size=size))
+    [agent] = space.decode(np.array([point]))
+    result = audit(agent, AGENTS[name])
+    assert result.passed, result.lines()
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_a_decoded_agent_survives_its_file(name):
+    for agent in sample(space_of(AGENTS[name], tune=["everything", "inference"]), 4):
+        assert check_agent(tomllib.loads(format_agent(agent))) == agent
+
+
+@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize("free", [False, True])
+def test_the_search_starts_from_the_starting_agent(name, free):
+    space = space_of(AGENTS[name], tune=["everything", "inference"], free_triangles=free)
+    assert space.holds_start
+
+
+def test_an_unreadable_start_becomes_readable():
+    system = PAPER.system()
+    crowded = {"near": (0, 345, 500), "close": (100, 352, 400), "far": (333.333, 900, 950)}
+    start = PAPER.with_system(replace(system, inputs=(replace(system.inputs[0], terms=crowded), *system.inputs[1:])))
+    space = space_of(start)
+    assert not audit(start).passed
+    assert not space.holds_start
+    assert all(audit(agent, start).passed for agent in sample(space, 20))
+
+
+def test_parameters_are_frozen_and_bounded_by_name():
+    space = space_of(
+        freeze=["Zones", "*.size"],
+        bounds={"favorability": {"distance": {"close": [200, 300]}}, "favorability.distance.far": 613},
+    )
+    agents = sample(space)
+    assert {agent.system().inputs[0].terms["close"][1:] for agent in agents} == {(x, 613) for x in range(200, 301, 10)}
+    assert all(agent.zones == PAPER.zones and agent.system().inputs[1] == PAPER.system().inputs[1] for agent in agents)
+
+
+def test_a_users_constants_move_only_within_their_bounds():
+    agent = check_agent({"constants": {"count": 3, "other": 0.123}})
+    agents = sample(space_of(agent, bounds={"constants.count": [1, 4, 1]}))
+    assert {tuple(each.constants.values()) for each in agents} == {(n, 0.123) for n in (1, 2, 3, 4)}
+
+
+def test_rules_are_changed_dropped_and_added_up_to_the_cap():
+    rule_sets = [agent.system().rules for agent in sample(space_of(tune="rules", max_rules=11), 3000)]
+    assert min(map(len, rule_sets)) == 1
+    assert 9 < max(map(len, rule_sets)) <= 11
+    first = PAPER.system().rules[0].antecedent
+    assert {r.consequent for rules in rule_sets for r in rules if r.antecedent == first} == {"low", "medium", "high"}
+
+
+def test_nearer_is_never_less_urgent_under_a_declared_trend():
+    def falls(agent):
+        cases = {"distance": list(range(0, 1001, 25)), "size": [2] * 41, "orientation": [70] * 41}
+        return (np.diff(RuleBase(agent.systems).evaluate(cases)["favorability"].output) < 1e-9).all()
+
+    assert all(map(falls, sample(space_of(tune="everything", trends={"favorability.distance": "falling"}))))
+    assert not all(map(falls, sample(space_of(tune="everything"))))
+
+
+def test_free_triangles_opt_out_of_readability():
+    assert not any(audit(agent).passed for agent in sample(space_of(free_triangles=True), 5))
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"tune": "membership"}, "no preset"),
+        ({"freeze": "favorability.distance.clsoe"}, "favorability.distance.close"),
+        ({"bounds": {"zones.threat": [300, 100]}}, "lowest first"),
+        ({"bounds": {"favorability.size.small": [0, 9]}}, "between 1 and 4"),
+        ({"bounds": {"zones.threat": [500, 600], "zones.targeting": [100, 200]}}, "No value is left"),
+        ({"trends": {"favorability.distance": "rising"}}, "against the trend"),
+        ({"trends": {"favorability.speed": "rising"}}, "no input"),
+        ({"max_rules": 5}, "already has 9"),
+        ({"freeze": "*"}, "Nothing is left"),
+    ],
+)
+def test_a_bad_space_is_refused_with_the_fix(table, message):
+    with pytest.raises(InputError, match=message):
+        space_of(**table)
+
+
+def test_a_space_file_reads_the_same_as_windows_saves_it(tmp_path):
+    (tmp_path / "space.toml").write_bytes(b'\xef\xbb\xbfTune = "Zones"\r\n\r\n[Bounds]\r\nzones.threat = [50, 90]\r\n')
+    assert read_space("space.toml", tmp_path) == SpaceSettings(tune=["zones"], bounds={"zones.threat": [50, 90]})
