@@ -9,10 +9,45 @@ class Sense(NamedTuple):
     meaning: str
 
 
+# Of an asteroid. Those from TURN on need the forecast.
 DISTANCE, ORIENTATION, SIZE = range(3)
+TURN, DELAY, FLIGHT, COLLISION, CLAIMED, MINED, LEAD, CROWDING, SWEEP, DRIFT = range(3, 13)
+# Of the ship and its surroundings.
+IMPACT, ROOM, ROOM_AHEAD, ROOM_BEHIND, WAY_OUT, THREATS, BLAST, MINE_SIDE, CATCH, HAUL, CATCH_AHEAD = range(13, 24)
+WILL_HIT, SPEED, AMMUNITION, MINES, LIVES, IMMUNITY, TIME_LEFT, HITS_LEFT, RIVAL_DISTANCE = range(24, 33)
 
 SENSES = {
     "distance": Sense(DISTANCE, "px", "from the ship's centre to the asteroid's, not across the map's edges"),
     "orientation": Sense(ORIENTATION, "°", "between the ship's heading and the asteroid, 0 to 180"),
     "size": Sense(SIZE, "size", "1 (smallest) to 4"),
+    "turn": Sense(TURN, "°", "needed to face the point where a shot would meet the asteroid, 0 to 180"),
+    "delay": Sense(DELAY, "s", "that the loaded gun would stand idle before it could fire at the asteroid"),
+    "flight": Sense(FLIGHT, "s", "that a bullet needs to reach the asteroid"),
+    "collision": Sense(COLLISION, "s", "until the asteroid hits the ship, across the map's edges too"),
+    "claimed": Sense(CLAIMED, "0 or 1", "our bullet has the asteroid, or something hits it before a new one could"),
+    "mined": Sense(MINED, "0 or 1", "one of our mines will catch the asteroid"),
+    "lead": Sense(LEAD, "s", "that the rival needs to hit the asteroid, less what we need; negative if it is quicker"),
+    "crowding": Sense(CROWDING, "hits", "to be had within about 15° of the asteroid's direction"),
+    "sweep": Sense(SWEEP, "°", "the turn, counted negative if it goes against the ship's last turn"),
+    "drift": Sense(DRIFT, "°/s", "how fast the asteroid crosses the ship's view"),
+    "impact": Sense(IMPACT, "s", "until anything hits the ship at its present speed, if it were not immune"),
+    "room": Sense(ROOM, "s", "until an asteroid, the rival or a blast harms the ship if it stops"),
+    "room_ahead": Sense(ROOM_AHEAD, "s", "the same if it thrusts forwards"),
+    "room_behind": Sense(ROOM_BEHIND, "s", "the same if it thrusts backwards"),
+    "way_out": Sense(WAY_OUT, "s", "room ahead less room behind"),
+    "threats": Sense(THREATS, "hits", "needed to clear the asteroids that are on course for the ship"),
+    "blast": Sense(BLAST, "s", "until the next blast that would catch the ship if it coasted"),
+    "mine_side": Sense(MINE_SIDE, "px", "how far ahead of the ship that mine lies; negative if behind"),
+    "catch": Sense(CATCH, "asteroids", "that a mine laid now would catch"),
+    "haul": Sense(HAUL, "asteroids", "that it would catch if they were all shot into their smallest fragments first"),
+    "catch_ahead": Sense(CATCH_AHEAD, "asteroids", "the haul of a mine laid a little ahead, less that of one behind"),
+    "will_hit": Sense(WILL_HIT, "0 or 1", "the shot being weighed hits an asteroid that our bullets do not have"),
+    "speed": Sense(SPEED, "px/s", "of the ship; negative in reverse"),
+    "ammunition": Sense(AMMUNITION, "bullets", "left"),
+    "mines": Sense(MINES, "mines", "left"),
+    "lives": Sense(LIVES, "lives", "left"),
+    "immunity": Sense(IMMUNITY, "s", "left of the immunity after a crash, which firing or laying a mine ends"),
+    "time_left": Sense(TIME_LEFT, "s", "until the time limit"),
+    "hits_left": Sense(HITS_LEFT, "hits", "needed to clear the map"),
+    "rival_distance": Sense(RIVAL_DISTANCE, "px", "to the nearest other ship"),
 }

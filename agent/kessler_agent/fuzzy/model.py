@@ -1,10 +1,8 @@
 """A fuzzy system as plain, immutable data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Union
 
 Corners = tuple[float, ...]
 """A triangle (3 points) or a trapezoid (4). A first point of -inf, or a last of inf, makes that side a shoulder."""
@@ -51,6 +49,9 @@ class Is:
     term: str
 
 
+Antecedent = Union[Is, "Not", "And", "Or"]
+
+
 @dataclass(frozen=True)
 class Not:
     part: Antecedent
@@ -64,9 +65,6 @@ class And:
 @dataclass(frozen=True)
 class Or:
     parts: tuple[Antecedent, ...]
-
-
-Antecedent = Is | Not | And | Or
 
 
 def conditions(antecedent: Antecedent) -> Iterator[Is]:

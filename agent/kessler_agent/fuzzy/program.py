@@ -58,6 +58,9 @@ class Program:
         self.steps: list[Step] = []
         self.rows = 0
         self.layouts: dict[str, Layout] = {}
+        self.extend(systems)
+
+    def extend(self, systems: Iterable[System]) -> None:
         for system in systems:
             self.layouts[system.name] = SystemWriter(self, system).write()
 

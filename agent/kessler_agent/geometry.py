@@ -1,0 +1,73 @@
+"""Points that move in straight lines. Each function is free of calls and loops, so that loops over it vectorise."""
+
+import math
+
+from kessler_agent.world import NEVER
+
+TINY = 1e-9
+
+
+def clamp(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value
+
+
+def lesser(a: float, b: float) -> float:
+    return a if a < b else b
+
+
+def greater(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+def nearest_offset(offset: float, span: float) -> float:
+    """The shorter way round a map that wraps every `span`."""
+    return offset - span if offset > 0.5 * span else offset + span if offset < -0.5 * span else offset
+
+
+def bearing(x: float, y: float, facing_x: float, facing_y: float) -> float:
+    """Degrees anticlockwise from one direction to (x, y), from -180 to 180, to within 0.0002°."""
+    ahead, left = x * facing_x + y * facing_y, y * facing_x - x * facing_y
+    along, across = abs(ahead), abs(left)
+    steep = across > along
+    z = (along if steep else across) / ((across if steep else along) + TINY)
+    s = z * z  # A minimax polynomial for the arctangent on [0, 1]; math.atan2 would cost more than all the rest.
+    angle = z * (57.2944766 + s * (-19.057921 + s * (11.0892234 + s * (-6.671112 + s * (3.016813 - s * 0.6715753)))))
+    angle = 90.0 - angle if steep else angle
+    angle = 180.0 - angle if ahead < 0.0 else angle
+    return -angle if left < 0.0 else angle
+
+
+def contact(x: float, y: float, vx: float, vy: float, reach: float) -> tuple[float, float]:
+    """When a point at (x, y), moving at (vx, vy), comes within `reach` of the origin and when it leaves."""
+    speed_squared = vx * vx + vy * vy + TINY
+    closing = -(x * vx + y * vy)
+    discriminant = closing * closing - speed_squared * (x * x + y * y - reach * reach)
+    if discriminant < 0.0:
+        return NEVER, -NEVER
+    root, scale = math.sqrt(discriminant), 1.0 / speed_squared
+    return (closing - root) * scale, (closing + root) * scale
+
+
+def first_contact(x: float, y: float, vx: float, vy: float, reach: float, start: float, end: float) -> float:
+    """The first moment from `start` to `end` at which that point is within reach, or NEVER."""
+    enters, leaves = contact(x, y, vx, vy, reach)
+    moment = enters if enters > start else start
+    return moment if moment <= leaves and moment < end else NEVER
+
+
+def catch_up(x: float, y: float, vx: float, vy: float, speed: float, head_start: float) -> float:
+    """Seconds that a shot needs to meet a point, if it sets out `head_start` from the origin, or NEVER."""
+    gap = x * x + y * y - head_start * head_start
+    closing = speed * head_start - (x * vx + y * vy)
+    discriminant = closing * closing + (speed * speed - vx * vx - vy * vy) * gap
+    divisor = closing + math.sqrt(discriminant if discriminant > 0.0 else 0.0)
+    if gap <= 0.0:
+        return 0.0
+    return gap / divisor if discriminant >= 0.0 and divisor > TINY else NEVER
+
+
+def time_to_edge(position: float, velocity: float, span: float) -> float:
+    """Seconds until a coordinate leaves the range from 0 to `span`."""
+    if -TINY < velocity < TINY:
+        return NEVER
+    return ((span if velocity > 0.0 else 0.0) - position) / velocity

@@ -1,0 +1,127 @@
+"""The game's constants, and what an agent sees of a frame.
+
+State is declared as annotated classes. `blank` makes them as Python objects, and the simulator as compiled records
+with the same names, so that one function reads both.
+"""
+
+import math
+from typing import TypeVar
+
+from kessler_agent.fuzzy.steps import Floats
+
+NEVER = 1e9  # s
+
+SHIP_RADIUS = 20.0  # px
+SHIP_MASS = 300.0
+MAX_THRUST = 480.0  # px/s²
+MAX_TURN_RATE = 180.0  # °/s
+MAX_SPEED = 240.0  # px/s
+DRAG = 80.0  # px/s²
+RESPAWN_TIME = 3.0  # s
+RELOAD_TIME = 0.1  # s
+MINE_RELOAD_TIME = 1.0  # s
+UNLIMITED = -1  # Bullets or mines.
+
+BULLET_SPEED = 800.0  # px/s
+BULLET_LENGTH = 12.0  # px
+BULLET_MASS = 1.0
+
+FUSE_TIME = 3.0  # s
+BLAST_RADIUS = 150.0  # px
+BLAST_PRESSURE = 2000.0
+
+RADIUS_PER_SIZE = 8.0  # px
+SPLIT_ANGLE = 15.0  # ° between neighbouring fragments
+
+
+class Asteroids:
+    count: int
+    x: Floats
+    y: Floats
+    vx: Floats
+    vy: Floats
+    size: Floats
+
+
+class Bullets:
+    count: int
+    x: Floats  # Of the head.
+    y: Floats
+    vx: Floats
+    vy: Floats
+
+
+class Mines:
+    count: int
+    x: Floats
+    y: Floats
+    fuse: Floats  # s left
+
+
+class Ship:
+    """Of another ship, the game shows only the fields down to `lives`."""
+
+    x: float
+    y: float
+    vx: float
+    vy: float
+    speed: float  # Along the heading; negative in reverse.
+    heading: float  # ° anticlockwise from the x axis
+    lives: int
+    bullets: int
+    mines: int
+    reload: float  # s
+    mine_reload: float  # s
+    immunity: float  # s
+
+
+class World:
+    width: float
+    height: float
+    dt: float  # s a frame
+    time: float
+    time_limit: float
+    asteroids: Asteroids
+    bullets: Bullets
+    mines: Mines
+
+
+class Action:
+    thrust: float
+    turn_rate: float
+    fire: bool
+    mine: bool
+
+
+State = TypeVar("State")
+
+
+def blank(kind: type[State], length: int) -> State:
+    """Zeroed state, whose lists each have `length` places."""
+    state = kind()
+    for name, field in kind.__annotations__.items():
+        value = [0.0] * length if field == Floats else field() if field in (int, float, bool) else blank(field, length)
+        setattr(state, name, value)
+    return state
+
+
+def hits_in(size: float) -> float:
+    """The hits that it takes to clear an asteroid and its fragments."""
+    return 1.0 if size < 2.0 else 4.0 if size < 3.0 else 13.0 if size < 4.0 else 40.0
+
+
+def asteroid_mass(size: float) -> float:
+    radius = size * RADIUS_PER_SIZE
+    return 0.25 * math.pi * radius * radius
+
+
+def after_impact(size: float, velocity: float, other_mass: float, other_velocity: float) -> float:
+    """One component of an asteroid's velocity once it has absorbed a bullet's or a ship's momentum."""
+    mass = asteroid_mass(size)
+    return (1.0 / (other_mass + mass)) * (other_mass * other_velocity + mass * velocity)
+
+
+def blast_kick(size: float, distance: float) -> float:
+    """The speed, away from the mine, that a blast adds to an asteroid."""
+    radius = size * RADIUS_PER_SIZE
+    return (1.0 - distance / (BLAST_RADIUS + radius)) * BLAST_PRESSURE * 2.0 * radius / asteroid_mass(size)
