@@ -1,0 +1,55 @@
+"""Playing games on either engine."""
+
+import logging
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from kessler_agent.agent import Agent
+from kessler_agent.files import BUILT_IN_AGENTS, read_agent
+from kessler_tuner.play.families import FAMILIES
+from kessler_tuner.play.fast import play_fast
+from kessler_tuner.play.matches import Engine, Match, Scores, matches_for
+from kessler_tuner.play.players import Player
+from kessler_tuner.play.real import play_real, require_kesslergame
+from kessler_tuner.sim.state import MAX_SHIPS
+
+__all__ = ["Engine", "Match", "Scores", "choose_engine", "matches_for", "play_games", "warm_up"]
+
+MODELLED_VERSION = "2.4.0"
+
+
+def play_games(players: Sequence[Player], matches: Sequence[Match], engine: Engine) -> Scores:
+    """Every player plays every match, in this thread."""
+    return play_fast(players, matches) if engine.name == "fast" else play_real(players, matches, engine)
+
+
+def choose_engine(wanted: Engine, players: Sequence[Player], matches: Sequence[Match]) -> Engine:
+    """The wanted engine, or kesslergame if the simulator does not model these games."""
+    reason = beyond_simulator(wanted, players, matches) if wanted.name == "fast" else None
+    if reason:
+        logging.getLogger(__name__).warning("%s, so the games run in kesslergame, which is much slower.", reason)
+        wanted = wanted._replace(name="kessler")
+    if wanted.name == "kessler":
+        require_kesslergame()
+    return wanted
+
+
+def beyond_simulator(engine: Engine, players: Sequence[Player], matches: Sequence[Match]) -> str | None:
+    if version("kesslergame") != MODELLED_VERSION:
+        return f"The simulator models kesslergame {MODELLED_VERSION}, and {version('kesslergame')} is installed"
+    if engine.frame_budget is not None or not engine.compiled:
+        return "The simulator does not time decisions"
+    for player in [*players, *(match.rival for match in matches)]:
+        if player is not None and not isinstance(player, Agent):
+            return f'"{player.name}" is a Python controller, which the simulator cannot run'
+    for match in matches:
+        if match.scenario.random_splits:
+            return "The simulator does not model random splits"
+        if match.scenario.ships > MAX_SHIPS:
+            return f'"{match.scenario.name}" has more than the {MAX_SHIPS} ships that the simulator models'
+    return None
+
+
+def warm_up(engine: Engine) -> None:
+    """Compile or load what the engine needs, so that it is not timed, nor done by every worker at once."""
+    play_games([read_agent(BUILT_IN_AGENTS["paper"])], [Match(FAMILIES["field"](0).lasting(0.1))], engine)

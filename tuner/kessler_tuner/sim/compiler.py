@@ -1,0 +1,59 @@
+"""Compiles the plain functions of the agent and of the game's rules with Numba, once for each installation."""
+
+import hashlib
+import inspect
+import logging
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+from kessler_agent.policies import DECISION_MODULES
+
+RULE_MODULES = ("state", "motion", "wreckage", "crashes", "weapons", "game", "entries")
+# Nothing compiled allocates, so reference counting is off. With NumPy's error model no division is checked.
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+MODULES = [import_module(f"kessler_agent.{name}") for name in DECISION_MODULES]
+MODULES += [import_module(f"kessler_tuner.sim.{name}") for name in RULE_MODULES]
+
+
+def fingerprint(modules: list[ModuleType]) -> str:
+    return hashlib.sha256(b"".join(Path(inspect.getfile(module)).read_bytes() for module in modules)).hexdigest()
+
+
+FINGERPRINT = fingerprint(MODULES)
+
+for module in MODULES:
+    for function in vars(module).values():
+        if inspect.isfunction(function) and function.__module__ == module.__name__:
+            register_jitable(**OPTIONS)(function)
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function of `entries`, compiled on first use, and cached until any compiled source file changes."""
+    dispatcher = numba.njit(nogil=True, cache=True, **OPTIONS)(function)
+    # Numba watches only the entry's own file, so an edit to a kernel elsewhere would run the old code.
+    dispatcher._cache._cache_file._source_stamp = FINGERPRINT
+    return dispatcher  # type: ignore[no-any-return]
+
+
+class CompilingNotice(event.Listener):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self.given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__ == "kessler_tuner.sim.entries":
+            self.given = True
+            logging.getLogger(__name__).info("Compiling the simulator. This happens once, and takes about a minute.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", CompilingNotice())
