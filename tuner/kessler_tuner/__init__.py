@@ -11,6 +11,10 @@ _HOMES = {
     "Agent": "kessler_agent.agent",
     "InputError": "kessler_agent.errors",
     "RuleBase": "kessler_agent.fuzzy.evaluation",
+    "export": "kessler_tuner.exchange.exports",
+    "import_agent": "kessler_tuner.exchange.sources",
+    "infer": "kessler_tuner.exchange.inference",
+    "show": "kessler_tuner.exchange.description",
 }
 __all__ = list(_HOMES)
 

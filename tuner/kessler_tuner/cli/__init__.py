@@ -8,6 +8,7 @@ import typer
 from rich.logging import RichHandler
 
 from kessler_agent.errors import InputError
+from kessler_tuner.cli import exchanging
 from kessler_tuner.cli.terminal import progress_console
 
 BAD_INPUT = 2
@@ -19,6 +20,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(exchanging.show)
+app.command()(exchanging.infer)
+app.command()(exchanging.export)
+app.command("import")(exchanging.import_)
 
 
 def main() -> None:

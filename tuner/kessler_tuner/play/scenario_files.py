@@ -187,5 +187,5 @@ def arguments_of(scenario: Any) -> dict[str, Any]:
     keys = ("name", "asteroid_states", "ship_states", "map_size", "seed", "time_limit", "stop_if_no_ammo")
     table = {key: getattr(scenario, key, None) for key in keys}
     if not any(scenario.asteroid_states):
-        table["num_asteroids"] = len(table.pop("asteroid_states"))
+        table.update(num_asteroids=len(scenario.asteroid_states), asteroid_states=None)
     return {**table, "ammo_limit_multiplier": getattr(scenario, "_ammo_limit_multiplier", None)}

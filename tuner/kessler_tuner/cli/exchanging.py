@@ -1,0 +1,81 @@
+"""The commands that read and write rule bases: show, infer, export and import."""
+
+import json
+import math
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import kessler_tuner
+from kessler_agent.errors import InputError
+
+AgentArgument = Annotated[
+    str,
+    Argument(help="An agent file, a study's folder, file.py:Class, a .fll, .fis or .fcl file, or a built-in name."),
+]
+JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+def show(agent: AgentArgument, as_json: JsonOption = False) -> None:
+    """Print an agent's rules, terms and settings, and how readable it is."""
+    shown = kessler_tuner.show(agent)
+    print(json.dumps(shown.as_json()) if as_json else shown)
+
+
+def infer(
+    agent: AgentArgument,
+    values: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...", help="A value for each input.")] = None,
+    csv: Annotated[Path | None, Option(help="A table of inputs, printed again with the outputs added.")] = None,
+    system: Annotated[str | None, Option(help="One system, instead of all that the inputs determine.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print what the rules conclude from given inputs, and how strongly each fires."""
+    if csv:
+        from kessler_tuner.exchange.tables import csv_text
+
+        if values or as_json:
+            raise InputError("--csv takes its inputs from the table, and prints CSV. Leave out NAME=VALUE and --json.")
+        print(csv_text(kessler_tuner.infer(agent, csv, system)), end="")
+        return
+    result = kessler_tuner.infer(agent, read_values(values or []), system)
+    if as_json:
+        outputs = {name: None if math.isnan(value) else value for name, value in result.outputs.items()}
+        rules = [{"rule": rule, "strength": strength} for rule, strength in result.rules]
+        print(json.dumps({"outputs": outputs, "rules": rules}))
+        return
+    for name, value in result.outputs.items():
+        print(f"{name} = {value:.6g}" + (" (no rule fires)" if math.isnan(value) else ""))
+    print("\nStrength  Rule", *(f"{strength:8.3f}  {rule}" for rule, strength in result.rules), sep="\n")
+
+
+def read_values(words: list[str]) -> dict[str, float]:
+    values = {}
+    for word in words:
+        name, _, value = word.rpartition("=")
+        if name in values:
+            raise InputError("This input is given twice. Keep one.", name)
+        try:
+            values[name] = float(value if name else "")
+        except ValueError:
+            raise InputError("Write an input's name, = and a number, such as distance=250.5.", word) from None
+    return values
+
+
+def export(
+    agent: AgentArgument,
+    format: Annotated[str, Option(help="controller, markdown, fll, fis or fcl.")],
+    out: Annotated[Path, Option(help="The file to write.")],
+    system: Annotated[str | None, Option(help="The system to write. fll, fis and fcl take the first if not.")] = None,
+) -> None:
+    """Write an agent as a one-file controller, as Markdown, or for another fuzzy tool."""
+    print(f"Wrote {kessler_tuner.export(agent, format, out, system)}")
+
+
+def import_(
+    file: Annotated[str, Argument(help="A .fll, .fis or .fcl file, or a Python file that builds a ControlSystem.")],
+    out: Annotated[Path, Option(help="The agent file to write, such as rules.toml.")],
+) -> None:
+    """Convert a rule base from FuzzyLite, MATLAB, FCL or scikit-fuzzy into an agent file."""
+    systems = kessler_tuner.import_agent(file, out).systems
+    print(f"Wrote {out}: {', '.join(f'{system.name} ({len(system.rules)} rules)' for system in systems)}")

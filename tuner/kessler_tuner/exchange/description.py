@@ -1,0 +1,145 @@
+"""`show`, and the Markdown export: an agent for a person to read."""
+
+import math
+import re
+from dataclasses import asdict, dataclass
+
+from kessler_agent.agent import POLICIES, ZONES, Agent
+from kessler_agent.catalogue import SENSES
+from kessler_agent.fuzzy.definition import Table, plain_number, system_to_table
+from kessler_agent.fuzzy.model import Consequent, Input, Linear, Output, System, trapezoid
+from kessler_agent.fuzzy.sentences import format_rule
+from kessler_spaces.audit import Audit, audit
+from kessler_tuner.exchange.sources import load_rules
+from kessler_tuner.play.players import AgentSpec
+
+
+@dataclass(frozen=True)
+class Shown:
+    agent: Agent
+    audit: Audit
+
+    def __str__(self) -> str:
+        agent = self.agent
+        lines = [agent.name + (f" ({agent.policy} policy)" if agent.policy else ""), *agent.description.splitlines()]
+        for system in agent.systems:
+            lines += ["", f"{system.name}: {method(system)}"]
+            lines += [f"{n:>4}. {format_rule(rule, system.name)}" for n, rule in enumerate(system.rules, 1)]
+            for name, span, _, terms in variable_rows(agent, system):
+                lines += [f"  {name}, {span}", f"      {terms}"]
+        if rows := setting_rows(agent):
+            lines += [
+                "",
+                *(f"{name} = {value}" + (f"  ({meaning})" if meaning else "") for name, value, meaning in rows),
+            ]
+        return "\n".join(map(printable, [*lines, "", *self.audit.lines()]))
+
+    def as_json(self) -> Table:
+        agent = self.agent
+        return {
+            "name": agent.name,
+            "description": agent.description,
+            "policy": agent.policy,
+            "systems": [system_json(system) for system in agent.systems],
+            "zones": agent.zones,
+            "constants": agent.constants,
+            "audit": {"passed": self.audit.passed, **asdict(self.audit)},
+        }
+
+
+def show(agent: AgentSpec) -> Shown:
+    """An agent's rules, terms and settings, with the readability audit. Print it, or read its `agent` and `audit`."""
+    rules = load_rules(agent)
+    return Shown(rules, audit(rules))
+
+
+def system_json(system: System) -> Table:
+    def variable(name: str, each: Input | Output, table: Table) -> Table:
+        shapes = {name: finite(term, each) for name, term in each.terms.items() if isinstance(term, tuple)}
+        return {"name": name, **table, "terms": table["terms"] | shapes}
+
+    table = system_to_table(system)
+    output = variable(system.name, system.output, table["output"])
+    return {
+        "name": system.name,
+        **table,
+        "inputs": [variable(each.name, each, table["inputs"][each.name]) for each in system.inputs],
+        "output": {**output, "default": None if math.isnan(output["default"]) else output["default"]},
+    }
+
+
+def finite(corners: tuple[float, ...], variable: Input | Output) -> list[float]:
+    """JSON has no infinity, so a shoulder ends at the end of the range."""
+    if all(map(math.isfinite, corners)):
+        return list(map(plain_number, corners))
+    a, b, c, d = trapezoid(corners)
+    left = [min(variable.low, c)] * 2 if a == -math.inf else [a, b]
+    right = [max(variable.high, b)] * 2 if d == math.inf else [c, d]
+    return list(map(plain_number, left + right))
+
+
+def markdown(agent: Agent, systems: tuple[System, ...]) -> str:
+    lines = [f"# {escaped(agent.name)}", "", *([escaped(agent.description), ""] if agent.description else [])]
+    for system in systems:
+        lines += [f"## {escaped(system.name)}", "", f"{method(system)}.", ""]
+        lines += [f"{n}. {escaped(format_rule(rule, system.name))}" for n, rule in enumerate(system.rules, 1)]
+        lines += ["", *markdown_table(("Variable", "Range", "Meaning", "Terms"), variable_rows(agent, system)), ""]
+    if rows := setting_rows(agent):
+        lines += ["## Settings", "", *markdown_table(("Setting", "Value", "Meaning"), rows), ""]
+    return "\n".join([*lines, "## Readability", "", *(f"- {escaped(line)}" for line in audit(agent).lines()), ""])
+
+
+def markdown_table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> list[str]:
+    cells = [header, ["---"] * len(header), *(map(escaped, row) for row in rows)]
+    return [f"| {' | '.join(row)} |" for row in cells]
+
+
+def escaped(text: str) -> str:
+    """One line in which nothing is markup."""
+    line = printable(" ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"[\\`*|#~$]|(?<=\])[(\[:]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|(?<=^\d)[.)](?= )", r"\\\g<0>", line)
+
+
+def printable(text: str) -> str:
+    """Without the control characters that would steer a terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def method(system: System) -> str:
+    parts = ["TSK" if system.inference == "tsk" else "Mamdani", f"AND is {system.conjunction}"]
+    parts += [f"OR is {system.disjunction}"]
+    if system.inference == "mamdani":
+        centroid = "exact centroid" if system.centroid == "exact" else f"centroid of {system.samples} {system.centroid}"
+        parts += [f"{system.implication} implication", f"{system.aggregation} aggregation", centroid]
+    elif system.aggregation == "max":
+        parts += ["each consequent's strongest rule counts"]
+    return f"{', '.join(parts)}; {plain_number(system.output.default)} if no rule fires"
+
+
+def variable_rows(agent: Agent, system: System) -> list[tuple[str, ...]]:
+    """Each variable's name, range, meaning and terms."""
+    rows: list[tuple[str, ...]] = []
+    variables: list[tuple[str, Input | Output]] = [(each.name, each) for each in system.inputs]
+    for name, each in [*variables, (system.name, system.output)]:
+        sense = SENSES.get(name) if agent.policy else None
+        span = f"{plain_number(each.low)} to {plain_number(each.high)} {sense.unit if sense else ''}".strip()
+        terms = ", ".join(f"{term} {term_text(value)}" for term, value in each.terms.items())
+        rows.append((name, span, sense.meaning if sense else "output" if each is system.output else "", terms))
+    return rows
+
+
+def term_text(term: Consequent) -> str:
+    if isinstance(term, Linear):
+        sloped = "".join(f" + {plain_number(slope)} × {name}" for name, slope in term.slopes.items())
+        return f"= {plain_number(term.constant)}{sloped}"
+    return str(list(map(plain_number, term))) if isinstance(term, tuple) else f"= {plain_number(term)}"
+
+
+def setting_rows(agent: Agent) -> list[tuple[str, ...]]:
+    constants = POLICIES[agent.policy].constants if agent.policy else {}
+    settings = [(f"{name} zone", value, ZONES.get(name)) for name, value in agent.zones.items()]
+    settings += [(name, value, constants.get(name)) for name, value in agent.constants.items()]
+    return [
+        (name, f"{plain_number(value)} {known.unit if known else ''}".strip(), known.meaning if known else "")
+        for name, value, known in settings
+    ]

@@ -1,0 +1,92 @@
+"""CSV tables, as spreadsheets save them and safely for spreadsheets to open."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from kessler_agent.documents import read_text
+from kessler_agent.errors import InputError, located
+from kessler_agent.fuzzy.definition import read_number
+
+SEPARATORS = ",;\t| "
+HEADER_ROWS = 50  # How far down the header may stand.
+DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def read_table(path: Path, names: Iterable[str]) -> pd.DataFrame:
+    """Text cells, indexed by line. The header is the row that holds most of `names`, which also shows the separator."""
+    text, wanted = read_text(path), {name.casefold(): name for name in names}
+
+    def rows(separator: str) -> Iterable[tuple[int, list[str]]]:
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        cells = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
+        return ((line, row) for line, row in cells if any(row))
+
+    try:
+        found = [
+            (len(wanted.keys() & map(str.casefold, row)), separator, line, row)
+            for separator in SEPARATORS
+            for line, row in itertools.islice(rows(separator), HEADER_ROWS)
+        ]
+        matches, separator, first, header = max(found, key=lambda candidate: candidate[0], default=(0, ",", 0, []))
+        if not matches:
+            raise InputError(f"No header names the columns. Start with a row such as: {','.join(wanted.values())}")
+        body = {line: row for line, row in rows(separator) if line > first}
+    except csv.Error as error:
+        raise InputError(f"This is not valid CSV: {error}.") from None
+    while not header[-1]:
+        header.pop()
+    for line, row in body.items():
+        if any(row[len(header) :]):
+            problem = f"There are more cells than the header's {len(header)}. Write decimals with a point."
+            raise InputError(problem, f"line {line}")
+    cells = [(row + [""] * len(header))[: len(header)] for row in body.values()]
+    return pd.DataFrame(cells, columns=header, index=pd.Index(list(body), name="line"))
+
+
+def column_of(table: pd.DataFrame, name: str) -> int | None:
+    places = [place for place, label in enumerate(table.columns) if str(label).strip().casefold() == name.casefold()]
+    if len(places) > 1:
+        raise InputError(f'There are {len(places)} columns named "{name}". Keep one.')
+    return places[0] if places else None
+
+
+def numbers_in(table: pd.DataFrame, name: str) -> list[float]:
+    """A column's values, which also replace its text in the table."""
+    place = column_of(table, name)
+    assert place is not None
+    values = []
+    for label, cell in table.iloc[:, place].items():
+        try:
+            values.append(parse_number(str(cell)))
+        except InputError:
+            with located(f'{table.index.name or "row"} {label}, column "{name}"'):
+                raise
+    table.isetitem(place, values)
+    return values
+
+
+def parse_number(text: str) -> float:
+    if THOUSANDS.fullmatch(text):
+        raise InputError(f'"{text}" could be {text.replace(",", ".")} or {text.replace(",", "")}. Write one of those.')
+    try:
+        value = float(text.replace(",", ".") if DECIMAL_COMMA.fullmatch(text) else text)
+    except ValueError:
+        raise InputError(f'"{text[:60]}" is not a number. Write one such as 250 or -0.5.') from None
+    return read_number(value)
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """A cell that a spreadsheet would run as a formula gets an apostrophe in front."""
+
+    def inert(cell: object) -> object:
+        formula = isinstance(cell, str) and re.match(r"\s*[-=+@]", cell) and not re.fullmatch(r"[-+][\d.,eE+-]+", cell)
+        return f"'{cell}" if formula else cell
+
+    return table.map(inert).rename(columns=inert).to_csv(index=False, lineterminator="\n", na_rep="nan")
