@@ -1,0 +1,268 @@
+"""Import and export of .fll, .fis and .fcl, judged by Debian's fuzzylite and by other tools' own tables."""
+
+import math
+import random
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, reject
+from hypothesis import strategies as st
+
+from kessler_agent.agent import Agent
+from kessler_agent.fuzzy.evaluation import RuleBase
+from kessler_tuner import InputError, export, import_agent, infer
+from kessler_tuner.play.players import load_agent
+from tests.random_systems import names, seeded, systems
+
+SHARED = Path(__file__).parents[3] / "shared" / "formats"
+FORMATS = ["fll", "fis", "fcl"]
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/formats is absent")
+needs_fuzzylite = pytest.mark.skipif(not shutil.which("fuzzylite"), reason="fuzzylite is not installed")
+
+
+def inputs_for(system, count, beyond=0.0):
+    chance = random.Random(0)
+    return {
+        x.name: [x.low, x.high] + [chance.uniform(x.low - beyond, x.high + beyond) for _ in range(count)]
+        for x in system.inputs
+    }
+
+
+def outputs(system, columns):
+    return RuleBase([system]).evaluate(columns)[system.name].output
+
+
+def fuzzylite(path, columns):
+    np.savetxt(table := path.with_suffix(".fld"), np.transpose(list(columns.values())))
+    command = ["fuzzylite", "-i", path, "-if", path.suffix[1:], "-of", "fld", "-d", table, "-decimals", "9"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "error" not in printed, printed
+    return [float(line.split()[-1]) for line in printed.splitlines()[1:]]
+
+
+def exported(system, path):
+    try:
+        return export(Agent("agent", (system,)), path.suffix[1:], path)
+    except InputError as error:
+        assert "cannot be written in this format" in error.problem
+        reject()
+
+
+def edited(tmp_path, format, old, new, agent="paper-mamdani"):
+    path = export(agent, format, tmp_path / f"rules.{format}")
+    text = path.read_text(encoding="utf-8").partition("What this format")[0]
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+    return path
+
+
+@needs_shared
+@pytest.mark.parametrize("path", sorted(SHARED.glob("[cdh]*.f[lic][ls]")), ids=lambda path: path.name)
+def test_another_tools_file_reproduces_its_table(path):
+    table = np.loadtxt(SHARED / f"{path.stem.removesuffix('_octave')}.fld", skiprows=1)
+    system = import_agent(path).system()
+    columns = {variable.name: table[:, index] for index, variable in enumerate(system.inputs)}
+    tolerance = 1e-3 if system.inference == "mamdani" and path.suffix != ".fll" else 1e-6
+    no_rule = (system.output.low + system.output.high) / 2 if path.suffix == ".fis" else math.nan
+    expected = np.nan_to_num(table[:, -1], nan=no_rule)
+    assert outputs(system, columns) == pytest.approx(expected, abs=tolerance, nan_ok=True)
+
+
+@needs_shared
+def test_the_tipper_of_jfuzzylogic_reproduces_its_table():
+    service, food, tip = np.loadtxt(SHARED / "junit_tipper.txt", skiprows=1).T / 100
+    system = import_agent(SHARED / "junit_tipper.fcl").system()
+    assert outputs(system, {"service": service, "food": food}) == pytest.approx(tip, abs=0.006)
+
+
+@needs_fuzzylite
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("name", ["paper", "paper-mamdani", "marksman"])
+def test_fuzzylite_agrees_on_the_built_in_agents(name, format, tmp_path):
+    for system in load_agent(name).systems:
+        columns, span = inputs_for(system, 100), system.output.high - system.output.low
+        theirs = fuzzylite(export(name, format, tmp_path / f"rules.{format}", system.name), columns)
+        assert theirs == pytest.approx(outputs(system, columns), abs=1e-6 if system.inference == "tsk" else span / 200)
+
+
+@needs_fuzzylite
+@pytest.mark.parametrize("format", FORMATS)
+def test_fuzzylite_agrees_on_any_system(format, tmp_path):
+    # For .fis and .fcl, fuzzylite takes 100 midpoints. It never merges TSK rules, and cuts FCL's sum off at 1.
+    fixed = {} if format == "fll" else {"centroid": "midpoints", "samples": 100}
+
+    @seeded
+    @given(systems(names, flat=format == "fis", upright=False, **fixed))
+    def check(system):
+        if system.inference == "tsk" or format == "fcl":
+            system = replace(system, aggregation="sum" if system.inference == "tsk" else "max")
+        columns = inputs_for(system, 20)
+        theirs = fuzzylite(exported(system, tmp_path / f"rules.{format}"), columns)
+        assert theirs == pytest.approx(outputs(system, columns), abs=1e-3 if system.centroid == "exact" else 1e-6)
+
+    check()
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_export_then_import_changes_no_name_or_output(format, tmp_path):
+    @seeded
+    @given(systems(names, flat=format == "fis"))
+    def check(system):
+        back = import_agent(exported(system, tmp_path / f"rules.{format}")).system()
+        assert (back.name, back.inputs, back.output) == (system.name, system.inputs, system.output)
+        columns = inputs_for(system, 10, beyond=50.0)
+        assert outputs(back, columns) == pytest.approx(outputs(system, columns), abs=1e-9)
+
+    check()
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_name_and_description_stay_text(format, tmp_path):
+    text = '="it\'s"\n  rule: if size is small then favorability is low\r</script> */ *) 小惑星'
+    path = export(replace(load_agent("paper"), name=text, description=text), format, tmp_path / f"rules.{format}")
+    back = import_agent(path)
+    assert (back.name, back.description, back.systems) == (text, text, load_agent("paper").systems)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_term_edited_after_export_keeps_the_edit(format, tmp_path):
+    path = export("paper", format, tmp_path / f"rules.{format}")
+    body, mark, notes = path.read_text(encoding="utf-8").partition("What this format")
+    path.write_text(body.replace("250", "300") + mark + notes, encoding="utf-8")
+    assert import_agent(path).system().inputs[0].terms["near"][-1] == 300
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize(
+    "resave", [lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n"), str.upper, lambda text: text.replace(" ", "\t")]
+)
+def test_a_file_as_people_save_it_means_the_same(format, resave, tmp_path):
+    path = edited(tmp_path, format, "", "")
+    case = {"distance": 100, "size": 2, "orientation": 30}
+    expected = list(infer(path, case).outputs.values())
+    path.write_bytes(resave(path.read_text(encoding="utf-8")).encode())
+    assert list(infer(path, case).outputs.values()) == expected
+
+
+@pytest.mark.parametrize(
+    ("format", "old", "new", "message"),
+    [
+        ("fll", "Triangle 0 250 600", "Gaussian 250 100", 'line 7, term "close": The shape "Gaussian"'),
+        ("fll", "Triangle 0 250 600", "Triangle 0 250 600 0.5", "A term of height 0.5"),
+        ("fll", "Triangle 0 250 600", "Triangle 0 250,5 600", "should be numbers"),
+        ("fll", "Centroid 1000", "Bisector 100", 'The defuzzifier "Bisector"'),
+        ("fll", "Centroid 1000", "WeightedAverage", "under this defuzzifier"),
+        ("fll", "size is small", "size is very small", 'The hedge "very"'),
+        ("fll", "if size is small", "if favorability is low", 'A condition on the output "favorability"'),
+        ("fll", "lock-previous: false", "lock-previous: true", "lock-previous: true"),
+        ("fll", "General", "Highest 2", "activation: Highest 2"),
+        ("fll", "conjunction: Minimum", "conjunction: EinsteinProduct", "EinsteinProduct"),
+        ("fis", "'trimf',[0 250 600]", "'gbellmf',[1 2 3]", '[Input1], MF2: The shape "gbellmf"'),
+        ("fis", "'centroid'", "'mom'", 'The DefuzzMethod "mom"'),
+        ("fis", "0 1 0, 3", "0 1 0, -3", 'The NOT on "favorability"'),
+        ("fis", "0 1 0, 3", "0 1.2 0, 3", 'The hedge on "size"'),
+        ("fis", "0 1 0, 3", "0 7 0, 3", '"size" has no term 7'),
+        ("fis", "0 1 0, 3 (1) : 1\n", "", "NumRules is 9, but the file has 8"),
+        ("fcl", "(0, 0) (250, 1) (600, 0)", "(0, 0) (250, 0.8) (600, 0)", "not a triangle, trapezoid or shoulder"),
+        ("fcl", "DEFAULT := 1", "DEFAULT := NC", "DEFAULT := NC"),
+        ("fcl", "ACCU : MAX", "ACCU : BSUM", 'The ACCU method "BSUM"'),
+        ("fcl", "END_FUNCTION_BLOCK", "", "Check that it is complete"),
+        ("fcl", "size is small", "size is tiny", 'line 48: "size" has no term "tiny"'),
+    ],
+)
+def test_what_the_engine_cannot_express_is_refused_by_name(format, old, new, message, tmp_path):
+    with pytest.raises(InputError, match=rf"rules\.{format}.*{re.escape(message)}"):
+        import_agent(edited(tmp_path, format, old, new))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_any_damage_gives_a_rule_base_or_a_message(format, tmp_path):
+    path = export("paper", format, tmp_path / f"rules.{format}")
+    words = re.split(r"(\W)", path.read_text(encoding="utf-8"))
+
+    @seeded
+    @given(
+        st.dictionaries(
+            st.integers(0, len(words) - 1),
+            st.sampled_from(["", "\n", "nan", "inf", "-1", "(", ";", ":", "x"]),
+            min_size=1,
+            max_size=2,
+        )
+    )
+    def check(changes):
+        path.write_text("".join(changes.get(index, word) for index, word in enumerate(words)), encoding="utf-8")
+        try:
+            assert import_agent(path).systems
+        except InputError as error:
+            assert str(path) in error.place
+
+    check()
+
+
+def test_what_a_format_cannot_express_is_refused_by_name(tmp_path):
+    agent = load_agent(Path(__file__).parents[1] / "fixtures" / "agent-version-1.toml")
+    with pytest.raises(InputError, match='system "favorability": A clamped output'):
+        export(agent, "fis", tmp_path / "a.fis", "favorability")
+    system = agent.system("favorability")
+    agent = agent.with_system(replace(system, output=replace(system.output, clamp=False)))
+    with pytest.raises(InputError, match='The linear term "rising"'):
+        export(agent, "fcl", tmp_path / "a.fcl", "favorability")
+    mixed = edited(tmp_path, "fll", "if size is small", "if size is small and (distance is far or distance is near)")
+    with pytest.raises(InputError, match="rule 1: A rule that mixes AND with OR"):
+        export(mixed, "fis", tmp_path / "a.fis")
+    assert not list(tmp_path.glob("a.*"))
+
+
+TWO_OUTPUTS = """
+InputVariable: x
+  range: 0 1
+  term: low Ramp 1 0
+  term: high Ramp 0 1
+InputVariable: w
+  range: 0 1
+  term: edge Triangle 0 0 1
+OutputVariable: y
+  aggregation: {}
+  defuzzifier: WeightedAverage
+  term: none Constant 0
+  term: ten Constant 10
+OutputVariable: z
+  range: 0 1
+  defuzzifier: WeightedAverage
+  term: line Linear 0 2 1
+RuleBlock:
+  rule: if x is low then y is none
+  rule: if x is high then y is ten
+  rule: if x is not low then y is ten and z is line
+  rule: if w is edge then z is line with 0.5
+"""
+
+
+@pytest.mark.parametrize(("aggregation", "expected"), [("none", 20 / 3), ("Maximum", 5.0)])
+def test_each_output_is_a_system_with_the_files_own_aggregation(aggregation, expected, tmp_path):
+    (path := tmp_path / "two.fll").write_text(TWO_OUTPUTS.format(aggregation), encoding="utf-8")
+    assert infer(path, {"x": 0.5, "w": 0.25}).outputs == pytest.approx({"y": expected, "z": 1.5})
+    assert list(infer(path, {"x": 0.5}).outputs) == ["y"]
+    beyond = infer(path, {"x": -3, "w": -1}).outputs  # A ramp stays at one, and a triangle does not.
+    assert beyond["y"] == 0 and math.isnan(beyond["z"])
+
+
+def test_standard_fcl_has_paired_operators_and_several_conclusions(tmp_path):
+    (path := tmp_path / "valve.fcl").write_text(
+        """FUNCTION_BLOCK (* no name *) VAR_INPUT a, b : REAL; END_VAR VAR_OUTPUT v : REAL; u : REAL; END_VAR
+        FUZZIFY a TERM up := (0,0),(1,1); END_FUZZIFY FUZZIFY b TERM up:=(0,0) (1,1); END_FUZZIFY
+        DEFUZZIFY v TERM shut := 0; TERM open := 1; METHOD:COGS; END_DEFUZZIFY
+        DEFUZZIFY u TERM one := 1; TERM two := 2; METHOD:COGS; END_DEFUZZIFY
+        RULEBLOCK No1 AND:PROD; ACCU:MAX;
+        RULE 1: IF a IS up AND b IS up THEN v IS open WITH 0.5, u IS two;
+        RULE 2: IF a IS up
+            OR b IS up THEN v IS shut;
+        END_RULEBLOCK END_FUNCTION_BLOCK""",
+        encoding="utf-8",
+    )
+    assert infer(path, {"a": 0.5, "b": 0.5}).outputs == pytest.approx({"v": 0.125 / (0.125 + 0.75), "u": 2})
