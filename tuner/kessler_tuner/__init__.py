@@ -11,6 +11,7 @@ _HOMES = {
     "Agent": "kessler_agent.agent",
     "InputError": "kessler_agent.errors",
     "RuleBase": "kessler_agent.fuzzy.evaluation",
+    "bench": "kessler_tuner.papers.benchmarks",
     "export": "kessler_tuner.exchange.exports",
     "import_agent": "kessler_tuner.exchange.sources",
     "infer": "kessler_tuner.exchange.inference",

@@ -24,7 +24,7 @@ from kessler_tuner.play.user_code import START_SECONDS, UserFile
 
 EXACT = 1e-6  # A degree of membership that is only rounding error.
 WORST_FIT = 0.15  # A term that no trapezoid comes this close to is refused.
-CHECKS = 300  # Inputs at which the two systems are compared.
+CHECKS = 500  # Inputs at which the two systems are compared.
 # What each operator makes of the degrees 0.5 and 0.25.
 CONJUNCTIONS = {0.25: "min", 0.125: "product"}
 DISJUNCTIONS = {0.5: "max", 0.625: "probor"}
@@ -159,7 +159,10 @@ def output_errors(control: Any, agent: Agent, cases: int) -> dict[str, float]:
         for system in agent.systems
         for each in system.inputs
     }
-    simulation = ControlSystemSimulation(control, cache=False)
+    # scikit-fuzzy spends most of each inference on sorting the rules again. A copy with a fixed list does not.
+    ordered = type("Ordered", (type(control),), {"rules": list(control.rules)})()
+    ordered.graph = control.graph
+    simulation = ControlSystemSimulation(ordered, cache=False)
     for _ in range(cases):
         case = {}
         for name, points in corners.items():  # Between each pair of corners equally, as narrow terms matter too.

@@ -14,8 +14,10 @@ import numpy as np
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
 from kessler_tuner.play.matches import SCORE, Engine, Match, Scores
+from kessler_tuner.play.outside import Guarded
 from kessler_tuner.play.players import Player
 from kessler_tuner.play.scenario import Scenario
+from kessler_tuner.play.user_code import seeded
 
 Actions = tuple[float, float, bool, bool]
 IDLE = (0.0, 0.0, False, False)
@@ -52,7 +54,8 @@ class Timed:
     def actions(self, ship_state: Any, game_state: Any) -> Actions:
         began = time.perf_counter()
         actions: Actions = self.controller.actions(ship_state, game_state)
-        self.seconds.append(time.perf_counter() - began)
+        took = time.perf_counter() - began
+        self.seconds.append(self.controller.seconds if isinstance(self.controller, Guarded) else took)
         return actions if self.seconds[-1] <= self.budget else IDLE
 
 
@@ -76,9 +79,10 @@ def play_real(players: Sequence[Player], matches: Sequence[Match], engine: Engin
 def play_match(player: Player, match: Match, engine: Engine, score: np.void) -> None:
     scenario = match.scenario
     pilots = [player if n == match.side else match.rival or player for n in range(scenario.ships)]
-    controllers = [Timed(controller_for(pilot, engine.compiled), engine.frame_budget) for pilot in pilots]
-    # Only a stranger's controller might change the state that it is shown, and needs its own copy.
-    result = run_game(scenario, controllers, safe_mode=not all(isinstance(pilot, Agent) for pilot in pilots))
+    with seeded(scenario.arguments["seed"]):
+        controllers = [Timed(controller_for(pilot, engine.compiled), engine.frame_budget) for pilot in pilots]
+        # Only a stranger's controller might change the state that it is shown, and needs its own copy.
+        result = run_game(scenario, controllers, safe_mode=not all(isinstance(pilot, Agent) for pilot in pilots))
     team, own = result.teams[match.side], controllers[match.side]
     score["hits"], score["bullets_hit"], score["shots"] = team.asteroids_hit, team.bullets_hit, team.shots_fired
     score["deaths"], score["lives"] = team.deaths, team.lives_remaining

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-import numpy as np
 from pydantic import AllowInfNan, Field, model_validator
 
 from kessler_agent.documents import FormatVersion, Section, read_data, validate
@@ -16,7 +15,7 @@ from kessler_agent.errors import InputError, located, resolve_name
 from kessler_agent.world import hits_in
 from kessler_tuner.play.families import FAMILIES
 from kessler_tuner.play.scenario import Scenario
-from kessler_tuner.play.user_code import UserFile
+from kessler_tuner.play.user_code import UserFile, seeded
 
 MAX_SCENARIOS = 10_000
 MAX_HITS = 40_000
@@ -159,14 +158,8 @@ def data_tables(path: Path) -> list[Any]:
 
 def python_tables(path: Path, seed: int) -> tuple[list[Any], dict[str, list[int]]]:
     """The arguments of each Scenario that the file's variables hold, once each, and the numbers of each variable's."""
-    states = random.getstate(), np.random.get_state()
-    random.seed(seed)  # Such files often place their asteroids at random as they run.
-    np.random.seed(seed % 2**32)
-    try:
+    with seeded(seed):  # Such files often place their asteroids at random as they run.
         module = UserFile(path).module
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
     found: dict[int, tuple[int, Any]] = {}
     parts = {}
     for name, value in vars(module).items():

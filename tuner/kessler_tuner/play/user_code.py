@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import os
+import random
 import sys
 import threading
 import traceback
@@ -14,6 +15,8 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from types import ModuleType
 from typing import Any, TextIO, TypeVar
+
+import numpy as np
 
 from kessler_agent.documents import MAX_FILE_BYTES
 from kessler_agent.errors import InputError
@@ -148,6 +151,19 @@ class UserFile:
             lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
             place = f"line {lines[-1]}" if lines else ""
             raise InputError(f"Running it raised {type(error).__name__}: {error}".strip(), place) from None
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Make a user's draws from the global generators repeatable, and then put those back as they were."""
+    states = random.getstate(), np.random.get_state()
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
 
 
 @cache
