@@ -56,6 +56,9 @@ class Plan:
         """A pattern names a parameter, or all those under it. A * stands for any text."""
         return self.patterns[pattern].fullmatch(name) is not None
 
+    def is_frozen(self, name: str) -> bool:
+        return any(self.matches(pattern, name) for pattern in self.settings.freeze)
+
     def bounds(self, name: str) -> list[float] | None:
         """The last entry of the space file's bounds that names this parameter."""
         return next((ends for key, ends in reversed(self.settings.bounds.items()) if self.matches(key, name)), None)
@@ -82,8 +85,7 @@ class Plan:
         return slots
 
     def limit(self, parameter: Parameter, ends: list[float] | None, group: str) -> Parameter:
-        frozen = any(self.matches(pattern, parameter.name) for pattern in self.settings.freeze)
-        if frozen or (ends is None and group not in self.settings.groups):
+        if self.is_frozen(parameter.name) or (ends is None and group not in self.settings.groups):
             return replace(parameter, low=parameter.start, high=parameter.start)
         if ends is None:
             return parameter

@@ -48,6 +48,11 @@ class RulePlan:
         self.old = [self.plan_old(plan, index, trends) for index in range(len(system.rules))]
         self.new = [self.plan_new(plan, number) for number in range(1, spare + 1) if self.conditions]
         self.unchanged = plan.changeable.isdisjoint(range(first, len(plan.slots)))
+        self.frozen = [
+            rule.antecedent
+            for rule, slots in zip(system.rules, self.old, strict=True)
+            if slots.switch is not None and plan.is_frozen(plan.slots[slots.switch].name)
+        ]
         self.ceilings = [int(plan.slots[rule.then].high) for rule in self.old]
         for index, lowers in self.below.items():
             for lower in lowers:

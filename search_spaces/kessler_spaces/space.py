@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from kessler_agent.agent import POLICIES, ZONES, Agent
 from kessler_agent.errors import InputError, located
-from kessler_agent.fuzzy.model import Consequent, Input, Linear, Output, System
+from kessler_agent.fuzzy.model import Consequent, Input, Linear, Output, Rule, System
 from kessler_spaces.files import SpaceSettings
 from kessler_spaces.grid import gap_for
 from kessler_spaces.parameters import Cube, Parameter, Plan, Point, choice
 from kessler_spaces.rules import RulePlan
 from kessler_spaces.shapes import Values, as_triangles, plan_functions, plan_shapes, shapes_of, step_of
 from kessler_spaces.terms import OUTPUT, has_shapes, top, tops, variables
-from kessler_spaces.trends import Trends, resolve_trends
+from kessler_spaces.trends import Trends, carries_trend, resolve_trends
 
 SPARE_RULES = 3  # How many rules may be added, unless the space file sets max_rules.
 ZONE_SPAN = max(zone.high - zone.low for zone in ZONES.values())
@@ -24,7 +24,8 @@ INFERENCES = ("tsk", "mamdani")
 
 class Space:
     def __init__(self, agent: Agent, settings: SpaceSettings) -> None:
-        self.agent = agent
+        self.agent, self.settings = agent, settings
+        self.learns_rules = "rules" in settings.groups
         with located("trends"):
             self.trends = resolve_trends(settings.trends, agent)
         plan = Plan(settings)
@@ -51,6 +52,11 @@ class Space:
     def decode(self, points: Point) -> list[Agent]:
         """An agent for each row of points."""
         return [self.build(values) for values in self.cube.values(points).tolist()]
+
+    def protects(self, system: str, rule: Rule) -> bool:
+        """Whether pruning must leave a rule alone, because it carries a trend or the space file freezes it."""
+        plan = next(each for each in self.systems if each.system.name == system)
+        return carries_trend(rule, plan.system, self.trends) or rule.antecedent in plan.rules.frozen
 
     def build(self, values: Values) -> Agent:
         return Agent(

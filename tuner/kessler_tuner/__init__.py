@@ -12,10 +12,12 @@ _HOMES = {
     "InputError": "kessler_agent.errors",
     "RuleBase": "kessler_agent.fuzzy.evaluation",
     "bench": "kessler_tuner.papers.benchmarks",
+    "evaluate": "kessler_tuner.study.evaluation",
     "export": "kessler_tuner.exchange.exports",
     "import_agent": "kessler_tuner.exchange.sources",
     "infer": "kessler_tuner.exchange.inference",
     "show": "kessler_tuner.exchange.description",
+    "tune": "kessler_tuner.tuning",
 }
 __all__ = list(_HOMES)
 

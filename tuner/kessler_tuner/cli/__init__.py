@@ -8,7 +8,7 @@ import typer
 from rich.logging import RichHandler
 
 from kessler_agent.errors import InputError
-from kessler_tuner.cli import benching, exchanging
+from kessler_tuner.cli import benching, exchanging, studies
 from kessler_tuner.cli.terminal import progress_console
 
 BAD_INPUT = 2
@@ -20,6 +20,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(studies.tune)
+app.command()(studies.evaluate)
 app.command()(exchanging.show)
 app.command()(exchanging.infer)
 app.command()(exchanging.export)

@@ -1,0 +1,118 @@
+"""How `tune` and `evaluate` print their results."""
+
+import math
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.table import Table
+
+from kessler_tuner.cli.terminal import result_console
+from kessler_tuner.exchange.description import printable, setting_rows, variable_rows
+from kessler_tuner.study.folder import BEST, REPORT, StudyResult
+from kessler_tuner.study.measures import measure_of
+from kessler_tuner.study.summary import Outcome, RuleRecord
+
+if TYPE_CHECKING:
+    from kessler_tuner.study.evaluation import Evaluation
+
+MOST_RULES = 60  # That are printed for one system.
+
+
+def figure(value: float | None, measure: str, sign: str = "") -> str:
+    if value is None or math.isnan(value):
+        return "?"
+    if measure_of(measure).unit == "share":
+        return f"{value:{sign}.1%}"
+    return (
+        f"{value:{sign},.0f}"
+        if abs(value) >= 1000.0
+        else f"{value:{sign}.4g}"
+        if abs(value) >= 100.0
+        else f"{value:{sign}.3g}"
+    )
+
+
+def interval(low: float | None, high: float | None, measure: str, sign: str = "") -> str:
+    return "" if figure(low, measure) == "?" else f"{figure(low, measure, sign)} to {figure(high, measure, sign)}"
+
+
+def label(measure: str) -> str:
+    unit = measure_of(measure).unit
+    name = "execution time" if measure == "frame_ms" else measure.replace("_", " ")
+    return name if unit in ("", "share", measure) else f"{name} ({unit})"
+
+
+def print_table(headings: list[str], rows: list[list[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for position, heading in enumerate(headings):
+        table.add_column(heading, justify="right" if position else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    result_console.print(table)
+
+
+def say(*lines: str) -> None:
+    print(*map(printable, lines), sep="\n")
+
+
+def print_study(result: StudyResult) -> None:
+    outcome, best = result.summary.outcome, result.best
+    assert outcome is not None
+    for system in best.systems:
+        rules = [rule for rule in outcome.rules if rule.system == system.name]
+        say(f"{system.name}:", *(f"{n:>4}. {weighed(rule)}" for n, rule in enumerate(rules[:MOST_RULES], 1)))
+        if len(rules) > MOST_RULES:
+            say(f"      and {len(rules) - MOST_RULES} more rules")
+        say(*(f"  {name}: {terms}" for name, _, _, terms in variable_rows(best, system)), "")
+    if settings := setting_rows(best):
+        say(", ".join(f"{name} = {value}" for name, value, _ in settings), "")
+    if outcome.pruned:
+        say(f"Pruned, as worth nothing: {len(outcome.pruned)} of {len(outcome.pruned) + len(outcome.rules)} rules.")
+    say(*outcome.audit)
+    if outcome.front:
+        print_front(outcome, result.summary.objectives)
+    rows = [
+        [
+            label(each.measure),
+            figure(each.before.mean, each.measure),
+            figure(each.after.mean, each.measure),
+            figure(each.difference.mean, each.measure, "+"),
+            interval(each.difference.low, each.difference.high, each.measure, "+"),
+        ]
+        for each in outcome.test.figures
+    ]
+    print_table([f"{outcome.test.cases:,} {outcome.test.kind}", "before", "after", "change", "95% interval"], rows)
+    say(outcome.verdict, *result.summary.warnings, "", f"Agent:  {result.folder / BEST}")
+    if (result.folder / REPORT).exists():
+        say(f"Report: {result.folder / REPORT}")
+
+
+def weighed(rule: RuleRecord) -> str:
+    """With its worth, if that stands out from the noise."""
+    worth = rule.worth
+    return f"{rule.rule}  (worth {figure(worth.mean, 'score')})" if worth and worth.above_zero else rule.rule
+
+
+def print_front(outcome: Outcome, objectives: list[str]) -> None:
+    rows = [[str(each.file), *(figure(each.figures[name], name) for name in objectives)] for each in outcome.front]
+    print_table(["the front, in validation", *map(label, objectives)], rows)
+
+
+def print_evaluation(result: "Evaluation") -> None:
+    measures = result.comparison["measure"].nunique()
+    records = result.comparison.to_dict("records")
+    agents = [records[first : first + measures] for first in range(0, len(records), measures)]
+    for position, rows in enumerate(agents):
+        headings = [printable(rows[0]["agent"]), "mean", "95% interval"]
+        cells = [
+            [label(r["measure"]), figure(r["mean"], r["measure"]), interval(r["low"], r["high"], r["measure"])]
+            for r in rows
+        ]
+        if position:
+            headings += [f"less {printable(records[0]['agent'])}", "95% interval"]
+            for row, each in zip(cells, rows, strict=True):
+                row.append(figure(each["difference"], each["measure"], "+"))
+                row.append(interval(each["difference_low"], each["difference_high"], each["measure"], "+"))
+        print_table(headings, cells)
+    engine = "the simulator" if result.engine == "fast" else "kesslergame"
+    say(f"{len(result.games) // len(agents):,} games for each agent, in {engine}, took {result.play_seconds:.2f} s.")

@@ -1,0 +1,91 @@
+"""The commands that play games: tune and evaluate; and init."""
+
+import json
+import math
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import kessler_tuner
+from kessler_tuner.cli.terminal import progress_console
+
+SeedOption = Annotated[int | None, Option(help="The same seed gives the same result.")]
+JobsOption = Annotated[int | None, Option(help="How many cores to use.", show_default="all")]
+ENGINE_HELP = "fast (the compiled simulator) or kessler (the game itself)."
+STUDY_HELP = "A study file, or quickstart, paper, paper-mamdani, pareto, champion or pass-forecast."
+
+
+def tune(
+    study: Annotated[str, Argument(help=STUDY_HELP)] = "quickstart",
+    out: Annotated[
+        Path | None, Option(help="The study's folder. It resumes if it exists.", show_default="runs/NAME")
+    ] = None,
+    trials: Annotated[int | None, Option(help="How many trials in all, counting those already in the folder.")] = None,
+    time: Annotated[float | None, Option(help="End the search after this many seconds, if trials are left.")] = None,
+    seed: SeedOption = None,
+    jobs: JobsOption = None,
+    engine: Annotated[str | None, Option(help=f"For the search: {ENGINE_HELP}")] = None,
+    dask: Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")] = None,
+) -> None:
+    """Tune an agent, test it on unseen games, and print its rules."""
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on the cores that the games need.
+    columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[note]}"), TimeElapsedColumn()
+    with Progress(*columns, console=progress_console, transient=True, refresh_per_second=4) as bar:
+        last = None
+
+        def show(now: Any) -> None:
+            nonlocal last
+            note = f"{now.done:,} of {now.total:,} trials" if now.total else ""
+            note += "" if math.isnan(now.score) else f", score {now.score:.4g}"
+            if not last or last[0] != now.stage:
+                for task in bar.task_ids:
+                    bar.remove_task(task)
+                bar.add_task(now.stage, total=now.total, note=note)
+            bar.update(bar.task_ids[0], completed=now.done, note=note)
+            tenth = now.stage, 10 * now.done // (now.total or 1)
+            if tenth != last and not progress_console.is_terminal:  # A log file gets a few lines instead of a bar.
+                progress_console.print(f"{now.stage} {note}".strip())
+            last = tenth
+
+        result = kessler_tuner.tune(
+            study, out, trials=trials, time=time, seed=seed, jobs=jobs, engine=engine, dask=dask, progress=show
+        )
+    from kessler_tuner.cli.results import print_study
+
+    print_study(result)
+
+
+def evaluate(
+    agents: Annotated[list[str], Argument(metavar="AGENT...", help="The others are compared with the first.")],
+    scenarios: Annotated[
+        str, Option(metavar="SET", help="A scenario family, or a JSON, TOML or Python file.")
+    ] = "field",
+    games: Annotated[int | None, Option(help="How many scenarios.", show_default="20, or all of a file's")] = None,
+    rival: Annotated[str | None, Option(metavar="AGENT", help="Flies the other ship, from both sides.")] = None,
+    seed: Annotated[int, Option(help="Chooses the games.")] = 0,
+    jobs: JobsOption = None,
+    engine: Annotated[str, Option(help=ENGINE_HELP)] = "fast",
+    csv: Annotated[Path | None, Option(help="Also write the comparison to this file.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object, with every game.")] = False,
+) -> None:
+    """Play agents on the same games, and compare them."""
+    result = kessler_tuner.evaluate(
+        *agents, scenarios=scenarios, games=games, rival=rival, seed=seed, jobs=jobs, engine=engine
+    )
+    if as_json:
+        comparison = result.comparison.astype(object).where(result.comparison.notna(), None)
+        tables = {"games": result.games.to_dict("records"), "comparison": comparison.to_dict("records")}
+        print(json.dumps({**tables, "engine": result.engine, "play_seconds": result.play_seconds}))
+    else:
+        from kessler_tuner.cli.results import print_evaluation
+
+        print_evaluation(result)
+    if csv:
+        from kessler_agent.documents import write_text
+        from kessler_tuner.exchange.tables import csv_text
+
+        write_text(csv, csv_text(result.comparison.astype(object).fillna("")))

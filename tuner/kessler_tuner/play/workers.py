@@ -1,0 +1,164 @@
+"""Playing in parallel through joblib: threads for the simulator, processes for Python code, or a Dask cluster."""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, nullcontext
+from itertools import pairwise
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from joblib import Parallel, cpu_count, delayed
+
+from kessler_agent.errors import InputError
+from kessler_tuner.play.cluster import Cluster
+from kessler_tuner.play.matches import SCORE, Engine, Match, Scores
+from kessler_tuner.play.players import Player
+
+MAX_JOBS = 1_024
+TASKS_A_JOB = 8  # So that the last task leaves the other cores idle only briefly.
+TASKS_A_DASK_THREAD = 2  # Each costs the scheduler some milliseconds.
+DIED = "The process that ran this died without a traceback, as after os._exit() or a crash in compiled code.\n"
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Games = tuple[Sequence[Player], Sequence[Match], Engine]
+Block = tuple[slice, slice]
+
+log = logging.getLogger(__name__)
+one_game_at_a_time = threading.Lock()  # kesslergame seeds the global random generator, and a Dask worker has threads.
+
+
+class Workers:
+    """Stateless workers. Results never depend on how many there are. Use it in a `with` block."""
+
+    def __init__(self, jobs: int | None = None, dask: str | None = None) -> None:
+        if jobs is not None and jobs != -1 and not 1 <= jobs <= MAX_JOBS:
+            raise InputError(f"Give a number from 1 to {MAX_JOBS:,}, or leave it out to use every core.", "--jobs")
+        self.jobs: int = cpu_count() if jobs in (None, -1) else jobs
+        self.open = ExitStack()
+        self.pools: dict[bool, Any] = {}
+        self.cluster = None if dask is None else self.open.enter_context(Cluster(dask))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.open.close()
+
+    def blocks(self, rows: int, columns: int) -> list[Block]:
+        """A table of work cut into tasks: by rows, and by columns too if there are too few rows to go round."""
+        local = 1 if self.jobs == 1 else self.jobs * TASKS_A_JOB
+        wanted = self.cluster.threads() * TASKS_A_DASK_THREAD if self.cluster else local
+        return [(down, across) for down in cut(rows, wanted) for across in cut(columns, -(-wanted // rows))]
+
+    def map(
+        self,
+        function: Callable[[Task], Result],
+        tasks: Sequence[Task],
+        if_fatal: Callable[[Task], Result],
+        threads: bool = False,
+    ) -> list[Result]:
+        """Each task's result, in order. `if_fatal` gives that of a task which kills every process that runs it."""
+        if self.cluster:
+            return self.cluster.map(function, tasks)
+        if self.jobs == 1:
+            return list(map(function, tasks))
+        try:
+            return self.attempt(function, tasks, threads)
+        except BrokenProcessPool:
+            log.warning("A worker died. Its work is being done again.")
+        try:
+            return self.attempt(function, tasks, threads)
+        except BrokenProcessPool:
+            return [self.alone(function, task, if_fatal) for task in tasks]
+
+    def alone(self, function: Callable[[Task], Result], task: Task, if_fatal: Callable[[Task], Result]) -> Result:
+        try:
+            return self.attempt(function, [task], False)[0]
+        except BrokenProcessPool:
+            return if_fatal(task)
+
+    def attempt(self, function: Callable[[Task], Result], tasks: Sequence[Task], threads: bool) -> list[Result]:
+        if threads not in self.pools:
+            processes = {
+                "backend": "loky",
+                "initializer": follow_parent,
+                "initargs": (os.getpid(),),
+                "max_nbytes": None,
+            }
+            kind: dict[str, Any] = {"backend": "threading"} if threads else processes
+            self.pools[threads] = self.open.enter_context(Parallel(self.jobs, batch_size=1, pre_dispatch="all", **kind))
+        return list(self.pools[threads](delayed(function)(task) for task in tasks))
+
+    def warm_up(self, engine: Engine) -> None:
+        """Compile here, so that the workers do not each do it; then start them, so that this is not timed."""
+        if not self.cluster:
+            warm_task(engine)
+            self.map(warm_task, [engine] * self.jobs, warm_task, threads=engine.name == "fast")
+
+    def play(self, players: Sequence[Player], matches: Sequence[Match], engine: Engine) -> Scores:
+        """Every player plays every match."""
+        blocks = self.blocks(len(players), len(matches))
+        tasks: list[Games] = [(players[rows], matches[columns], engine) for rows, columns in blocks]
+        scores = Scores(np.zeros((len(players), len(matches)), SCORE), {})
+        results = self.map(play_task, tasks, self.play_singly, threads=engine.name == "fast")
+        for (rows, columns), result in zip(blocks, results, strict=True):
+            place(result, scores, rows.start, columns.start)
+        return scores
+
+    def play_singly(self, task: Games) -> Scores:
+        """Find the games that kill their process, and fail only those."""
+        players, matches, engine = task
+        scores = Scores(np.zeros((len(players), len(matches)), SCORE), {})
+        for row, column in np.ndindex(scores.table.shape):
+            game: Games = [players[row]], [matches[column]], engine
+            place(self.alone(play_task, game, fatal_game), scores, row, column)
+        return scores
+
+
+def cut(count: int, pieces: int) -> list[slice]:
+    pieces = min(count, pieces)
+    return [slice(start, stop) for start, stop in pairwise(count * piece // pieces for piece in range(pieces + 1))]
+
+
+def place(block: Scores, scores: Scores, top: int, left: int) -> None:
+    rows, columns = block.table.shape
+    scores.table[top : top + rows, left : left + columns] = block.table
+    scores.errors.update({(top + row, left + column): text for (row, column), text in block.errors.items()})
+
+
+def play_task(task: Games) -> Scores:
+    from kessler_tuner.play.games import play_games  # Numba takes a second to import, and a user's cost needs none.
+
+    with nullcontext() if task[2].name == "fast" else one_game_at_a_time:
+        return play_games(*task)
+
+
+def warm_task(engine: Engine) -> None:
+    from kessler_tuner.play.games import warm_up
+
+    warm_up(engine)
+
+
+def fatal_game(task: Games) -> Scores:
+    table = np.zeros((1, 1), SCORE)
+    table["failed"], table["possible_hits"] = True, task[1][0].scenario.possible_hits
+    return Scores(table, {(0, 0): DIED})
+
+
+def follow_parent(parent: int) -> None:
+    """In a worker process: leave Ctrl-C to the parent, and do not outlive a parent that is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # Windows never changes a process's parent. Its idle workers time out instead.
+        threading.Thread(target=watch, daemon=True).start()

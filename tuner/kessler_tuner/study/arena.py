@@ -1,0 +1,186 @@
+"""Judging agents by Kessler games."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kessler_agent.agent import Agent
+from kessler_agent.errors import InputError, located
+from kessler_agent.files import format_agent
+from kessler_tuner.play.firing import firing_rates
+from kessler_tuner.play.games import choose_engine
+from kessler_tuner.play.matches import Engine, Match, matches_for
+from kessler_tuner.play.outside import Outside
+from kessler_tuner.play.players import Player, load_player
+from kessler_tuner.play.real import require_kesslergame
+from kessler_tuner.play.workers import Workers
+from kessler_tuner.study.figures import frame_times, game_figures, scenario_numbers
+from kessler_tuner.study.measures import FRAME_MS, OF_GAMES, SCORE
+from kessler_tuner.study.pools import Pool
+from kessler_tuner.study.problem import Draw, Problem, digest
+from kessler_tuner.study.samples import Sample, with_score
+from kessler_tuner.study.settings import MAIN_PART, PartSettings, Study
+from kessler_tuner.study.summary import Family, Game, Results
+
+USUAL_GAMES = 16  # For one trial, in each part.
+ALWAYS_SHOWN = ("hits", "accuracy", "deaths", "cleared", "time_to_clear")
+WORST_GAMES = 3
+SLOW_GAMES = (2, 8)  # The fewest and the most that are played in plain Python, to time an agent or watch its rules.
+TEST_GAMES_A_SLOW_ONE = 25
+REAL = Engine("kessler")
+AS_EXPORTED = Engine("kessler", compiled=False)
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    pool: Pool
+    games: int
+    weight: float
+    rivals: dict[str, Player]  # By the AGENT that gives each.
+
+
+def player_digest(player: Player) -> str:
+    if isinstance(player, Agent):
+        return digest(format_agent(player))
+    sources = b"".join(path.read_bytes() for path in [player.path, *player.file.imported_files()])
+    return digest(sources) + (player_digest(player.agent) if player.agent else "")
+
+
+class Arena(Problem):
+    def __init__(self, study: Study, player: Player, workers: Workers) -> None:
+        require_kesslergame()
+        self.player, self.workers, self.wanted = player, workers, Engine(study.settings.engine)
+        self.parts, self.objectives = [], {}
+        self.earlier_winners: list[Player] = []
+        for name, part in (study.settings.parts or {MAIN_PART: PartSettings()}).items():
+            with located(f'part "{name}"' if study.settings.parts else "scenarios"):
+                self.parts.append(open_part(study, name, part))
+            self.objectives[name] = study.objective(part.objective, "margin" if self.parts[-1].rivals else "hits")
+        self.cases = sum(part.games for part in self.parts)
+        self.warnings = list(dict.fromkeys(warning for part in self.parts for warning in part.pool.warnings))
+        self.inputs = {"the controller": player_digest(player)} if isinstance(player, Outside) else {}
+        for each in self.parts:
+            self.inputs[f"the scenarios of {each.name}"] = each.pool.digest
+            self.inputs[f"the rivals of {each.name}"] = digest("".join(map(player_digest, each.rivals.values())))
+        duels = ["margin"] if any(part.rivals for part in self.parts) else []
+        scored = [name for objective in self.objectives.values() for name in objective]
+        self.shown = list(dict.fromkeys([SCORE, *ALWAYS_SHOWN, *duels, *scored, *study.objectives()]))
+        self.shown += [each.measure for each in study.constraints() if each.measure not in [*self.shown, FRAME_MS]]
+        self.measures = [name for name in OF_GAMES if name in [*self.shown, "execution_time", "rules"]]
+        if len(self.parts) > 1:
+            self.measures += [f"{part.name}.{SCORE}" for part in self.parts]
+        rivals = [rival for part in self.parts for rival in part.rivals.values()]
+        fixed = [Match(scenario) for part in self.parts for scenario in part.pool.fixed]
+        self.chosen = choose_engine(self.wanted, [player, *rivals], fixed)
+        self.engine = self.chosen.name
+
+    def prepare(self) -> None:
+        self.workers.warm_up(self.chosen)
+
+    def add_rival(self, agent: Agent) -> None:
+        self.earlier_winners.append(self.flying(agent))
+
+    def flying(self, agent: Agent) -> Player:
+        return replace(self.player, agent=agent) if isinstance(self.player, Outside) else agent
+
+    def matches(self, draw: Draw) -> tuple[list[Match], list[int]]:
+        """The draw's games, shared among the parts as a trial's are; and each game's part."""
+        matches: list[Match] = []
+        parts: list[int] = []
+        for index, part in enumerate(self.parts):
+            rivals = list(part.rivals.values())
+            if rivals and draw.purpose != "test":
+                rivals += self.earlier_winners
+            share, least = self.cases * (2 if rivals else 1), 1 if draw.purpose == "search" else 2
+            start, stop = (games and max(least, -(-games * part.games // share)) for games in (draw.start, draw.stop))
+            scenarios = part.pool.scenarios(draw._replace(start=start, stop=stop), part.name)
+            for turn, scenario in enumerate(scenarios, draw.stream * stop + start):
+                matches += matches_for([scenario], rivals[turn % len(rivals)] if rivals else None)
+            parts += [index] * (len(matches) - len(parts))
+        return matches, parts
+
+    def play(self, agents: Sequence[Agent], draw: Draw, engine: Engine) -> Sample | None:
+        matches, indices = self.matches(draw)
+        if not matches:
+            return None
+        players, parts = list(map(self.flying, agents)), np.array(indices)
+        scores = self.workers.play(players, matches, engine)
+        figures = with_score(game_figures(players, matches, scores), parts, list(self.objectives.values()))
+        if draw.purpose != "test":
+            figures[SCORE][scores.table["failed"].all(axis=1)] = np.nan
+        if not engine.compiled:
+            figures[FRAME_MS] = frame_times(scores)
+        weights = {part.name: part.weight for part in self.parts}
+        return Sample(figures, parts, scenario_numbers(matches), weights, matches, list(scores.errors.values()))
+
+    def measure(self, agents: Sequence[Agent], draw: Draw) -> Sample | None:
+        return self.play(agents, draw, self.chosen)
+
+    def timed(self, agents: Sequence[Agent], games: int) -> Sample:
+        sample = self.play(agents, Draw("validation", -1, games), AS_EXPORTED)
+        assert sample is not None
+        return sample
+
+    def frame_ms(self, agents: Sequence[Agent]) -> list[float]:
+        return list(self.timed(agents, SLOW_GAMES[0]).means(FRAME_MS).tolist())
+
+    def firing(self, agent: Agent, cases: int) -> dict[str, list[float]] | None:
+        if isinstance(self.player, Outside):
+            return None
+        matches, _ = self.matches(Draw("validation", -1, slow_games(cases)))
+        games = self.workers.map(watch_rules, [(agent, match) for match in matches], watch_rules)
+        return {name: np.mean([rates[name] for rates in games], axis=0).tolist() for name in games[0]}
+
+    def test(self, start: Agent, winner: Agent, cases: int) -> Results:
+        agents = [start] if winner == start else [start, winner]
+        self.workers.warm_up(REAL)
+        sample = self.play(agents, Draw("test", 0, cases), REAL)
+        assert sample is not None
+        figures = [sample.compare(name, 0, -1) for name in self.shown]
+        figures.append(self.timed(agents, slow_games(cases)).compare(FRAME_MS, 0, -1))
+        names = np.array([match.scenario.family for match in sample.matches])
+        families = [
+            self.family(part, family, sample.where((sample.parts == index) & (names == family)))
+            for index, part in enumerate(self.parts)
+            for family in dict.fromkeys(names[sample.parts == index].tolist())
+        ]
+        return Results(cases=sample.cases, kind="games in kesslergame", figures=figures, families=families)
+
+    def family(self, part: Part, family: str, sample: Sample) -> Family:
+        names = [name for name in self.shown if "." not in name and (part.rivals or not name.startswith("margin"))]
+        specs = {id(rival): spec for spec, rival in part.rivals.items()}
+        worst = []
+        for case in np.argsort(sample.figures[SCORE][-1], kind="stable")[:WORST_GAMES]:
+            scenario, rival, side = sample.matches[case]
+            game = Game(
+                source=scenario.source,
+                name=scenario.name,
+                rival=specs.get(id(rival)),
+                side=side,
+                possible_hits=scenario.possible_hits,
+                figures={name: float(sample.figures[name][-1, case]) for name in names},
+            )
+            worst.append(game)
+        figures = [sample.compare(name, 0, -1) for name in names]
+        return Family(part=part.name, family=family, games=sample.cases, figures=figures, worst=worst)
+
+
+def slow_games(test_games: int) -> int:
+    return min(max(test_games // TEST_GAMES_A_SLOW_ONE, SLOW_GAMES[0]), SLOW_GAMES[1])
+
+
+def watch_rules(task: tuple[Agent, Match]) -> dict[str, list[float]]:
+    return firing_rates(task[0], [task[1]])
+
+
+def open_part(study: Study, name: str, part: PartSettings) -> Part:
+    top = study.settings
+    scenarios = study.beside(part.scenarios or top.scenarios)
+    pool = Pool(scenarios, top.seed, top.copies if part.copies is None else part.copies)
+    specs = [study.beside(spec) for spec in (top.rivals if part.rivals is None else part.rivals)]
+    if specs and all(each.ships < 2 for each in pool.fixed or pool.scenarios(Draw("search", 0, 1), name)):
+        raise InputError(f'"{scenarios}" has no second ship for a rival. Use two-ship scenarios, such as "mixed-duel".')
+    rivals = {spec: load_player(spec) for spec in specs}
+    return Part(name, pool, part.games or top.games or USUAL_GAMES, part.weight, rivals)

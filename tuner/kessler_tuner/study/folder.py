@@ -1,0 +1,62 @@
+"""A study's folder, and reading one without changing it."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kessler_agent.agent import Agent
+from kessler_agent.documents import read_data, validate
+from kessler_agent.errors import InputError, located
+from kessler_agent.files import read_agent
+from kessler_tuner.study.spreadsheet import as_text
+from kessler_tuner.study.summary import Summary
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BEST = "best.toml"
+START = "start.toml"
+LEADER = "leader.toml"  # An unfinished search's favourite, which has not been validated.
+FRONT = "front"
+SUMMARY = "summary.json"
+RESOLVED = "resolved.toml"
+TRIALS = "trials.csv"
+JOURNAL = "journal.log"
+ERRORS = "errors.log"
+REPORT = "report.html"
+LOCK = ".lock"
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    folder: Path
+    summary: Summary
+    start: Agent
+    best: Agent  # The winner; or, while `summary.outcome` is None, the search's favourite so far.
+
+    def trials(self) -> "pd.DataFrame":
+        """A row for each trial: trial, generation, state, score, each measure, shortfall, and each parameter."""
+        import pandas as pd
+
+        if not (self.folder / TRIALS).is_file():
+            raise InputError(f"{TRIALS} is missing. Run tune on this folder again to restore it.", str(self.folder))
+        data = (self.folder / TRIALS).read_bytes()
+        whole_lines = data[: data.rfind(b"\n") + 1]  # A running study may be in the middle of one.
+        table = pd.read_csv(io.BytesIO(whole_lines), keep_default_na=False, na_values=[""], encoding="utf-8-sig")
+        return table.rename(columns={as_text(each.name): each.name for each in self.summary.parameters})
+
+
+def read_summary(folder: Path) -> Summary:
+    if not (folder / SUMMARY).is_file():
+        raise InputError(f"This is not a study's folder: it has no {SUMMARY}. Give the --out of a study.", str(folder))
+    with located(folder / SUMMARY):
+        return validate(Summary, read_data(folder / SUMMARY))
+
+
+def read_folder(folder: str | Path) -> StudyResult:
+    """A finished, running or interrupted study."""
+    folder = Path(folder)
+    summary = read_summary(folder)
+    best = LEADER if summary.outcome is None and (folder / LEADER).exists() else BEST
+    return StudyResult(folder, summary, read_agent(folder / START), read_agent(folder / best))

@@ -1,0 +1,159 @@
+"""The record of a study's trials: an Optuna journal, and the same as a table.
+
+The journal's lines are written here rather than through Optuna's storage, which keeps every trial in memory, takes a
+lock that a killed process leaves behind, and costs more than a trial's games. One whole line is one finished trial.
+"""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kessler_agent.errors import InputError
+from kessler_spaces.parameters import Parameter
+from kessler_tuner.study.folder import JOURNAL, TRIALS
+from kessler_tuner.study.measures import measure_of
+from kessler_tuner.study.spreadsheet import as_text
+
+# Optuna's codes for operations, trial states and directions.
+CREATE_STUDY, SET_STUDY_SYSTEM_ATTR, CREATE_TRIAL = 0, 3, 4
+COMPLETE, FAIL = 1, 3
+DIRECTIONS = {-1: 1, 1: 2}
+SHORTFALL = "constraints:shortfall"
+
+encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+@dataclass(frozen=True)
+class Trial:
+    number: int
+    point: list[float]  # As the optimiser asked for it.
+    values: list[float]  # Each parameter's.
+    figures: dict[str, float]  # Empty if it failed.
+    shortfall: float
+    cases: int
+    began: str  # ISO 8601.
+    ended: str
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        problem = f"The file cannot be written ({error.strerror}). Put that right, and the same command resumes."
+        raise InputError(problem, str(path)) from None
+
+
+class Journal:
+    def __init__(
+        self,
+        folder: Path,
+        name: str,
+        objectives: list[str],
+        measures: list[str],
+        parameters: Sequence[Parameter],
+        population: int,
+    ) -> None:
+        self.path, self.table = folder / JOURNAL, folder / TRIALS
+        self.objectives, self.measures, self.population = objectives, measures, population
+        self.names = [each.name for each in parameters]
+        self.choices = {
+            index: list(map(as_text, each.choices)) for index, each in enumerate(parameters) if each.choices
+        }
+        common = {"worker_id": "", "study_id": 0}
+        directions = [DIRECTIONS[measure_of(each).sign] for each in objectives]
+        self.opening = [
+            {"op_code": CREATE_STUDY, "worker_id": "", "study_name": name, "directions": directions},
+            {"op_code": SET_STUDY_SYSTEM_ATTR, **common, "system_attr": {"study:metric_names": objectives}},
+        ]
+        distributions = {each.name: encode(distribution(each)) for each in parameters}
+        self.ending = "," + encode({"op_code": CREATE_TRIAL, **common, "distributions": distributions})[1:] + "\n"
+
+    def recover(self) -> Iterator[Trial]:
+        """Read the trials so far. Then cut off whatever a crash left after them, and bring the table into line."""
+        opening = "".join(encode(record) + "\n" for record in self.opening).encode()
+        header = ["trial", "generation", "state", *self.measures, "shortfall", *self.names]
+        draft = self.table.with_name(f".{TRIALS}.part")
+        with writing(self.path), self.path.open("a+b") as journal, draft.open("wb") as table:
+            table.write(csv_lines([list(map(as_text, header))]))
+            journal.seek(0)
+            if journal.read(len(opening)) != opening:
+                journal.truncate(0)
+                journal.write(opening)
+            journal.seek(end := len(opening))
+            for number, line in enumerate(journal):
+                trial = self.parse(number, line)
+                if trial is None:
+                    break
+                end += len(line)
+                table.write(csv_lines([self.row(trial)]))
+                yield trial
+            journal.truncate(end)
+        with writing(self.table):
+            draft.replace(self.table)
+
+    def parse(self, number: int, line: bytes) -> Trial | None:
+        ending = self.ending.encode()
+        try:
+            record = json.loads(line.removesuffix(ending) + b"}")
+            own, began, ended = record["system_attrs"], record["datetime_start"], record["datetime_complete"]
+            values = [record["params"][name] for name in self.names]
+            shortfall = own.get(SHORTFALL, math.inf)
+            trial = Trial(
+                own["number"], own["point"], values, record["user_attrs"], shortfall, own["cases"], began, ended
+            )
+        except (ValueError, LookupError, TypeError):
+            return None
+        return trial if trial.number == number else None
+
+    def append(self, trials: Sequence[Trial]) -> None:
+        with writing(self.path), self.path.open("ab") as journal:
+            journal.write("".join(map(self.line, trials)).encode())
+        with writing(self.table), self.table.open("ab") as table:
+            table.write(csv_lines(list(map(self.row, trials))))
+
+    def line(self, trial: Trial) -> str:
+        own: dict[str, Any] = {"number": trial.number, "point": trial.point, "cases": trial.cases}
+        record = {
+            "state": COMPLETE if trial.figures else FAIL,
+            "values": [trial.figures[name] for name in self.objectives] if trial.figures else None,
+            "datetime_start": trial.began,
+            "datetime_complete": trial.ended,
+            "params": dict(zip(self.names, trial.values, strict=True)),
+            "user_attrs": trial.figures,
+            "system_attrs": {**own, SHORTFALL: trial.shortfall} if trial.figures else own,
+        }
+        return encode(record)[:-1] + self.ending
+
+    def row(self, trial: Trial) -> list[object]:
+        values: list[object] = list(trial.values)
+        for index, choices in self.choices.items():
+            values[index] = choices[int(trial.values[index])]
+        figures = [*map(trial.figures.get, self.measures), trial.shortfall if trial.figures else None]
+        state = "complete" if trial.figures else "failed"
+        return [trial.number, trial.number // self.population, state, *figures, *values]
+
+
+def has_results(path: Path) -> bool:
+    if not path.exists():
+        return False
+    with writing(path), path.open("rb") as journal:
+        return any(line.startswith(b'{"state":%d,' % COMPLETE) for line in journal)
+
+
+def distribution(parameter: Parameter) -> dict[str, object]:
+    if parameter.choices:
+        return {"type": "categorical", "choices": parameter.choices}
+    return {"type": "float", "low": parameter.low, "high": parameter.high}
+
+
+def csv_lines(rows: list[list[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()

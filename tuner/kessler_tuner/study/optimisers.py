@@ -1,0 +1,124 @@
+"""The optimisers. Each one's state depends only on what it was told, so a study resumes by telling it all again."""
+
+from typing import Any
+
+import cmaes
+import numpy as np
+
+from kessler_tuner.study.ranking import Batch, best_first, joined
+from kessler_tuner.study.samples import Floats
+
+
+class Optimiser:
+    """By itself, random search over the whole space."""
+
+    def __init__(self, start: Floats, population: int, step: float) -> None:
+        self.start, self.population, self.step = start, population, step
+
+    def ask(self, random: np.random.Generator) -> Floats:
+        """A generation's points. They may stray outside the unit cube."""
+        return random.random((self.population, len(self.start)))
+
+    def tell(self, generation: Batch) -> None:
+        pass
+
+    def centre(self) -> Floats | None:
+        """The middle of the search, if it has one. Being an average, it owes less to luck than the best trial."""
+        return None
+
+
+class CmaEs(Optimiser):
+    MOST_DIMENSIONS = 250  # For a full covariance matrix. Beyond that it learns too slowly to repay its cost.
+    COLLAPSED = 1e-3  # A generation this narrow has converged, so the search starts afresh from there.
+
+    def __init__(self, start: Floats, population: int, step: float) -> None:
+        super().__init__(start, population, step)
+        self.restart(start)
+
+    def restart(self, mean: Floats) -> None:
+        kind = cmaes.CMA if len(mean) <= self.MOST_DIMENSIONS else cmaes.SepCMA
+        self.strategy: Any = kind(mean.copy(), self.step, population_size=self.population)
+
+    def ask(self, random: np.random.Generator) -> Floats:
+        # The library's own ask() multiplies by the eigenvectors, which a last-bit difference between two machines
+        # can turn freely while eigenvalues are equal. The symmetric root of the covariance is the same on both.
+        normal = random.standard_normal((self.population, len(self.start)))
+        if isinstance(self.strategy, cmaes.CMA):
+            axes, lengths = self.strategy._eigen_decomposition()
+            steps = (normal @ axes * lengths) @ axes.T
+        else:
+            steps = normal * self.strategy._eigen_decomposition()
+        return np.asarray(self.strategy.mean + self.strategy._sigma * steps)
+
+    def tell(self, generation: Batch) -> None:
+        order = best_first(generation.losses, generation.shortfalls)
+        self.strategy.tell([(generation.points[row], float(rank)) for rank, row in enumerate(order)])
+        spread = generation.points.std(axis=0).max()
+        if spread < self.COLLAPSED or spread > 10.0:  # Where nothing matters, the step may also grow without end.
+            self.restart(self.strategy.mean)
+
+    def centre(self) -> Floats:
+        return np.array(self.strategy.mean)
+
+
+class Nsga2(Optimiser):
+    """A genetic algorithm: tournaments, uniform crossover, Gaussian mutation, and survival of the best-ranked."""
+
+    MUTATED_GENES = 3.0  # In a child, on average.
+    parents: Batch | None = None
+
+    def ask(self, random: np.random.Generator) -> Floats:
+        shape = (self.population, len(self.start))
+        mutations = random.normal(0.0, 1.5 * self.step, shape)
+        if self.parents is None:
+            return np.clip(self.start + mutations, 0.0, 1.0)
+        # The parents are kept best first, so the lower of two indices wins their tournament.
+        mothers, fathers = self.parents.points[random.integers(self.population, size=(2, 2, shape[0])).min(axis=0)]
+        children = np.where(random.random(shape) < 0.5, mothers, fathers)
+        mutated = random.random(shape) < min(0.5, self.MUTATED_GENES / shape[1])
+        return np.asarray(children + mutated * mutations).clip(0.0, 1.0)
+
+    def tell(self, generation: Batch) -> None:
+        self.parents = joined(generation, self.parents).best(self.population)
+
+    def centre(self) -> Floats | None:
+        return None if self.parents is None else np.asarray(np.median(self.parents.points, axis=0))
+
+
+class Tpe(Optimiser):
+    """Optuna's tree-structured Parzen estimator. It is shown only the best and the latest, to keep its cost level."""
+
+    KEPT_BEST = 50
+    KEPT_LATEST = 200
+    history: Batch | None = None
+
+    def ask(self, random: np.random.Generator) -> Floats:
+        if self.history is None:
+            return super().ask(random)
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        names = [f"x{index}" for index in range(len(self.start))]
+        cube: dict[str, Any] = dict.fromkeys(names, optuna.distributions.FloatDistribution(0.0, 1.0))
+        sampler = optuna.samplers.TPESampler(seed=int(random.integers(2**31)))
+        study = optuna.create_study(sampler=sampler, directions=["minimize"] * self.history.losses.shape[1])
+        study.add_trials(
+            optuna.trial.create_trial(
+                params=dict(zip(names, point.tolist(), strict=True)),
+                distributions=cube,
+                values=losses.tolist(),
+                constraints={"shortfall": float(shortfall)},
+            )
+            for _, point, losses, shortfall in zip(*self.history, strict=True)
+            if np.isfinite(shortfall)
+        )
+        trials = [study.ask(cube).params for _ in range(self.population)]
+        return np.array([[trial[name] for name in names] for trial in trials])
+
+    def tell(self, generation: Batch) -> None:
+        seen = joined(self.history, generation)
+        best = best_first(seen.losses, seen.shortfalls)[: self.KEPT_BEST]
+        self.history = seen.take(np.union1d(best, np.arange(len(seen.numbers))[-self.KEPT_LATEST :]))
+
+
+OPTIMISERS: dict[str, type[Optimiser]] = {"cma-es": CmaEs, "nsga-ii": Nsga2, "tpe": Tpe, "random": Optimiser}

@@ -1,0 +1,186 @@
+"""The coordinator: it runs or resumes a study in its folder."""
+
+import logging
+import math
+import shlex
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from kessler_agent.agent import Agent
+from kessler_agent.documents import write_text
+from kessler_agent.errors import InputError
+from kessler_agent.files import format_agent, write_agent
+from kessler_spaces.space import Space
+from kessler_tuner.study.conclusion import CLOSEST, conclude
+from kessler_tuner.study.folder import BEST, FRONT, LEADER, START, SUMMARY, StudyResult, read_folder, read_summary
+from kessler_tuner.study.journal import Journal, writing
+from kessler_tuner.study.problem import Problem, digest
+from kessler_tuner.study.search import Search
+from kessler_tuner.study.settings import Study
+from kessler_tuner.study.storage import ErrorLog, owning, resolved, versions
+from kessler_tuner.study.summary import Outcome, ParameterRecord, Summary
+
+SUMMARY_SECONDS = 5.0  # Between updates of a running study's summary.
+FAILED_GENERATIONS = 3  # In a row, after which a study that once worked gives up.
+
+log = logging.getLogger(__name__)
+
+
+class Progress(NamedTuple):
+    stage: str
+    done: int = 0
+    total: int | None = None  # None where the length of a stage is not known.
+    score: float = math.nan  # The mean of the latest generation.
+
+
+class Run:
+    def __init__(
+        self,
+        study: Study,
+        space: Space,
+        problem: Problem,
+        folder: Path,
+        controller: str | None,
+        progress: Callable[[Progress], object],
+    ) -> None:
+        self.study, self.space, self.problem, self.folder = study, space, problem, folder
+        self.controller, self.progress = controller, progress
+        self.search = Search(study, space, problem)
+        self.warnings = list(problem.warnings)
+        if not space.holds_start:
+            self.warnings.append(
+                "The search starts from the nearest agent to yours that is readable and within bounds."
+            )
+
+    def to_the_end(self) -> StudyResult:
+        search, settings = self.search, self.study.settings
+        inputs = {"the agent": digest(format_agent(self.space.agent)), **self.problem.inputs}
+        with owning(self.folder, resolved(self.study, self.space.settings, inputs)):
+            for warning in self.warnings:
+                log.warning(warning)
+            write_agent(self.space.agent, self.folder / START)
+            journal = Journal(
+                self.folder,
+                self.study.name,
+                search.objectives,
+                search.measures,
+                self.space.parameters,
+                settings.population,
+            )
+            for trial in journal.recover():
+                search.absorb(trial)
+            if self.is_finished():
+                log.info("This study has finished its %d trials. To go on, ask for more with --trials.", search.trials)
+            else:
+                if search.trials:
+                    log.info("Resuming after trial %d.", search.trials)
+                self.explore(journal)
+                self.finish()
+            return read_folder(self.folder)
+
+    def is_finished(self) -> bool:
+        if self.search.trials < self.study.settings.trials or not (self.folder / BEST).exists():
+            return False
+        try:
+            summary = read_summary(self.folder)
+        except InputError:
+            return False
+        return summary.outcome is not None and summary.trials == self.search.trials
+
+    def explore(self, journal: Journal) -> None:
+        search, settings, errors = self.search, self.study.settings, ErrorLog(self.folder)
+        self.save_unfinished()
+        self.progress(Progress("Starting"))
+        self.problem.prepare()
+        began = saved = time.monotonic()
+        try:
+            while search.trials < settings.trials:
+                self.progress(Progress("Searching", search.trials, settings.trials, search.latest_score))
+                trials, tracebacks = search.play(settings.trials)
+                errors.add(tracebacks)
+                journal.append(trials)
+                for trial in trials:
+                    search.absorb(trial)
+                if search.failed_in_a_row >= min(search.trials, FAILED_GENERATIONS * settings.population):
+                    cause = tracebacks[0].strip().splitlines()[-1]
+                    problem = (
+                        f"The last {search.failed_in_a_row} trials all failed, so the study stopped. The cause: {cause}"
+                    )
+                    raise InputError(problem, str(errors.path))
+                if settings.time and time.monotonic() - began >= settings.time:
+                    break
+                if time.monotonic() - saved >= SUMMARY_SECONDS:
+                    self.save_unfinished()
+                    saved = time.monotonic()
+        except KeyboardInterrupt:
+            log.warning("Interrupted after %d trials. The same command resumes.", search.trials)
+            raise
+        finally:
+            self.save_unfinished()
+        if errors.text:
+            self.warnings.append(
+                f"Some games or costs failed, and {search.failed} whole trials. See {errors.path.name}."
+            )
+            log.warning(self.warnings[-1])
+
+    def finish(self) -> None:
+        outcome, winner, others = conclude(self.study, self.search, lambda stage: self.progress(Progress(stage)))
+        with writing(self.folder):
+            for stale in [*(self.folder / FRONT).glob("[0-9]*.toml"), self.folder / CLOSEST]:
+                stale.unlink(missing_ok=True)
+        for name, agent in others.items():
+            write_agent(self.described(agent), self.folder / name)
+        write_agent(self.described(winner), self.folder / BEST)
+        self.save_summary(outcome)  # Last, because it says that the rest is there.
+        with writing(self.folder):
+            (self.folder / LEADER).unlink(missing_ok=True)
+
+    def described(self, agent: Agent) -> Agent:
+        if agent == self.space.agent:
+            return agent
+        return replace(agent, name=self.study.name, description=f"Tuned from {agent.name} by: {self.command()}")
+
+    def command(self) -> str:
+        """Nothing in it depends on the folder, the workers or the clock, so neither does best.toml."""
+        settings, trials = self.study.settings, self.search.trials or self.study.settings.trials
+        if self.study.spec is None:
+            return f"kessler_tuner.tune(study, trials={trials}, seed={settings.seed})"
+        engine = " --engine kessler" if settings.engine == "kessler" else ""
+        return f"kessler-tuner tune {shlex.quote(self.study.spec)} --trials {trials} --seed {settings.seed}{engine}"
+
+    def save_unfinished(self) -> None:
+        write_agent(self.search.leader(), self.folder / LEADER)
+        self.save_summary(None)
+
+    def save_summary(self, outcome: Outcome | None) -> None:
+        search, settings = self.search, self.study.settings
+        summary = Summary(
+            name=self.study.name,
+            description=settings.description,
+            command=self.command(),
+            seed=settings.seed,
+            optimiser=self.study.optimiser,
+            engine=self.problem.engine,
+            controller=self.controller,
+            objectives=search.objectives,
+            weights=self.problem.objectives,
+            constraints=list(map(str, self.study.constraints())),
+            trends=dict(self.space.trends),
+            parameters=[
+                ParameterRecord(name=each.name, low=each.low, high=each.high, choices=list(each.choices))
+                for each in self.space.parameters
+            ],
+            population=settings.population,
+            trials=search.trials,
+            planned_trials=settings.trials,
+            failed_trials=search.failed,
+            search_cases=search.cases,
+            search_seconds=search.seconds,
+            warnings=self.warnings,
+            versions=versions(),
+            outcome=outcome,
+        )
+        write_text(self.folder / SUMMARY, summary.model_dump_json(indent=1) + "\n")

@@ -1,0 +1,133 @@
+"""The search: generations of trials, each generation on games of its own."""
+
+import math
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from kessler_agent.agent import Agent
+from kessler_spaces.space import Space
+from kessler_tuner.study.journal import Trial
+from kessler_tuner.study.measures import FRAME_MS, SCORE, measure_of
+from kessler_tuner.study.optimisers import OPTIMISERS
+from kessler_tuner.study.problem import Draw, Problem
+from kessler_tuner.study.ranking import Batch, joined
+from kessler_tuner.study.samples import Floats
+from kessler_tuner.study.settings import Study
+
+MARGIN = 0.1  # A point this far outside the cube still stands for the bound. Further out, it is reflected back.
+DECIMALS = 6  # Of a point, so that the journal holds it exactly.
+BEST_TRIALS = 6  # That become finalists.
+FRONT_TRIALS = 32
+AVERAGED = (0.1, 0.3)  # The last shares of the search whose mean centres become finalists.
+CHECKPOINTS = (0.75, 0.5)  # And the centres at these shares of the way through it.
+
+
+class Candidate(NamedTuple):
+    origin: str
+    agent: Agent
+    trial: int | None = None
+
+
+def inside(points: Floats) -> Floats:
+    """Clipping alone would let a search wander off for ever where moving further changes nothing."""
+    width = 1.0 + 2.0 * MARGIN
+    reflected = width - np.abs((points + MARGIN) % (2.0 * width) - width) - MARGIN
+    return np.where((points >= 0.0) & (points <= 1.0), points, reflected.clip(0.0, 1.0))
+
+
+class Search:
+    """Its state follows from the trials that it has absorbed, whether they were just played or read from a journal."""
+
+    def __init__(self, study: Study, space: Space, problem: Problem) -> None:
+        self.settings, self.space, self.problem = study.settings, space, problem
+        self.objectives = study.objectives()
+        self.constraints = [each for each in study.constraints() if each.measure != FRAME_MS]
+        asked = [*self.objectives, *(each.measure for each in self.constraints)]
+        self.measures = list(dict.fromkeys([SCORE, *problem.measures, *asked]))
+        self.optimiser = OPTIMISERS[study.optimiser](space.start, self.settings.population, self.settings.step)
+        self.trials = self.failed = self.cases = 0
+        self.failed_in_a_row = 0
+        self.seconds = 0.0
+        self.pending: list[Trial] = []  # Of a generation that is not yet whole.
+        self.elite: Batch | None = None
+        self.centres: list[Floats] = []
+        self.latest_score = math.nan  # The mean of the last whole generation.
+
+    def play(self, total: int) -> tuple[list[Trial], list[str]]:
+        """The rest of this generation, as far as `total` trials in all; and the tracebacks of what failed."""
+        began = datetime.now(UTC).isoformat()
+        generation, done = divmod(self.trials, self.settings.population)
+        points = self.optimiser.ask(np.random.default_rng([self.settings.seed, generation]))
+        if generation == 0:
+            points[0] = self.space.start
+        points = points.round(DECIMALS)[done : done + total - self.trials]
+        sample = self.problem.sample(self.space.decode(inside(points)), Draw("search", generation, self.problem.cases))
+        means = np.array([sample.means(name) for name in self.measures]).T.tolist()
+        ended = datetime.now(UTC).isoformat()
+        trials: list[Trial] = []
+        for point, values, row in zip(points.tolist(), self.space.values(inside(points)).tolist(), means, strict=True):
+            figures = dict(zip(self.measures, row, strict=True)) if math.isfinite(row[0]) else {}
+            shortfall = sum(each.shortfall(figures[each.measure]) for each in self.constraints) if figures else math.inf
+            number = self.trials + len(trials)
+            trials.append(Trial(number, point, values, figures, float(shortfall), sample.cases, began, ended))
+        return trials, sample.errors
+
+    def absorb(self, trial: Trial) -> None:
+        if not self.pending or self.pending[-1].began != trial.began:
+            self.seconds += (datetime.fromisoformat(trial.ended) - datetime.fromisoformat(trial.began)).total_seconds()
+        self.pending.append(trial)
+        self.trials += 1
+        self.cases += trial.cases
+        self.failed += not trial.figures
+        self.failed_in_a_row = 0 if trial.figures else self.failed_in_a_row + 1
+        if len(self.pending) < self.settings.population:
+            return
+        scores = [each.figures[SCORE] for each in self.pending if each.figures]
+        self.latest_score = sum(scores) / len(scores) if scores else math.nan
+        self.optimiser.tell(self.batch(self.pending))
+        self.elite, self.pending = self.best_trials(), []
+        if (centre := self.optimiser.centre()) is not None:
+            self.centres.append(inside(centre))
+        stage = self.settings.stage_trials
+        if stage and self.trials // stage > (self.trials - self.settings.population) // stage:
+            self.problem.add_rival(self.leader())
+
+    def batch(self, trials: Sequence[Trial]) -> Batch:
+        signs = [-measure_of(name).sign for name in self.objectives]
+        return Batch(
+            np.array([each.number for each in trials]),
+            np.array([each.point for each in trials]),
+            np.array([[each.figures.get(name, 0.0) for name in self.objectives] for each in trials]) * signs,
+            np.array([each.shortfall for each in trials]),
+        )
+
+    def best_trials(self) -> Batch | None:
+        if not self.pending:
+            return self.elite
+        return joined(self.batch(self.pending), self.elite).best(FRONT_TRIALS if self.settings.pareto else BEST_TRIALS)
+
+    def finalists(self) -> list[Candidate]:
+        """The starting agent, and then the search's favourites, the likeliest first."""
+        found: list[tuple[str, Floats, int | None]] = []
+        last = len(self.centres)
+        if last and not self.settings.pareto:
+            for first in (last - math.ceil(last * share) for share in AVERAGED):
+                origin = f"generations {first} to {last - 1}" if first < last - 1 else f"generation {first}"
+                found.append((f"centre of {origin}", np.mean(self.centres[first:], axis=0), None))
+            for index in (int((last - 1) * share) for share in (1.0, *CHECKPOINTS)):
+                found.append((f"centre of generation {index}", self.centres[index], None))
+        if best := self.best_trials():
+            working = best.take(np.flatnonzero(np.isfinite(best.shortfalls)))
+            found += [(f"trial {n}", inside(x), int(n)) for n, x in zip(working.numbers, working.points, strict=True)]
+        finalists = [Candidate("start", self.space.agent)]
+        for origin, point, trial in found:
+            [agent] = self.space.decode(point[None])
+            if all(agent != each.agent for each in finalists):
+                finalists.append(Candidate(origin, agent, trial))
+        return finalists
+
+    def leader(self) -> Agent:
+        return self.finalists()[:2][-1].agent

@@ -1,0 +1,102 @@
+"""Owning a study's folder: one writer at a time, and one study for ever."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from platform import python_version
+from typing import Any
+
+import tomlkit
+from filelock import FileLock, Timeout
+
+from kessler_agent.documents import read_data, write_text
+from kessler_agent.errors import InputError, located
+from kessler_spaces.files import SpaceSettings
+from kessler_tuner.study.folder import BEST, ERRORS, JOURNAL, LOCK, RESOLVED, START, SUMMARY, TRIALS
+from kessler_tuner.study.journal import has_results, writing
+from kessler_tuner.study.settings import Study
+
+LIBRARIES = ("kessler-tuner", "kesslergame", "numba", "numpy", "cmaes", "optuna")
+MAY_CHANGE = ("trials", "time", "description")
+MOST_ERROR_BYTES = 1_000_000
+
+
+def versions() -> dict[str, str]:
+    return {"python": python_version(), **{name: version(name) for name in LIBRARIES}}
+
+
+def resolved(study: Study, space: SpaceSettings, inputs: Mapping[str, str]) -> dict[str, Any]:
+    """The study with every default filled in. Objects given from Python are known only by their digests."""
+    objects = {key for key in ("agent", "cost", "examples") if not isinstance(getattr(study.settings, key), str)}
+    settings = study.settings.model_dump(exclude_none=True, exclude={"format_version", "space", *objects})
+    settings |= {"name": study.name, "optimiser": study.optimiser}
+    settings["space"] = space.model_dump(exclude_none=True, exclude={"format_version"})
+    return {"format_version": 1, "study": settings, "digests": dict(inputs), "versions": versions()}
+
+
+@contextmanager
+def owning(folder: Path, record: dict[str, Any]) -> Iterator[None]:
+    """Lock the folder, and check that it is this study's. The system frees the lock when a process dies."""
+    lock = FileLock(folder / LOCK, blocking=False)
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                "Another tune is using this folder. Let it end, or give another --out.", str(folder)
+            ) from None
+    try:
+        claim(folder, record)
+        yield
+    finally:
+        lock.release()
+
+
+def claim(folder: Path, record: dict[str, Any]) -> None:
+    if not (folder / RESOLVED).exists():
+        if taken := [name for name in (BEST, START, SUMMARY, TRIALS, JOURNAL) if (folder / name).exists()]:
+            raise InputError(f"A study would overwrite the {taken[0]} in this folder. Give another --out.", str(folder))
+    elif has_results(folder / JOURNAL):
+        with located(folder / RESOLVED):
+            change = first_change(read_data(folder / RESOLVED), record)
+        if change:
+            problem = f"This folder holds a different study: {change}. Undo that to resume, or give another --out."
+            raise InputError(problem, str(folder))
+    else:  # Nothing has worked yet, so there is nothing to lose, and the user may have mended the cause.
+        with writing(folder):
+            for name in (JOURNAL, ERRORS):
+                (folder / name).unlink(missing_ok=True)
+    write_text(folder / RESOLVED, tomlkit.dumps(record))
+
+
+def first_change(before: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
+    def flat(table: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+        for key, value in table.items():
+            yield from flat(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+
+    old, new = dict(flat(before.get("study", {}))), dict(flat(now["study"]))
+    for key in {**old, **new}:
+        if key not in MAY_CHANGE and old.get(key) != new.get(key):
+            was, is_now = (json.dumps(table[key]) if key in table else "not set" for table in (old, new))
+            return f"{key} was {was}, and is now {is_now}"
+    changed = [name for name, digest in now["digests"].items() if before.get("digests", {}).get(name) != digest]
+    return f"there is a change in {changed[0]}" if changed else None
+
+
+class ErrorLog:
+    """Each different traceback, once."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / ERRORS
+        self.text = self.path.read_text(encoding="utf-8") if self.path.exists() else ""
+
+    def add(self, tracebacks: list[str]) -> None:
+        before = self.text
+        for each in tracebacks:
+            if len(self.text) < MOST_ERROR_BYTES and each not in self.text:
+                self.text += f"{each}\n"
+        if self.text != before:
+            write_text(self.path, self.text)

@@ -1,0 +1,99 @@
+"""`tune`. It stands above the study, which knows neither other tools' files nor the report."""
+
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kessler_agent.agent import Agent
+from kessler_agent.errors import InputError, located
+from kessler_spaces.space import Space
+from kessler_tuner.exchange.sources import load_rules
+from kessler_tuner.play.outside import Outside
+from kessler_tuner.play.players import Player, load_agent, load_player
+from kessler_tuner.play.workers import Workers
+from kessler_tuner.study.costs import Columns, Examples, Function
+from kessler_tuner.study.folder import StudyResult
+from kessler_tuner.study.problem import Problem
+from kessler_tuner.study.run import Progress, Run
+from kessler_tuner.study.settings import DEFAULT_STUDY, Study, read_study
+
+RUNS = Path("runs")
+
+
+def tune(
+    study: str | Path | Mapping[str, Any] = DEFAULT_STUDY,
+    out: str | Path | None = None,
+    *,
+    trials: int | None = None,
+    time: float | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    engine: str | None = None,
+    dask: str | None = None,
+    progress: Callable[[Progress], object] | None = None,
+) -> StudyResult:
+    """Run a study, or resume the one in `out`, which is runs/NAME unless it is given.
+
+    `study` is a built-in name, a study file, or a dict with a study file's keys. In a dict, `agent` may be an Agent,
+    `cost` a function, and `examples` a pandas table.
+    """
+    opened = read_study(study, {"trials": trials, "time": time, "seed": seed, "engine": engine})
+    if jobs is None and callable(opened.settings.cost):
+        jobs = 1  # It may hold things that cannot be sent to another process.
+    with Workers(jobs, dask) as workers:
+        run = prepare(opened, Path(out or RUNS / opened.folder_name), workers, progress or (lambda _: None))
+        return run.to_the_end()
+
+
+def prepare(study: Study, folder: Path, workers: Workers, progress: Callable[[Progress], object]) -> Run:
+    """Read and check everything that the study names, before any game is played or any file is written."""
+    with located(study.origin) if study.origin else nullcontext():
+        with located("agent"):
+            spec = study.settings.agent
+            if not isinstance(spec, str | Path | Agent):
+                raise InputError("Give an agent file, a built-in name or file.py:Class.")
+            spec = spec if isinstance(spec, Agent) else study.beside(str(spec))
+            player = load_player(spec) if study.settings.plays else load_rules(spec)
+            agent = load_agent(player)
+        settings, place = study.space()
+        if isinstance(player, Outside):
+            declared = {f"constants.{name}": list(ends) for name, ends in player.bounds.items()}
+            settings = settings.model_copy(update={"bounds": declared | settings.bounds})
+        with located(place):
+            space = Space(agent, settings)
+        controller = player.spec if isinstance(player, Outside) else None
+        return Run(study, space, problem_of(study, player, workers), folder, controller, progress)
+
+
+def problem_of(study: Study, player: Player, workers: Workers) -> Problem:
+    if study.settings.plays:
+        from kessler_tuner.study.arena import Arena  # It imports Numba, which a cost does not need.
+
+        return Arena(study, player, workers)
+    if study.settings.cost is not None:
+        return Function(study, workers)
+    with located("examples"):
+        return Examples(study, read_examples(study, load_agent(player)), workers)
+
+
+def read_examples(study: Study, agent: Agent) -> Columns:
+    import pandas as pd
+
+    from kessler_tuner.exchange.tables import column_of, numbers_in, read_table
+
+    source, outputs = study.settings.examples, [system.name for system in agent.systems]
+    inputs = list(dict.fromkeys(each.name for s in agent.systems for each in s.inputs if each.name not in outputs))
+    is_file = isinstance(source, str | Path)
+    with located(study.home / source) if is_file else nullcontext():
+        table = read_table(study.home / source, inputs + outputs) if is_file else pd.DataFrame(source).copy()
+        present = [name for name in inputs + outputs if column_of(table, name) is not None]
+        if missing := [name for name in inputs if name not in present]:
+            raise InputError(f"Add a column for the input {', '.join(missing)}.")
+        if not set(outputs) & set(present):
+            raise InputError(f"Add a column with the wanted values of {' or '.join(outputs)}.")
+        if table.empty:
+            raise InputError("The table has no rows. Add some examples.")
+        return {name: np.array(numbers_in(table, name)) for name in present}
