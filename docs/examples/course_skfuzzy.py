@@ -1,4 +1,4 @@
-"""A typical course controller on scikit-fuzzy: it leads the nearest asteroid, and rules choose the turn and the shot."""
+"""A course controller on scikit-fuzzy. It leads the nearest asteroid, and rules choose the turn and the shot."""
 
 import math
 

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tests.random_systems import names, seeded, systems
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
 from kessler_agent.files import BUILT_IN_AGENTS, check_agent, format_agent, read_agent, write_agent
 from kessler_agent.fuzzy.evaluation import RuleBase
-from tests.random_systems import names, seeded, systems
 
 PAPER = BUILT_IN_AGENTS["paper"].read_text(encoding="utf-8")
 

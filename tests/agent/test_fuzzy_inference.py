@@ -7,12 +7,12 @@ from functools import reduce
 import numpy as np
 import pytest
 from hypothesis import given
+from tests.random_systems import seeded, systems
 
 from kessler_agent.errors import InputError
 from kessler_agent.files import BUILT_IN_AGENTS, check_agent, read_agent
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import And, Is, Linear, Not
-from tests.random_systems import seeded, systems
 
 CONNECTIVES = {"min": min, "max": max, "product": lambda a, b: a * b, "probor": lambda a, b: a + b - a * b}
 

@@ -1,11 +1,11 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tests.random_systems import names, seeded, systems
 
 from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.model import And, Is, Not, Or, Rule
 from kessler_agent.fuzzy.sentences import format_rule, parse_rule
-from tests.random_systems import names, seeded, systems
 
 A, B, C = (Is(name, "low") for name in "abc")
 

@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 from hypothesis import given, reject
 from hypothesis import strategies as st
+from tests.random_systems import names, seeded, systems
 
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_tuner import InputError, export, import_agent, infer
 from kessler_tuner.play.players import load_agent
-from tests.random_systems import names, seeded, systems
 
 SHARED = Path(__file__).parents[3] / "shared" / "formats"
 FORMATS = ["fll", "fis", "fcl"]

@@ -1,5 +1,6 @@
 """A user's own controller as one file: their source unchanged, and then a subclass with the tuned values."""
 
+import builtins
 import inspect
 import logging
 import textwrap
@@ -27,8 +28,6 @@ TUNED = {table}
 
 def _tuned_class():
     \"\"\"Everything is inside this function, so that its names cannot clash with yours.\"\"\"
-    from builtins import abs, all, any, max, min, round, sum
-
 {library}
 
     values = dict(TUNED.get("constants", {{}}))
@@ -62,6 +61,8 @@ def own_controller_source(outside: Outside) -> str:
     library = inspect.getsource(adapter)
     if agent and agent.systems:
         library = f"{bundle(['kessler_agent.agent', 'kessler_agent.fuzzy.evaluation'])}\n\n{library}"
+    if hidden := sorted(name for name in vars(file.module).keys() & vars(builtins) if not name.startswith("_")):
+        library = f"from builtins import {', '.join(hidden)}\n\n{library}"  # As `from numpy import *` hides them.
     table = literal(agent_to_table(agent) if agent else {})
     tuned = TUNED.format(table=table, library=textwrap.indent(library.strip(), "    "), class_name=outside.class_name)
     return HEADER + decode_source(file.source).rstrip() + tuned

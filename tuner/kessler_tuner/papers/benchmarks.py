@@ -123,7 +123,7 @@ def noise_errors(core: System, seed: int) -> Iterator[tuple[float, float]]:
 
 def game_measures(name: str, player: Player, matches: list[Match], budget_ms: float) -> "pd.Series[float]":
     """One game at a time and in plain Python, as an entry runs: the timing is part of the result."""
-    measures = {}
+    measures: dict[str, pd.Series[float]] = {}
     for label, budget in (("none", None), (f"{budget_ms:g} ms", budget_ms / 1000.0)):
         log.info("Playing %d games with %s. Frame budget: %s.", len(matches), name, label)
         scores = play_games([player], matches, Engine("kessler", compiled=False, frame_budget=budget))

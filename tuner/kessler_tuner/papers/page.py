@@ -34,7 +34,7 @@ td, th {{ padding: 0.2rem 0.8rem; text-align: right; border-bottom: 1px solid #d
 def bench_page(tables: dict[str, pd.DataFrame], figure: Callable[[float], str]) -> str:
     names = dict.fromkeys(name for table in tables.values() for name in table.columns)
     colours = dict(zip(names, itertools.cycle(COLOURS), strict=False))
-    sections = []
+    sections: list[str] = []
     for title, table in tables.items():
         plot = (lines if table.index.nlevels == 1 else bars)(table, colours)
         plot.update_layout(template="plotly_white", height=380, margin={"t": 40})

@@ -97,7 +97,7 @@ def run_once(path: Path, modified: int) -> UserFile:
 
 
 def load_outside(path: Path, class_name: str) -> Outside:
-    """Run the file, and read what the class declares. An empty `class_name` stands for the file's only controller."""
+    """Run the file, and read what the class declares. With no name, it is the only one that is no other's base."""
     with located(path):
         module = Outside(path.resolve(), class_name, "").file.module
         classes = {
@@ -107,9 +107,12 @@ def load_outside(path: Path, class_name: str) -> Outside:
         }
         if not classes:
             raise InputError("No class here has an actions method. Give the file that defines the controller.")
-        if not class_name and len(classes) > 1:
+        last = [
+            name for name, each in classes.items() if not any(each in other.__mro__[1:] for other in classes.values())
+        ]
+        if not class_name and len(last) > 1:
             raise InputError(f"Name the class after a colon. Use one of: {', '.join(classes)}.")
-        class_name = resolve_name(class_name or next(iter(classes)), classes, "controller class")
+        class_name = resolve_name(class_name or last[0], classes, "controller class")
         with located(class_name):
             return describe(classes[class_name], Outside(path.resolve(), class_name, f"{path.name}:{class_name}"))
 
