@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.model import System
+from kessler_agent.fuzzy.program import Layout
+from kessler_agent.fuzzy.steps import Sheet
 from kessler_agent.mind import RANK, Brain, Mind
 from kessler_agent.wiring import Wiring
 
@@ -22,13 +24,14 @@ class Verdict(NamedTuple):
 
 def verdicts(agent: Agent, wiring: Wiring, brain: Brain, stage: int, column: int) -> list[Verdict]:
     """The working of a stage's systems, feeders first. Only the ranking has more than one column: one for each body."""
-    found = []
-    for name, layout in wiring.layouts[stage].items():
-        system, sheet = agent.system(name), brain.sheet
-        inputs = {sense: sheet[row][column] for sense, row in layout.inputs.items()}
-        strengths = [sheet[row][column] * rule.weight for row, rule in zip(layout.rules, system.rules, strict=True)]
-        found.append(Verdict(name, inputs, strengths, shares_of(system, strengths), sheet[layout.output][column]))
-    return found
+    layouts = wiring.layouts[stage]
+    return [verdict_of(agent.system(name), layout, brain.sheet, column) for name, layout in layouts.items()]
+
+
+def verdict_of(system: System, layout: Layout, sheet: Sheet, column: int) -> Verdict:
+    inputs = {sense: sheet[row][column] for sense, row in layout.inputs.items()}
+    strengths = [sheet[row][column] * rule.weight for row, rule in zip(layout.rules, system.rules, strict=True)]
+    return Verdict(system.name, inputs, strengths, shares_of(system, strengths), sheet[layout.output][column])
 
 
 def frame_verdicts(agent: Agent, wiring: Wiring, brain: Brain, mind: Mind) -> list[Verdict]:

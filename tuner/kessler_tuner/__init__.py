@@ -16,6 +16,7 @@ _HOMES = {
     "export": "kessler_tuner.exchange.exports",
     "import_agent": "kessler_tuner.exchange.sources",
     "infer": "kessler_tuner.exchange.inference",
+    "replay": "kessler_tuner.report.replay",
     "show": "kessler_tuner.exchange.description",
     "tune": "kessler_tuner.tuning",
 }

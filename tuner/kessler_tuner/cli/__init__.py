@@ -8,7 +8,7 @@ import typer
 from rich.logging import RichHandler
 
 from kessler_agent.errors import InputError
-from kessler_tuner.cli import benching, exchanging, studies
+from kessler_tuner.cli import benching, exchanging, studies, viewing
 from kessler_tuner.cli.terminal import progress_console
 
 BAD_INPUT = 2
@@ -26,6 +26,7 @@ app.command()(exchanging.show)
 app.command()(exchanging.infer)
 app.command()(exchanging.export)
 app.command("import")(exchanging.import_)
+app.command()(viewing.replay)
 app.command()(benching.bench)
 
 

@@ -1,0 +1,84 @@
+"""A decision in a sentence or two, drawn from its strongest rules."""
+
+from collections.abc import Callable
+
+from kessler_agent.agent import POLICIES, Agent
+from kessler_agent.explanation import Verdict
+from kessler_agent.fuzzy.model import Linear, Rule, System, trapezoid
+from kessler_agent.fuzzy.sentences import KEYWORDS, WORD, format_antecedent
+from kessler_agent.mind import FIRE, MINE, RANK, THRUST, Mind
+from kessler_agent.world import MAX_THRUST
+
+NOTABLE_SHARE = 0.15  # A rule with less is named only if it is the strongest of those that agree.
+COASTING = 0.05 * MAX_THRUST
+
+
+def decision_reason(agent: Agent, mind: Mind, found: list[Verdict]) -> str:
+    assert agent.policy
+    ran = {verdict.system: verdict for verdict in found}
+    stages = {stage: ran[name] for stage, name in enumerate(POLICIES[agent.policy].systems) if name in ran}
+    action, coming = mind.action, mind.bodies.born[mind.target] > 0.0
+    target = f"a size-{mind.bodies.size[mind.target]:g} {'fragment before it appears' if coming else 'asteroid'}"
+
+    def rules(stage: int, agrees: Callable[[float], bool], most: int = 1) -> list[str]:
+        return strongest(agent.system(stages[stage].system), stages[stage], ran, agrees, most)
+
+    def because(what: str, reasons: list[str]) -> str:
+        return f"{what} because {', and '.join(reasons)}" if reasons else what
+
+    if RANK in stages:
+        rank = stages[RANK].output - 1e-9
+        clause = because(f"Targets {target}", rules(RANK, lambda level: level >= rank, 2))
+        clauses = [", although ".join([clause, *rules(RANK, lambda level: level < rank)])]
+    else:
+        clauses = [f"Targets the closest asteroid, without asking the rules, because {target} is in the threat zone"]
+    if FIRE in stages:
+        reasons = rules(FIRE, lambda level: (level > 0.5) == action.fire)
+        clauses.append(because("Fires" if action.fire else "Holds fire", reasons))
+    elif action.fire:
+        clauses.append("Faces it, and so fires")
+    if abs(action.thrust) > COASTING:
+        reasons = rules(THRUST, lambda level: level * action.thrust > 0.0) if THRUST in stages else []
+        clauses.append(because(f"Thrusts {'forwards' if action.thrust > 0.0 else 'backwards'}", reasons))
+    if action.mine:
+        clauses.append(because("Lays a mine", rules(MINE, lambda level: level > 0.5) if MINE in stages else []))
+    return ". ".join(clauses) + "."
+
+
+def rule_base_reason(agent: Agent, found: list[Verdict]) -> str:
+    """Of a user's own controller, only what its rules concluded is known."""
+    clauses = []
+    for verdict in found:
+        share = max(verdict.shares)
+        rule = agent.system(verdict.system).rules[verdict.shares.index(share)]
+        clause = f"{verdict.system} is mainly {rule.consequent} because {condition_of(rule)}."
+        clauses.append(clause if share else f"No rule of {verdict.system} fires.")
+    return " ".join(clauses)
+
+
+def strongest(
+    system: System, verdict: Verdict, ran: dict[str, Verdict], agrees: Callable[[float], bool], most: int
+) -> list[str]:
+    """The conditions of the rules with the largest shares, among those whose conclusion agrees."""
+    values = {**verdict.inputs, **{name: each.output for name, each in ran.items()}}
+    ranked = sorted(zip(verdict.shares, system.rules, strict=True), key=lambda pair: -pair[0])
+    agreeing = [(share, rule) for share, rule in ranked if share and agrees(level_of(system, rule, values))]
+    named = [rule for place, (share, rule) in enumerate(agreeing[:most]) if place == 0 or share >= NOTABLE_SHARE]
+    return list(map(condition_of, named))
+
+
+def level_of(system: System, rule: Rule, values: dict[str, float]) -> float:
+    """The output towards which a rule pulls."""
+    term = system.output.terms[rule.consequent]
+    if isinstance(term, Linear):
+        held = {x.name: min(x.high, max(x.low, values[x.name])) for x in system.inputs if x.clamp and x.name in values}
+        return term.constant + sum(slope * held.get(name, values[name]) for name, slope in term.slopes.items())
+    if isinstance(term, tuple):
+        _, left, right, _ = trapezoid(term)
+        return (left + right) / 2.0
+    return term
+
+
+def condition_of(rule: Rule) -> str:
+    """A rule's antecedent, to be read inside a sentence."""
+    return WORD.sub(lambda word: word[0].lower() if word[0] in KEYWORDS else word[0], format_antecedent(rule.antecedent))
