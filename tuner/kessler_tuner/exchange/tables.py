@@ -12,6 +12,7 @@ import pandas as pd
 from kessler_agent.documents import read_text
 from kessler_agent.errors import InputError, located
 from kessler_agent.fuzzy.definition import read_number
+from kessler_tuner.study.spreadsheet import as_text
 
 SEPARATORS = ",;\t| "
 HEADER_ROWS = 50  # How far down the header may stand.
@@ -83,10 +84,4 @@ def parse_number(text: str) -> float:
 
 
 def csv_text(table: pd.DataFrame) -> str:
-    """A cell that a spreadsheet would run as a formula gets an apostrophe in front."""
-
-    def inert(cell: object) -> object:
-        formula = isinstance(cell, str) and re.match(r"\s*[-=+@]", cell) and not re.fullmatch(r"[-+][\d.,eE+-]+", cell)
-        return f"'{cell}" if formula else cell
-
-    return table.map(inert).rename(columns=inert).to_csv(index=False, lineterminator="\n", na_rep="nan")
+    return table.map(as_text).rename(columns=as_text).to_csv(index=False, lineterminator="\n", na_rep="nan")

@@ -1,0 +1,108 @@
+"""Import, export and conversion, against other tools. Needs fuzzylite, scikit-fuzzy and ../shared/formats."""
+
+import itertools
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from kessler_agent.files import check_agent
+from kessler_tuner import RuleBase, export, import_agent, tune
+from kessler_tuner.exchange.scikit_fuzzy import output_errors
+from kessler_tuner.play.games import Engine, Match, play_games
+from kessler_tuner.play.players import load_agent, load_player
+from kessler_tuner.play.scenario_files import open_scenarios
+
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "formats"
+EXAMPLES = Path(__file__).resolve().parents[1] / "docs" / "examples"
+
+
+def outputs(system, table):
+    """For a table with a column for each input, in order."""
+    columns = {each.name: table[:, index].tolist() for index, each in enumerate(system.inputs)}
+    return np.array(RuleBase([system]).evaluate(columns)[system.name].output)
+
+
+def imports():
+    print("Import: the largest difference from the file's own table, where that has a value")
+    for path in sorted(SHARED.glob("*.f[lic][ls]")):
+        if path.stem == "junit_tipper":
+            table = np.loadtxt(path.with_suffix(".txt"), skiprows=1) / 100
+        else:
+            table = np.loadtxt(SHARED / f"{path.stem.removesuffix('_octave')}.fld", skiprows=1)
+        difference = np.abs(outputs(import_agent(path).system(), table) - table[:, -1])
+        print(f"  {path.name:32}{difference[~np.isnan(table[:, -1])].max():.1e}")
+
+
+def exports(folder):
+    print("Export: the largest difference from fuzzylite on 1,000 inputs, and after importing again")
+    for name, format in itertools.product(("paper", "paper-mamdani", "champion"), ("fll", "fis", "fcl")):
+        for system in load_agent(name).systems:
+            ends = np.array([(each.low, each.high) for each in system.inputs])
+            table = np.random.default_rng(0).uniform(*ends.T, (1000, len(ends)))
+            corners = list(itertools.islice(itertools.product(*ends), 256))
+            table[: len(corners)] = corners
+            np.savetxt(folder / "in.fld", table)
+            path = export(name, format, folder / f"rules.{format}", system.name)
+            command = ["fuzzylite", "-i", path, "-if", format, "-of", "fld", "-d", folder / "in.fld", "-decimals", "9"]
+            printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+            ours = outputs(system, table)
+            error = np.abs(np.loadtxt(printed, skiprows=1)[:, -1] - ours).max()
+            again = np.abs(outputs(import_agent(path).system(), table) - ours).max()
+            share = error / (system.output.high - system.output.low)
+            print(f"  {name:14}{system.name:14}{format}  {error:.1e} ({share:.4%} of the range)  again {again:.1e}")
+
+
+def course():
+    theirs, ours = (load_player(f"{EXAMPLES / name}:Course") for name in ("course_skfuzzy.py", "course.py"))
+    errors = output_errors(theirs.file.module.build_rules(), ours.agent, 2000)
+    print("Course controller, on 2,000 inputs:", ", ".join(f"{name} {error:.2%}" for name, error in errors.items()))
+    matches = [Match(scenario.lasting(4.0)) for scenario in open_scenarios("field", 0, 3)]
+    table = play_games([theirs, ours], matches, Engine("kessler")).table
+    slow, fast = 1000 * table["decide_seconds"].sum(axis=1) / table["frames_alive"].sum(axis=1)
+    print(f"  ms a frame: scikit-fuzzy {slow:.2f}, converted {fast:.3f}; {slow / fast:.0f} times less")
+
+
+def large_system(folder):
+    counts, levels = dict(zip("abcdef", (5, 3, 3, 3, 2, 2), strict=True)), 5
+    inputs = {}
+    for name, count in counts.items():
+        peaks = [0, *np.linspace(0, 1, count).tolist(), 1]
+        inputs[name] = {"range": [0, 1], "terms": {f"t{n}": peaks[n : n + 3] for n in range(count)}}
+    rules = []
+    for terms in itertools.product(*map(range, counts.values())):
+        level = round(
+            (levels - 1) * np.mean([n / (count - 1) for n, count in zip(terms, counts.values(), strict=True)])
+        )
+        conditions = " AND ".join(f"{name} IS t{n}" for name, n in zip(counts, terms, strict=True))
+        rules.append(f"IF {conditions} THEN y IS level{level}")
+    output = {"range": [0, 1], "terms": {f"level{n}": n / (levels - 1) for n in range(levels)}}
+    agent = check_agent({"systems": {"y": {"inference": "tsk", "rules": rules, "inputs": inputs, "output": output}}})
+    path = export(agent, "fis", folder / "large.fis")
+    began = time.process_time()
+    import_agent(path, folder / "large.toml")
+    loaded = time.process_time()
+    table = pd.DataFrame(np.random.default_rng(0).random((1000, 6)), columns=list(counts))
+    study = {"agent": folder / "large.toml", "examples": table.assign(y=(table**2).mean(axis=1)), "games": 64}
+    result = tune({**study, "trials": 160, "population": 16, "prune": False}, folder / "large", jobs=1)
+    error = next(each for each in result.summary.outcome.test.figures if each.measure == "error")
+    print(
+        f"{len(rules)} rules, 6 inputs: imported in {loaded - began:.2f} s, tuned in {time.process_time() - loaded:.0f} s"
+    )
+    print(f"  mean error on held-out rows: from {error.before.mean:.1f}% to {error.after.mean:.1f}% of the range")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        parts = {
+            "imports": imports,
+            "exports": lambda: exports(Path(scratch)),
+            "course": course,
+            "large": lambda: large_system(Path(scratch)),
+        }
+        for part in sys.argv[1:] or parts:
+            parts[part]()

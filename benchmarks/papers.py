@@ -1,0 +1,56 @@
+"""The two papers' experiments. Give one part: tuned, budget or passes."""
+
+import sys
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from kessler_studies.pass_forecast import cost, forecast, simulate
+
+from kessler_tuner import RuleBase, bench, tune
+from kessler_tuner.papers.benchmarks import BUDGET_MS, PAPERS_PAIR, figure, game_measures
+from kessler_tuner.play.games import Engine, Match, play_games
+from kessler_tuner.play.players import load_agent, load_player
+from kessler_tuner.play.scenario_files import open_scenarios
+
+
+def tuned():
+    """Both cores, before and after their built-in studies."""
+    for name in PAPERS_PAIR:
+        tune(name, f"{name}-tuned", jobs=1)
+    agents = [*PAPERS_PAIR, *(f"{name}-tuned" for name in PAPERS_PAIR)]
+    print(bench(agents, games=20))
+    matches = [Match(scenario) for scenario in open_scenarios("field", 1, 2000)]
+    hits = play_games([load_player(agent) for agent in agents], matches, Engine("fast")).table["hits"]
+    for label, (tsk, mamdani) in (("untuned", hits[:2]), ("tuned", hits[2:])):
+        gain = f"{np.mean(mamdani - tsk):+.1f} ± {1.96 * np.std(mamdani - tsk, ddof=1) / np.sqrt(len(tsk)):.1f}"
+        print(f"Hits in 2,000 simulated games, {label}: TSK {tsk.mean():.1f}, Mamdani {mamdani.mean():.1f}, {gain}")
+
+
+def budget():
+    """Was Mamdani worse, or only too slow? scikit-fuzzy is too slow for more than a few short games."""
+    players = {name: load_player(name) for name in PAPERS_PAIR}
+    players["scikit-fuzzy"] = load_player(f"{Path(__file__).with_name('skfuzzy_paper.py')}:ScikitPaper")
+    matches = [Match(scenario.lasting(20.0)) for scenario in open_scenarios("field", 0, 5)]
+    table = pd.concat({name: game_measures(name, each, matches, BUDGET_MS) for name, each in players.items()}, axis=1)
+    print(table.to_string(float_format=figure))
+
+
+def passes():
+    agents = {name: load_agent(name) for name in ("pass-mamdani", "pass-sugeno")}
+    agents["pass-forecast"] = load_agent(tune("pass-forecast", "passes", jobs=1).folder)
+    scenes = [simulate(seed) for seed in range(2000)]  # A study's seeds are all above a billion.
+    rate = np.mean([outcomes for _, outcomes in scenes])
+    print(f"{rate:.1%} of all passes succeed. Always saying so has a Brier score of {100 * rate * (1 - rate):.1f}.")
+    for name, agent in agents.items():
+        rules = RuleBase(agent.systems)
+        brier = np.mean([cost(rules, seed) for seed in range(len(scenes))])
+        picked = np.mean([outcomes[scene.candidates.index(forecast(rules, scene))] for scene, outcomes in scenes])
+        print(f"{name:14}Brier score {brier:.1f}; the forecast pass succeeds in {picked:.1%} of scenes")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        {"tuned": tuned, "budget": budget, "passes": passes}[sys.argv[1]]()
