@@ -12,6 +12,7 @@ from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import Audit, audit
 from kessler_tuner.exchange.sources import load_rules
 from kessler_tuner.play.players import AgentSpec
+from kessler_tuner.study.folder import study_behind
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ class Shown:
 def show(agent: AgentSpec) -> Shown:
     """An agent's rules, terms and settings, with the readability audit. Print it, or read its `agent` and `audit`."""
     rules = load_rules(agent)
-    return Shown(rules, audit(rules))
+    study = study_behind(agent)
+    return Shown(rules, study.audit() if study else audit(rules))
 
 
 def system_json(system: System) -> Table:

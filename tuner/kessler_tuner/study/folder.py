@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 from kessler_agent.agent import Agent
 from kessler_agent.documents import read_data, validate
 from kessler_agent.errors import InputError, located
-from kessler_agent.files import read_agent
+from kessler_agent.files import BUILT_IN_AGENTS, read_agent
+from kessler_agent.fuzzy.sentences import format_rule
+from kessler_spaces.audit import Audit, audit
 from kessler_tuner.study.spreadsheet import as_text
 from kessler_tuner.study.summary import Summary
 
@@ -35,6 +37,14 @@ class StudyResult:
     start: Agent
     best: Agent  # The winner; or, while `summary.outcome` is None, the search's favourite so far.
 
+    def audit(self) -> Audit:
+        """Of `best`, with its drift from the start, the study's trends, and how its rules fired in play."""
+        rules = self.summary.outcome.rules if self.summary.outcome else []
+        sentences = [(s.name, format_rule(rule, s.name)) for s in self.best.systems for rule in s.rules]
+        observed = [(each.system, each.rule) for each in rules if each.fired is not None] == sentences
+        firing = {s.name: [each.fired for each in rules if each.system == s.name] for s in self.best.systems}
+        return audit(self.best, self.start, self.summary.trends, firing if observed else None)
+
     def trials(self) -> "pd.DataFrame":
         """A row for each trial: trial, generation, state, score, each measure, shortfall, and each parameter."""
         import pandas as pd
@@ -52,6 +62,17 @@ def read_summary(folder: Path) -> Summary:
         raise InputError(f"This is not a study's folder: it has no {SUMMARY}. Give the --out of a study.", str(folder))
     with located(folder / SUMMARY):
         return validate(Summary, read_data(folder / SUMMARY))
+
+
+def study_behind(agent: object) -> StudyResult | None:
+    """The study whose winner an AGENT is, if it names a study's folder or the best.toml in one."""
+    if not isinstance(agent, str | Path) or (isinstance(agent, str) and agent.lower() in BUILT_IN_AGENTS):
+        return None
+    folder = Path(agent).parent if Path(agent).name == BEST else Path(agent)
+    if not all((folder / name).is_file() for name in (SUMMARY, START, BEST)):
+        return None
+    study = read_folder(folder)
+    return study if study.summary.outcome else None
 
 
 def read_folder(folder: str | Path) -> StudyResult:
