@@ -17,6 +17,7 @@ _HOMES = {
     "import_agent": "kessler_tuner.exchange.sources",
     "infer": "kessler_tuner.exchange.inference",
     "replay": "kessler_tuner.report.replay",
+    "init": "kessler_tuner.study.templates",
     "show": "kessler_tuner.exchange.description",
     "tune": "kessler_tuner.tuning",
 }

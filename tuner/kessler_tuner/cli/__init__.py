@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(studies.tune)
 app.command()(studies.evaluate)
+app.command()(studies.init)
 app.command()(exchanging.show)
 app.command()(exchanging.infer)
 app.command()(exchanging.export)

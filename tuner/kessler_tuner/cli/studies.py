@@ -3,12 +3,14 @@
 import json
 import math
 import os
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import kessler_tuner
+from kessler_agent.errors import InputError
 from kessler_tuner.cli.terminal import progress_console
 
 SeedOption = Annotated[int | None, Option(help="The same seed gives the same result.")]
@@ -89,3 +91,14 @@ def evaluate(
         from kessler_tuner.exchange.tables import csv_text
 
         write_text(csv, csv_text(result.comparison.astype(object).fillna("")))
+
+
+def init(
+    words: Annotated[list[str], Argument(metavar="[STUDY] DIR", help="A built-in study or agent, and a new folder.")],
+) -> None:
+    """Write a commented study, agent and space to edit."""
+    if len(words) > 2:
+        raise InputError("Give a folder, with at most one built-in name before it: kessler-tuner init paper my-study")
+    paths = kessler_tuner.init(words[-1], *words[:-1])
+    print("Wrote", ", ".join(map(str, paths)))
+    print(f"Edit them, and then run: kessler-tuner tune {shlex.quote(paths[0].as_posix())}")

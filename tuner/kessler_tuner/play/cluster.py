@@ -2,13 +2,16 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
+from joblib._dask import DaskDistributedBackend
 
 from kessler_agent.errors import InputError
 
@@ -20,13 +23,27 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
+class Backend(DaskDistributedBackend):  # type: ignore[misc]
+    """joblib's own, but for two cases in which that does not go on or end."""
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        """With one worker left joblib would play on this machine, and with none it would fail rather than wait."""
+        return 2
+
+    def submit(self, func: Any, callback: Callable[[Any], object]) -> Any:
+        """joblib waits for ever for a task that the scheduler has given up."""
+        future = super().submit(func, callback)
+        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        return future
+
+
 class Cluster:
     def __init__(self, address: str) -> None:
         self.place = f"--dask {address}"
-        try:
-            distributed = import_module("distributed")
-        except ImportError:
-            raise InputError('Dask is not installed. Run: pip install "kessler-tuner[dask]"', self.place) from None
+        if not find_spec("distributed"):
+            raise InputError('Dask is not installed. Run: pip install "kessler-tuner[dask]"', self.place)
+        distributed = import_module("distributed")
+        self.killed_worker = distributed.KilledWorker
         if not address.rpartition("://")[2].rpartition(":")[0]:
             raise InputError("Give the scheduler's host and port, such as tcp://127.0.0.1:8786.", self.place)
         try:
@@ -71,9 +88,11 @@ class Cluster:
         # joblib scatters any large argument, and scattered data is lost with its worker. It leaves a tuple alone, so
         # the scheduler keeps the whole task and can give it to another worker.
         calls = (delayed(checked)((installation(), self.place, function, task)) for task in tasks)
-        with parallel_config(backend="dask", client=self.client, wait_for_workers_timeout=0):
-            parallel = Parallel(n_jobs=-1, batch_size=1, pre_dispatch="all")
-            return list(parallel(calls))
+        try:
+            backend = Backend(client=self.client, wait_for_workers_timeout=0)
+            return list(Parallel(n_jobs=-1, backend=backend, batch_size=1, pre_dispatch="all")(calls))
+        except (CancelledError, OSError, self.killed_worker) as error:
+            raise self.lost(error) from None
 
 
 @cache

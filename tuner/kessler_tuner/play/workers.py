@@ -8,15 +8,19 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, nullcontext
+from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 
+from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
-from kessler_tuner.play.cluster import Cluster
 from kessler_tuner.play.matches import SCORE, Engine, Match, Scores
+from kessler_tuner.play.outside import Outside
+from kessler_tuner.play.parcels import Parcel, pack, unpack
 from kessler_tuner.play.players import Player
 
 MAX_JOBS = 1_024
@@ -42,7 +46,11 @@ class Workers:
         self.jobs: int = cpu_count() if jobs in (None, -1) else jobs
         self.open = ExitStack()
         self.pools: dict[bool, Any] = {}
-        self.cluster = None if dask is None else self.open.enter_context(Cluster(dask))
+        self.cluster = None
+        if dask is not None:
+            from kessler_tuner.play.cluster import Cluster  # Dask takes a second to import.
+
+            self.cluster = self.open.enter_context(Cluster(dask))
 
     def __enter__(self) -> Self:
         return self
@@ -95,9 +103,10 @@ class Workers:
             self.pools[threads] = self.open.enter_context(Parallel(self.jobs, batch_size=1, pre_dispatch="all", **kind))
         return list(self.pools[threads](delayed(function)(task) for task in tasks))
 
-    def warm_up(self, engine: Engine) -> None:
+    def warm_up(self, engine: Engine, players: Sequence[Player | None]) -> None:
         """Compile here, so that the workers do not each do it; then start them, so that this is not timed."""
         if not self.cluster:
+            engine = engine._replace(compiled=engine.compiled and any(isinstance(each, Agent) for each in players))
             warm_task(engine)
             self.map(warm_task, [engine] * self.jobs, warm_task, threads=engine.name == "fast")
 
@@ -106,7 +115,13 @@ class Workers:
         blocks = self.blocks(len(players), len(matches))
         tasks: list[Games] = [(players[rows], matches[columns], engine) for rows, columns in blocks]
         scores = Scores(np.zeros((len(players), len(matches)), SCORE), {})
-        results = self.map(play_task, tasks, self.play_singly, threads=engine.name == "fast")
+        if self.cluster:
+            everyone = [*players, *(match.rival for match in matches)]
+            files = {each.path: each.file for each in everyone if isinstance(each, Outside)}
+            parcels = {path: pack(file) for path, file in files.items()}
+            results = self.cluster.map(play_far_away, [(task, parcels) for task in tasks])
+        else:
+            results = self.map(play_task, tasks, self.play_singly, threads=engine.name == "fast")
         for (rows, columns), result in zip(blocks, results, strict=True):
             place(result, scores, rows.start, columns.start)
         return scores
@@ -137,6 +152,16 @@ def play_task(task: Games) -> Scores:
 
     with nullcontext() if task[2].name == "fast" else one_game_at_a_time:
         return play_games(*task)
+
+
+def play_far_away(task: tuple[Games, dict[Path, Parcel]]) -> Scores:
+    (players, matches, engine), parcels = task
+
+    def here(player: Player) -> Player:
+        return replace(player, path=unpack(parcels[player.path])) if isinstance(player, Outside) else player
+
+    matches = [match._replace(rival=match.rival and here(match.rival)) for match in matches]
+    return play_task((list(map(here, players)), matches, engine))
 
 
 def warm_task(engine: Engine) -> None:

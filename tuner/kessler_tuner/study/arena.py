@@ -12,6 +12,7 @@ from kessler_tuner.play.firing import firing_rates
 from kessler_tuner.play.games import choose_engine
 from kessler_tuner.play.matches import Engine, Match, matches_for
 from kessler_tuner.play.outside import Outside
+from kessler_tuner.play.parcels import pack
 from kessler_tuner.play.players import Player, load_player
 from kessler_tuner.play.real import require_kesslergame
 from kessler_tuner.play.workers import Workers
@@ -44,8 +45,7 @@ class Part:
 def player_digest(player: Player) -> str:
     if isinstance(player, Agent):
         return digest(format_agent(player))
-    sources = b"".join(path.read_bytes() for path in [player.path, *player.file.imported_files()])
-    return digest(sources) + (player_digest(player.agent) if player.agent else "")
+    return digest(b"".join(pack(player.file).sources)) + (player_digest(player.agent) if player.agent else "")
 
 
 class Arena(Problem):
@@ -71,13 +71,13 @@ class Arena(Problem):
         self.measures = [name for name in OF_GAMES if name in [*self.shown, "execution_time", "rules"]]
         if len(self.parts) > 1:
             self.measures += [f"{part.name}.{SCORE}" for part in self.parts]
-        rivals = [rival for part in self.parts for rival in part.rivals.values()]
+        self.everyone = [player, *(rival for part in self.parts for rival in part.rivals.values())]
         fixed = [Match(scenario) for part in self.parts for scenario in part.pool.fixed]
-        self.chosen = choose_engine(self.wanted, [player, *rivals], fixed)
+        self.chosen = choose_engine(self.wanted, self.everyone, fixed)
         self.engine = self.chosen.name
 
     def prepare(self) -> None:
-        self.workers.warm_up(self.chosen)
+        self.workers.warm_up(self.chosen, self.everyone)
 
     def add_rival(self, agent: Agent) -> None:
         self.earlier_winners.append(self.flying(agent))
@@ -135,7 +135,7 @@ class Arena(Problem):
 
     def test(self, start: Agent, winner: Agent, cases: int) -> Results:
         agents = [start] if winner == start else [start, winner]
-        self.workers.warm_up(REAL)
+        self.workers.warm_up(REAL, self.everyone)
         sample = self.play(agents, Draw("test", 0, cases), REAL)
         assert sample is not None
         figures = [sample.compare(name, 0, -1) for name in self.shown]

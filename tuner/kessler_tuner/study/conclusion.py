@@ -29,9 +29,9 @@ class Budget(NamedTuple):
         return min(max(int(search_games * self.share), self.fewest), self.most)
 
 
-VALIDATION = Budget(1 / 50, 128, 1_000)  # For each finalist.
-SLOW_VALIDATION = Budget(1 / 50, 12, 1_000)  # In kesslergame.
-TEST = Budget(1 / 200, 10, 200)
+VALIDATION = Budget(1 / 80, 128, 1_000)  # For each finalist.
+SLOW_VALIDATION = Budget(1 / 80, 12, 1_000)  # In kesslergame.
+TEST = Budget(1 / 300, 10, 200)
 
 
 class Conclusion(NamedTuple):

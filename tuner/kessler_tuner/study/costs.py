@@ -15,6 +15,8 @@ from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_tuner.play.outside import run_once
+from kessler_tuner.play.parcels import Parcel, pack, unpack
+from kessler_tuner.play.user_code import UserFile
 from kessler_tuner.play.workers import DIED, Workers
 from kessler_tuner.study.measures import SCORE
 from kessler_tuner.study.problem import Draw, Problem, digest, hold_out, too_few
@@ -28,6 +30,7 @@ FIRING_ROWS = 1_000
 PART = "cost"
 
 Columns = Mapping[str, Floats]
+Cost = Callable[..., Any] | tuple[Parcel | str, str]  # A function, or its file or module and its name.
 
 
 class Rules(RuleBase):
@@ -60,7 +63,7 @@ class Costed(Problem):
 
 
 class Calls(NamedTuple):
-    cost: Callable[..., Any] | str  # A name is loaded by whichever process makes the calls.
+    cost: Cost
     agents: Sequence[Agent]
     seeds: Sequence[tuple[int, ...]]  # The arguments after the rules: a seed, or none.
 
@@ -70,15 +73,15 @@ class Function(Costed):
 
     def __init__(self, study: Study, workers: Workers) -> None:
         super().__init__(study, workers)
-        self.cost = study.settings.cost
         with located("cost"):
-            if isinstance(self.cost, str) and ".py:" in self.cost.lower():
-                self.cost = str(study.home.resolve() / self.cost)
+            self.cost = send_for(study.settings.cost, study.home)
             function = load_cost(self.cost)
             self.seeded = takes_seed(function)
         self.kind = "unseen seeds" if self.seeded else "call of the cost"
         self.cases = (study.settings.games or USUAL_SEEDS) if self.seeded else 1
-        self.inputs = {"the cost": source_digest(function)}
+        home = None if callable(self.cost) else self.cost[0]
+        sources = b"".join(home.sources) if isinstance(home, Parcel) else source_of(function)
+        self.inputs = {"the cost": digest(sources)}
         self.warnings = [] if self.seeded else ["The cost takes no seed, so nothing is held out from the search."]
 
     def measure(self, agents: Sequence[Agent], draw: Draw) -> Sample | None:
@@ -94,21 +97,34 @@ class Function(Costed):
         return self.sample_of(agents, {"cost": costs}, errors)
 
 
-def load_cost(cost: Any) -> Callable[..., Any]:
-    if isinstance(cost, str) and (named := re.fullmatch(r"(.+):(\w+)", cost)):
-        home, path = named[1], Path(named[1])
-        with located(home):
-            try:
-                is_file = path.suffix.lower() == ".py"
-                module = run_once(path, path.stat().st_mtime_ns).module if is_file else import_module(home)
-            except (ImportError, OSError, TypeError) as error:
-                raise InputError(f"It cannot be loaded ({error}). Check the name.") from None
-            cost = getattr(module, named[2], None)
-            if cost is None:
-                raise InputError(f'There is no function "{named[2]}" in it. Check the name.')
+def send_for(cost: Any, folder: Path) -> Cost:
+    """The cost in a form that reaches any worker."""
+    if isinstance(cost, str) and (named := re.fullmatch(r"(.+\.py):(\w+)", cost, re.IGNORECASE)):
+        path = folder / named[1]
+        with located(path):
+            return pack(user_file(path.resolve())), named[2]
+    if isinstance(cost, str) and (named := re.fullmatch(r"(\w[\w.]*):(\w+)", cost)):
+        return named[1], named[2]
     if not callable(cost):
         raise InputError('Give a function, as "file.py:function" or "module:function".')
     return cost  # type: ignore[no-any-return]
+
+
+def user_file(path: Path) -> UserFile:
+    return run_once(path, path.stat().st_mtime_ns if path.exists() else 0)
+
+
+def load_cost(cost: Cost) -> Callable[..., Any]:
+    if callable(cost):
+        return cost
+    home, name = cost
+    try:
+        function = getattr(import_module(home) if isinstance(home, str) else user_file(unpack(home)).module, name, None)
+    except ImportError as error:
+        raise InputError(f"It cannot be loaded ({error}). Check the name.") from None
+    if not callable(function):
+        raise InputError(f'There is no function "{name}" there. Check the name.')
+    return function  # type: ignore[no-any-return]
 
 
 def takes_seed(function: Callable[..., Any]) -> bool:
@@ -119,9 +135,9 @@ def takes_seed(function: Callable[..., Any]) -> bool:
     raise InputError("A cost takes the rules and a seed: def cost(rules, seed).")
 
 
-def source_digest(function: Callable[..., Any]) -> str:
+def source_of(function: Callable[..., Any]) -> str:
     try:
-        return digest(inspect.getsource(function))
+        return inspect.getsource(function)
     except (OSError, TypeError):  # It was typed at a prompt, or is not a plain function.
         return getattr(function, "__qualname__", type(function).__qualname__)
 

@@ -58,7 +58,7 @@ def evaluate(
         raise InputError(f'"{scenarios}" has no second ship. Add two-ship scenarios: --scenarios field-duel', "--rival")
     chosen = choose_engine(wanted, players, matches)
     with Workers(jobs) as workers:
-        workers.warm_up(chosen)
+        workers.warm_up(chosen, [*players, *(match.rival for match in matches)])
         began = time.perf_counter()
         scores = workers.play(players, matches, chosen)
         seconds = time.perf_counter() - began

@@ -1,5 +1,6 @@
 """What a study can score, trade off or constrain."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -9,28 +10,31 @@ from kessler_agent.errors import InputError
 class Measure(NamedTuple):
     sign: int  # 1 if more is better, and -1 if less is.
     unit: str
+    limits: tuple[float, float] = (0.0, math.inf)
 
 
 SCORE = "score"  # The objective: the sum of each measure times its weight and its sign.
 FRAME_MS = "frame_ms"  # Timed rather than counted, so it is never part of the search.
 
+ANY = (-math.inf, math.inf)
+SHARE = Measure(1, "share", (0.0, 1.0))
 OF_RULES = {"rules": Measure(-1, "rules"), "conditions": Measure(-1, "conditions")}
 OF_GAMES = {
     "hits": Measure(1, "hits"),
-    "accuracy": Measure(1, "share"),
+    "accuracy": SHARE,
     "deaths": Measure(-1, "deaths"),
     "time_to_clear": Measure(-1, "s"),
-    "cleared": Measure(1, "share"),
-    "survival": Measure(1, "share"),
-    "hit_share": Measure(1, "share"),
-    "margin": Measure(1, "hits"),
-    "margin_share": Measure(1, "share"),
+    "cleared": SHARE,
+    "survival": SHARE,
+    "hit_share": SHARE,
+    "margin": Measure(1, "hits", ANY),
+    "margin_share": Measure(1, "share", (-1.0, 1.0)),
     "execution_time": Measure(-1, "steps a frame"),
     **OF_RULES,
 }
-OF_COSTS = {"cost": Measure(-1, ""), **OF_RULES}
+OF_COSTS = {"cost": Measure(-1, "", ANY), **OF_RULES}
 MEASURES = {
-    SCORE: Measure(1, ""),
+    SCORE: Measure(1, "", ANY),
     **OF_GAMES,
     **OF_COSTS,
     "error": Measure(-1, "% of range"),

@@ -85,10 +85,11 @@ class Sample:
             return Estimate(mean=mean, low=None, high=None)
         spread = sum((each / variance) ** 2 / n for each, n in zip(variances, freedoms, strict=True)) if variance else 1
         reach = float(stdtrit(1.0 / spread, (1.0 + confidence) / 2.0)) * math.sqrt(variance)
-        return Estimate(mean=mean, low=mean - reach, high=mean + reach)
+        least, most = measure_of(name).limits if less is None else (-math.inf, math.inf)
+        return Estimate(mean=mean, low=max(mean - reach, least), high=min(mean + reach, most))
 
     def compare(self, name: str, before: int, after: int) -> Comparison:
-        sign, unit = measure_of(name)
+        sign, unit, _ = measure_of(name)
         return Comparison(
             measure=name,
             unit=unit,

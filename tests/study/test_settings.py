@@ -1,0 +1,86 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from kessler_agent.files import BUILT_IN_AGENTS, read_agent
+from kessler_tuner import InputError, init, tune
+from kessler_tuner.play.workers import Workers
+from kessler_tuner.study.folder import read_folder
+from kessler_tuner.study.settings import BUILT_IN_STUDIES, read_study
+from kessler_tuner.tuning import prepare
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "study-version-1"
+
+
+def prepared(study):
+    with Workers(1) as workers:
+        return prepare(read_study(study, {}), Path("unused"), workers, print)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("trails = 5", 'Did you mean "trials"'),
+        ("trials = 0", "trials: This should be greater"),
+        ("step = nan", "step: This should be a finite number"),
+        ('optimiser = "ga"', "'cma-es', 'nsga-ii'"),
+        ("objective.hit = 1", 'objective: There is no measure "hit"'),
+        ("objective.deaths = -5", "Remove the minus"),
+        ('constraints = ["accuracy > high"]', "is not a constraint"),
+        ('constraints = ["duels.hits >= 1"]', 'no part "duels"'),
+        ('pareto = ["hits"]', "two measures or more"),
+        ('scenarios = "feild"', "The families are: field"),
+        ('rivals = ["paper"]', "no second ship"),
+        ('space = "missing.toml"', "missing.toml: The file cannot be read"),
+        ('space.freeze = ["zones.thret"]', "zones.threat"),
+        ('cost = "cost.py:cots"', 'no function "cots"'),
+        ('cost = "nowhere.py:cost"', "cannot be read"),
+        ('examples = "cost.py"', "No header names the columns"),
+        ("format_version = 2", "Upgrade"),
+    ],
+)
+def test_a_bad_study_is_refused_before_anything_is_written(here, line, message):
+    (here / "bad.toml").write_text(f'agent = "paper"\n{line}\n', encoding="utf-8")
+    with pytest.raises(InputError, match=rf"^bad\.toml.*{re.escape(message)}"):
+        tune("bad.toml", "out")
+    assert not (here / "out").exists()
+
+
+def test_letter_case_and_windows_line_ends_change_nothing(here):
+    (here / "loud.toml").write_bytes(b'\xef\xbb\xbfAgent = "PAPER"\r\nOptimiser = "TPE"\r\n[Objective]\r\nHits = 2\r\n')
+    run = prepared("loud.toml")
+    assert (run.study.optimiser, run.problem.objectives) == ("tpe", {"games": {"hits": 2}})
+
+
+@pytest.mark.parametrize("name", BUILT_IN_STUDIES)
+def test_init_writes_the_same_study_as_the_built_in(here, name):
+    study, *_ = init("mine", name)
+    copy, original = prepared(study), prepared(name)
+    changed = {"name", "agent", "space"}
+    assert copy.study.settings.model_dump(exclude=changed) == original.study.settings.model_dump(exclude=changed)
+    assert (copy.space.agent, copy.space.parameters) == (original.space.agent, original.space.parameters)
+    with pytest.raises(InputError, match="already there"):
+        init("mine", name)
+
+
+@pytest.mark.parametrize("name", sorted(BUILT_IN_AGENTS.keys() - BUILT_IN_STUDIES.keys()))
+def test_init_takes_a_built_in_agent_too(here, name):
+    assert prepared(init("mine", name)[0]).space.agent == read_agent(BUILT_IN_AGENTS[name])
+
+
+def test_the_bounds_that_init_lists_can_be_uncommented(here):
+    study, _, space = init("mine", "paper")
+    space.write_text(space.read_text(encoding="utf-8").replace('# "', '"'), encoding="utf-8")
+    assert prepared(study).space.parameters == prepared("paper").space.parameters
+
+
+def test_a_version_1_study_and_its_folder_are_still_read_and_resumed(here):
+    shutil.copytree(FIXTURE, "old")
+    before = read_folder("old/out")
+    assert (before.summary.trials, before.summary.outcome.helped) == (8, True)
+    old_trials = before.trials()
+    resumed = tune("old/study.toml", "old/out", trials=12, jobs=1)
+    assert resumed.trials().head(8).equals(old_trials)
+    assert resumed.summary.trials == 12
