@@ -19,6 +19,8 @@ from kessler_agent.errors import InputError
 from kessler_spaces.files import SpaceSettings
 from kessler_spaces.grid import TOLERANCE
 
+LEAST_SCALE = 0.15
+
 Point = NDArray[np.float64]
 """A number from 0 to 1 for each parameter."""
 
@@ -32,6 +34,7 @@ class Parameter:
     step: float = 1.0
     gap: float = 0.0  # The least distance above the rung before it.
     choices: tuple[str, ...] = ()  # If it has any, its value is an index into them.
+    reach: float = math.inf  # How far a very large move is, where that is less than the whole range.
 
 
 def choice(name: str, choices: Sequence[str], start: int) -> Parameter:
@@ -147,6 +150,7 @@ class Cube:
         self.gaps_below = np.zeros(len(free))
         for run in self.runs:
             self.gaps_below[run] = list(accumulate(round(each.gap / each.step) for each in free[run]))
+        self.scales: Point = np.clip([each.reach / (each.high - each.low) for each in free], LEAST_SCALE, 1.0)
         starts = np.array([round(each.start / each.step) for each in free], dtype=float)
         self.start: Point = (np.clip(starts - self.first, 0.0, self.counts - 1.0) + 0.5) / self.counts
 

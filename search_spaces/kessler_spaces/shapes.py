@@ -9,6 +9,7 @@ from kessler_spaces.parameters import Parameter, Plan
 from kessler_spaces.terms import OUTPUT, Variable, slope_span, top, tops
 
 Values = Sequence[float]
+Knot = tuple[str, float, float]  # The end of its name, where it starts, and the gap below it.
 Shapes = Callable[[Values], dict[str, Corners]]
 Consequents = Callable[[Values], dict[str, Consequent]]
 
@@ -23,6 +24,15 @@ def step_of(plan: Plan, span: float, starts: Sequence[float], terms: int = 1) ->
     return round_steps(span * FREE_STEP)[0] if plan.settings.free_triangles else step_for(span, starts, terms)
 
 
+def rungs_of(prefix: str, knots: list[Knot], variable: Variable, step: float) -> list[Parameter]:
+    """Where knots crowd together, small distances matter, so the search starts with small moves there."""
+    places = [variable.low, *(start for _, start, _ in knots), variable.high]
+    return [
+        Parameter(prefix + name, start, variable.low, variable.high, step, gap, reach=2.0 * (above - below))
+        for (name, start, gap), below, above in zip(knots, places, places[2:], strict=False)
+    ]
+
+
 def plan_shapes(plan: Plan, prefix: str, variable: Variable, group: str) -> Shapes:
     if len(variable.terms) > 1 and not plan.settings.free_triangles:
         return plan_partition(plan, prefix, variable, group)
@@ -35,7 +45,7 @@ def plan_partition(plan: Plan, prefix: str, variable: Variable, group: str) -> S
     places, span = tops(variable), variable.high - variable.low
     names = list(places)
     gap = gap_for(span, len(names), (above[0] - below[1] for below, above in pairwise(places.values())))
-    knots: list[tuple[str, float, float]] = []
+    knots: list[Knot] = []
     ends = []
     for name, (left, right) in places.items():
         first = len(knots)
@@ -45,10 +55,7 @@ def plan_partition(plan: Plan, prefix: str, variable: Variable, group: str) -> S
             knots += [(f"{name}.left", left, gap), (f"{name}.right", right, 0.0)]
         ends.append((first, len(knots) - 1))
     step = step_for(span, [start for _, start, _ in knots], len(names))
-    slots = plan.ladder(
-        [Parameter(f"{prefix}.{name}", start, variable.low, variable.high, step, gap) for name, start, gap in knots],
-        group,
-    )
+    slots = plan.ladder(rungs_of(f"{prefix}.", knots, variable, step), group)
     original = shapes_of(variable)
     if plan.changeable.isdisjoint(slots):
         return lambda values: original
@@ -78,7 +85,7 @@ def plan_outline(plan: Plan, prefix: str, variable: Variable, name: str, group: 
     knots = [(".start", max(foot, low), 0.0), ("" if peaked else ".left", left, gap)] * rises
     knots += [(".right", right, 0.0)] * (falls and not peaked) + [(".end", min(other_foot, high), gap)] * falls
     step = step_of(plan, high - low, [start for _, start, _ in knots])
-    slots = plan.ladder([Parameter(prefix + end, start, low, high, step, gap) for end, start, gap in knots], group)
+    slots = plan.ladder(rungs_of(prefix, knots, variable, step), group)
     if plan.changeable.isdisjoint(slots):
         return lambda values: original
     before = [] if rises else [min(x, low) for x in outline[:2]]

@@ -19,6 +19,7 @@ from kessler_spaces.trends import Trends, carries_trend, resolve_trends
 
 SPARE_RULES = 3  # How many rules may be added, unless the space file sets max_rules.
 ZONE_SPAN = max(zone.high - zone.low for zone in ZONES.values())
+REACH = 3.0  # Times a zone or a constant. 100 px is a small part of a zone's range, but a large change to a small zone.
 INFERENCES = ("tsk", "mamdani")
 
 
@@ -41,6 +42,7 @@ class Space:
         self.parameters = [plan.slots[slot] for slot in plan.free]
         self.cube = Cube(plan)
         self.start = self.cube.start  # The starting agent, or the nearest to it that is readable and within bounds.
+        self.scales = self.cube.scales  # How far to move each parameter at first, from 0 to 1.
         [first] = self.decode(self.start[None])
         starts = [each.start for each in self.parameters]
         self.holds_start = self.values(self.start[None])[0].tolist() == starts and outlines(first) == outlines(agent)
@@ -135,7 +137,10 @@ def plan_zones(plan: Plan, agent: Agent) -> dict[str, int]:
         return {}
     step = step_of(plan, ZONE_SPAN, list(agent.zones.values()))
     gap = gap_for(ZONE_SPAN, len(ZONES), [0.0])
-    rungs = [Parameter(f"zones.{name}", agent.zones[name], *ZONES[name][:2], step, gap) for name in ZONES]
+    rungs = [
+        Parameter(f"zones.{name}", start, *ZONES[name][:2], step, gap, reach=REACH * start)
+        for name, start in ((name, agent.zones[name]) for name in ZONES)
+    ]
     return dict(zip(ZONES, plan.ladder(rungs, "zones"), strict=True))
 
 
@@ -144,7 +149,8 @@ def plan_constant(plan: Plan, agent: Agent, name: str) -> int:
     key, start = f"constants.{name}", agent.constants[name]
     if agent.policy:
         low, high = POLICIES[agent.policy].constants[name][:2]
-        return plan.add(Parameter(key, start, low, high, step_of(plan, high - low, [start])), "constants")
+        step = step_of(plan, high - low, [start])
+        return plan.add(Parameter(key, start, low, high, step, reach=REACH * (start - low) or math.inf), "constants")
     ends = plan.bounds(key) or [start]
     span = ends[:2][-1] - ends[0]
     return plan.add(Parameter(key, start, -math.inf, math.inf, step_of(plan, span or 1.0, [start])), "unbounded")

@@ -12,8 +12,8 @@ from kessler_tuner.study.samples import Floats
 class Optimiser:
     """By itself, random search over the whole space."""
 
-    def __init__(self, start: Floats, population: int, step: float) -> None:
-        self.start, self.population, self.step = start, population, step
+    def __init__(self, start: Floats, population: int, steps: Floats) -> None:
+        self.start, self.population, self.steps = start, population, steps
 
     def ask(self, random: np.random.Generator) -> Floats:
         """A generation's points. They may stray outside the unit cube."""
@@ -31,13 +31,14 @@ class CmaEs(Optimiser):
     MOST_DIMENSIONS = 250  # For a full covariance matrix. Beyond that it learns too slowly to repay its cost.
     COLLAPSED = 1e-3  # A generation this narrow has converged, so the search starts afresh from there.
 
-    def __init__(self, start: Floats, population: int, step: float) -> None:
-        super().__init__(start, population, step)
+    def __init__(self, start: Floats, population: int, steps: Floats) -> None:
+        super().__init__(start, population, steps)
         self.restart(start)
 
     def restart(self, mean: Floats) -> None:
         kind = cmaes.CMA if len(mean) <= self.MOST_DIMENSIONS else cmaes.SepCMA
-        self.strategy: Any = kind(mean.copy(), self.step, population_size=self.population)
+        # It works in units of the first steps, in which it starts out round.
+        self.strategy: Any = kind(mean / self.steps, 1.0, population_size=self.population)
 
     def ask(self, random: np.random.Generator) -> Floats:
         # The library's own ask() multiplies by the eigenvectors, which a last-bit difference between two machines
@@ -45,20 +46,20 @@ class CmaEs(Optimiser):
         normal = random.standard_normal((self.population, len(self.start)))
         if isinstance(self.strategy, cmaes.CMA):
             axes, lengths = self.strategy._eigen_decomposition()
-            steps = (normal @ axes * lengths) @ axes.T
+            moves = (normal @ axes * lengths) @ axes.T
         else:
-            steps = normal * self.strategy._eigen_decomposition()
-        return np.asarray(self.strategy.mean + self.strategy._sigma * steps)
+            moves = normal * self.strategy._eigen_decomposition()
+        return np.asarray(self.centre() + self.strategy._sigma * moves * self.steps)
 
     def tell(self, generation: Batch) -> None:
         order = best_first(generation.losses, generation.shortfalls)
-        self.strategy.tell([(generation.points[row], float(rank)) for rank, row in enumerate(order)])
+        self.strategy.tell([(generation.points[row] / self.steps, float(rank)) for rank, row in enumerate(order)])
         spread = generation.points.std(axis=0).max()
         if spread < self.COLLAPSED or spread > 10.0:  # Where nothing matters, the step may also grow without end.
-            self.restart(self.strategy.mean)
+            self.restart(self.centre())
 
     def centre(self) -> Floats:
-        return np.array(self.strategy.mean)
+        return np.asarray(self.strategy.mean * self.steps)
 
 
 class Nsga2(Optimiser):
@@ -69,7 +70,7 @@ class Nsga2(Optimiser):
 
     def ask(self, random: np.random.Generator) -> Floats:
         shape = (self.population, len(self.start))
-        mutations = random.normal(0.0, 1.5 * self.step, shape)
+        mutations = random.normal(0.0, 1.5 * self.steps, shape)
         if self.parents is None:
             return np.clip(self.start + mutations, 0.0, 1.0)
         # The parents are kept best first, so the lower of two indices wins their tournament.

@@ -23,7 +23,7 @@ from kessler_tuner.study.settings import Study
 from kessler_tuner.study.storage import ErrorLog, owning, resolved, versions
 from kessler_tuner.study.summary import Outcome, ParameterRecord, Summary
 
-SUMMARY_SECONDS = 5.0  # Between updates of a running study's summary.
+SUMMARY_SECONDS = 10.0  # Between updates of a running study's summary.
 FAILED_GENERATIONS = 3  # In a row, after which a study that once worked gives up.
 
 log = logging.getLogger(__name__)

@@ -47,7 +47,9 @@ class Search:
         self.constraints = [each for each in study.constraints() if each.measure != FRAME_MS]
         asked = [*self.objectives, *(each.measure for each in self.constraints)]
         self.measures = list(dict.fromkeys([SCORE, *problem.measures, *asked]))
-        self.optimiser = OPTIMISERS[study.optimiser](space.start, self.settings.population, self.settings.step)
+        self.optimiser = OPTIMISERS[study.optimiser](
+            space.start, self.settings.population, self.settings.step * space.scales
+        )
         self.trials = self.failed = self.cases = 0
         self.failed_in_a_row = 0
         self.seconds = 0.0

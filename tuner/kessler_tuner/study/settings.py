@@ -58,7 +58,7 @@ class StudySettings(Section):
 
     optimiser: Annotated[Literal["cma-es", "nsga-ii", "tpe", "random"] | None, Caseless] = None
     population: Annotated[StrictInt, Field(ge=4, le=1_000)] = 32
-    step: Annotated[StrictFloat, Field(ge=0.005, le=1.0)] = 0.15
+    step: Annotated[StrictFloat, Field(ge=0.005, le=1.0)] = 0.2
     trials: Annotated[StrictInt, Field(ge=1, le=10**9)] = 1_600
     time: Annotated[StrictFloat | None, Field(gt=0.0)] = None
     stage_trials: Annotated[StrictInt | None, Field(ge=1)] = None

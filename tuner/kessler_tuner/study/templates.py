@@ -31,7 +31,7 @@ STUDY_KEYS = {
     "optimiser": ("cma-es, nsga-ii, tpe or random.", '"cma-es"'),
     "trials": ("In all. Raise it and run tune again to go on.", "1600"),
     "population": ("Trials in a generation.", "32"),
-    "step": ("The size of the first moves, as a share of each parameter's range.", "0.15"),
+    "step": ("The size of the first moves, from 0.05 (a polish) to 0.4 (a wide search).", "0.2"),
     "stage_trials": ("After each this many trials, the leader joins the rivals.", None),
     "seed": ("The same seed gives the same result.", "0"),
     "validation_games": ("The most that each finalist plays.", "400"),

@@ -1,0 +1,133 @@
+"""What a study costs besides its games. Give some of share, length, work, large and dask to run only those."""
+
+import itertools
+import os
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command line does.
+
+import numpy as np
+import pandas as pd
+import psutil
+from scipy import stats
+
+from kessler_agent.files import check_agent
+from kessler_tuner import tune
+from kessler_tuner.play.families import FAMILIES
+from kessler_tuner.play.games import Engine, Match, play_games
+from kessler_tuner.play.players import load_agent
+from kessler_tuner.sim import machine
+from kessler_tuner.study.pruning import places, without
+
+in_games = []  # CPU seconds in each call of the compiled simulator.
+simulator = machine.play_many
+
+
+def timed_simulator(*arguments):
+    began = time.thread_time()
+    simulator(*arguments)
+    in_games.append(time.thread_time() - began)
+
+
+class SearchOver(Exception):
+    pass
+
+
+def search(study, **options):
+    """At the start of each generation: trials done, wall and CPU seconds, CPU seconds in games, and megabytes."""
+    rows, process, games = [], psutil.Process(), 0.0
+
+    def note(now):
+        nonlocal games
+        if now.stage.startswith("Racing"):
+            raise SearchOver
+        games += sum(in_games)
+        in_games.clear()
+        if now.stage == "Searching":
+            rows.append((now.done, time.perf_counter(), time.process_time(), games, process.memory_info().rss / 1e6))
+
+    with tempfile.TemporaryDirectory() as folder, suppress(SearchOver):
+        tune(study, folder, progress=note, **options)
+    table = pd.DataFrame(rows, columns=["trials", "wall", "cpu", "games", "memory"])
+    return (table - table.iloc[0]).assign(memory=table["memory"])
+
+
+def share():
+    for study in ("paper", "quickstart"):
+        one, two = (search(study, trials=416, jobs=jobs).iloc[-1] for jobs in (1, 2))
+        print(f"{study}: games take {one.games / one.cpu:.1%} of the CPU with 1 job, {two.games / two.cpu:.1%} with 2")
+        print(f"  2 jobs give {one.wall / two.wall:.2f} times the rate of 1")
+
+
+def length():
+    study = {"agent": "paper", "games": 5}
+    for trials in (2_000, 20_000):
+        table = search(study, trials=trials, jobs=1)
+        end = table.iloc[-1]
+        whole, outside = 1000 * end.cpu / end.trials, 1000 * (end.cpu - end.games) / end.trials
+        early = table.memory[len(table) // 10]
+        print(f"{trials:,} trials of 5 games: {whole:.2f} ms of CPU a trial, {outside:.2f} of it outside games")
+        print(f"  {early:.0f} MB a tenth of the way through, and {table.memory.max():.0f} MB at most")
+
+
+def work():
+    """Agents of many sizes, in plain Python as they are exported."""
+    agents = []
+    for agent in map(load_agent, ("paper", "paper-mamdani", "marksman")):
+        agents += [without(agent, places(agent)[kept:]) for kept in (1, 3, 6, 9, 100) if kept != 9 or agent.systems[1:]]
+    mamdani = load_agent("paper-mamdani")
+    agents += [mamdani.with_system(replace(mamdani.system(), centroid="points", samples=n)) for n in (11, 31)]
+    matches = [Match(FAMILIES["field"](seed).lasting(8.0)) for seed in range(2)]
+    runs = [play_games(agents, matches, Engine("kessler", compiled=False)).table for _ in range(3)]
+    frames = runs[0]["frames_alive"].sum(axis=1)
+    counted = runs[0]["work"].sum(axis=1) / frames
+    timed = np.min([run["decide_seconds"] for run in runs], axis=0).sum(axis=1) / frames
+    print(f"{len(agents)} agents, {1000 * timed.min():.2f} to {1000 * timed.max():.2f} ms a frame:")
+    print(f"  the rank correlation of counted work and time is {stats.spearmanr(counted, timed).statistic:.2f}")
+
+
+def large():
+    """A full table of rules over six inputs, fitted to examples of a smooth function."""
+    sizes = {"a": 5, "b": 3, "c": 3, "d": 3, "e": 2, "f": 2}
+    inputs = {}
+    for name, size in sizes.items():
+        peaks = [0.0, *np.linspace(0, 100, size).tolist(), 100.0]
+        inputs[name] = {"range": [0, 100], "terms": {f"t{n}": peaks[n : n + 3] for n in range(size)}}
+    rules = [
+        f"IF {' AND '.join(f'{x} IS t{n}' for x, n in zip(sizes, cell, strict=True))} THEN y IS y{sum(cell) * 5 // 13}"
+        for cell in itertools.product(*map(range, sizes.values()))
+    ]
+    output = {"range": [0, 100], "terms": {f"y{n}": 25 * n for n in range(5)}}
+    agent = check_agent({"systems": {"y": {"inference": "tsk", "inputs": inputs, "output": output, "rules": rules}}})
+    table = pd.DataFrame(np.random.default_rng(0).uniform(0, 100, (1000, 6)), columns=list(sizes))
+    table["y"] = (table**2).mean(axis=1) / 100
+    began = time.process_time()
+    with tempfile.TemporaryDirectory() as folder:
+        outcome = tune({"agent": agent, "examples": table, "games": 32, "trials": 480}, folder, jobs=1).summary.outcome
+    error = next(each for each in outcome.test.figures if each.measure == "error")
+    print(f"{len(rules)} rules: the error fell from {error.before.mean:.1f}% of the range to {error.after.mean:.1f}%")
+    print(f"  in {time.process_time() - began:.0f} s of CPU; readable: {outcome.readable}")
+
+
+def dask():
+    """The scheduler runs in this process, so its CPU time is counted with the coordinator's."""
+    from distributed import LocalCluster
+
+    for games, population in ((24, 32), (256, 64)):
+        study = {"agent": "paper", "games": games, "population": population, "trials": 3 * population}
+        local = search(study, jobs=1).diff().iloc[-1]
+        with LocalCluster(n_workers=2, threads_per_worker=4, host="127.0.0.1", dashboard_address="127.0.0.1:0") as c:
+            remote = search(study, dask=c.scheduler_address).diff().iloc[-1]
+        print(f"{population} trials of {games} games: {local.games:.2f} s of games a generation")
+        print(f"  coordinator alone {local.cpu - local.games:.3f} s; with a scheduler and 16 tasks {remote.cpu:.3f} s")
+
+
+if __name__ == "__main__":
+    machine.play_many = timed_simulator
+    for part in (share, length, work, large, dask):
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            part()
