@@ -12,16 +12,22 @@ _HOMES = {
     "InputError": "kessler_agent.errors",
     "RuleBase": "kessler_agent.fuzzy.evaluation",
     "bench": "kessler_tuner.papers.benchmarks",
+    "dashboard": "kessler_tuner.report.dashboard",
     "evaluate": "kessler_tuner.study.evaluation",
     "export": "kessler_tuner.exchange.exports",
     "import_agent": "kessler_tuner.exchange.sources",
     "infer": "kessler_tuner.exchange.inference",
     "replay": "kessler_tuner.report.replay",
     "init": "kessler_tuner.study.templates",
+    "report": "kessler_tuner.report.study_report",
     "show": "kessler_tuner.exchange.description",
     "tune": "kessler_tuner.tuning",
 }
 __all__ = list(_HOMES)
+
+# Python binds a subpackage's name here when it first loads it, and that would hide the function `report`.
+import_module("kessler_tuner.report")
+globals().pop("report", None)
 
 
 def __getattr__(name: str) -> Any:

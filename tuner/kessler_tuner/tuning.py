@@ -45,7 +45,11 @@ def tune(
         jobs = 1  # It may hold things that cannot be sent to another process.
     with Workers(jobs, dask) as workers:
         run = prepare(opened, Path(out or RUNS / opened.folder_name), workers, progress or (lambda _: None))
-        return run.to_the_end()
+        result = run.to_the_end()
+    from kessler_tuner.report.study_report import report  # It imports pandas, which the search need not wait for.
+
+    report(result.folder)
+    return result
 
 
 def prepare(study: Study, folder: Path, workers: Workers, progress: Callable[[Progress], object]) -> Run:

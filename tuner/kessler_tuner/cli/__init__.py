@@ -28,6 +28,8 @@ app.command()(exchanging.infer)
 app.command()(exchanging.export)
 app.command("import")(exchanging.import_)
 app.command()(viewing.replay)
+app.command()(viewing.report)
+app.command()(viewing.dashboard)
 app.command()(benching.bench)
 
 

@@ -13,7 +13,9 @@ from kessler_agent.documents import write_text
 
 def replay(
     agent: Annotated[str, Argument(help="An agent file, a study's folder, file.py:Class, or a built-in name.")],
-    scenarios: Annotated[str, Option(help="A family, a file, or one game such as field:7. The first is played.")] = "field",
+    scenarios: Annotated[
+        str, Option(help="A family, a file, or one game such as field:7. The first is played.")
+    ] = "field",
     rival: Annotated[str | None, Option(help="The agent in the other ship. Without one, a copy flies it.")] = None,
     seed: Annotated[int, Option(help="Draws the game from a family, and any asteroids that a file leaves open.")] = 0,
     side: Annotated[int, Option(help="The agent's ship, counting from 0.")] = 0,

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import math
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,11 @@ def term_colours(*names: str) -> dict[str, str]:
 
 
 def render(template: str, **values: Any) -> str:
+    return templates().get_template(template).render(values)
+
+
+@cache
+def templates() -> jinja2.Environment:
     """Every value is escaped, unless it is one of our own assets."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ASSETS),
@@ -33,7 +39,7 @@ def render(template: str, **values: Any) -> str:
     )
     environment.filters["number"] = number
     environment.globals.update(asset=asset, colours={"before": BEFORE, "after": AFTER, **ZONE_COLOURS})
-    return environment.get_template(template).render(values)
+    return environment
 
 
 def asset(name: str | Path) -> Markup:

@@ -9,7 +9,7 @@ from kessler_agent.fuzzy.sentences import KEYWORDS, WORD, format_antecedent
 from kessler_agent.mind import FIRE, MINE, RANK, THRUST, Mind
 from kessler_agent.world import MAX_THRUST
 
-NOTABLE_SHARE = 0.15  # A rule with less is named only if it is the strongest of those that agree.
+NOTABLE_SHARE = 0.1  # What a second reason, or a rule that disagrees, needs in order to be named.
 COASTING = 0.05 * MAX_THRUST
 
 
@@ -20,16 +20,17 @@ def decision_reason(agent: Agent, mind: Mind, found: list[Verdict]) -> str:
     action, coming = mind.action, mind.bodies.born[mind.target] > 0.0
     target = f"a size-{mind.bodies.size[mind.target]:g} {'fragment before it appears' if coming else 'asteroid'}"
 
-    def rules(stage: int, agrees: Callable[[float], bool], most: int = 1) -> list[str]:
-        return strongest(agent.system(stages[stage].system), stages[stage], ran, agrees, most)
+    def rules(stage: int, agrees: Callable[[float], bool], floors: tuple[float, ...] = (0.0,)) -> list[str]:
+        pulling = strongest(agent.system(stages[stage].system), stages[stage], ran, agrees)
+        return [condition_of(rule) for (share, rule), floor in zip(pulling, floors, strict=False) if share > floor]
 
     def because(what: str, reasons: list[str]) -> str:
         return f"{what} because {', and '.join(reasons)}" if reasons else what
 
     if RANK in stages:
         rank = stages[RANK].output - 1e-9
-        clause = because(f"Targets {target}", rules(RANK, lambda level: level >= rank, 2))
-        clauses = [", although ".join([clause, *rules(RANK, lambda level: level < rank)])]
+        clause = because(f"Targets {target}", rules(RANK, lambda level: level >= rank, (0.0, NOTABLE_SHARE)))
+        clauses = [", although ".join([clause, *rules(RANK, lambda level: level < rank, (NOTABLE_SHARE,))])]
     else:
         clauses = [f"Targets the closest asteroid, without asking the rules, because {target} is in the threat zone"]
     if FIRE in stages:
@@ -57,14 +58,12 @@ def rule_base_reason(agent: Agent, found: list[Verdict]) -> str:
 
 
 def strongest(
-    system: System, verdict: Verdict, ran: dict[str, Verdict], agrees: Callable[[float], bool], most: int
-) -> list[str]:
-    """The conditions of the rules with the largest shares, among those whose conclusion agrees."""
+    system: System, verdict: Verdict, ran: dict[str, Verdict], agrees: Callable[[float], bool]
+) -> list[tuple[float, Rule]]:
+    """The rules whose conclusion agrees, each with its share, the largest first."""
     values = {**verdict.inputs, **{name: each.output for name, each in ran.items()}}
     ranked = sorted(zip(verdict.shares, system.rules, strict=True), key=lambda pair: -pair[0])
-    agreeing = [(share, rule) for share, rule in ranked if share and agrees(level_of(system, rule, values))]
-    named = [rule for place, (share, rule) in enumerate(agreeing[:most]) if place == 0 or share >= NOTABLE_SHARE]
-    return list(map(condition_of, named))
+    return [(share, rule) for share, rule in ranked if agrees(level_of(system, rule, values))]
 
 
 def level_of(system: System, rule: Rule, values: dict[str, float]) -> float:
@@ -81,4 +80,6 @@ def level_of(system: System, rule: Rule, values: dict[str, float]) -> float:
 
 def condition_of(rule: Rule) -> str:
     """A rule's antecedent, to be read inside a sentence."""
-    return WORD.sub(lambda word: word[0].lower() if word[0] in KEYWORDS else word[0], format_antecedent(rule.antecedent))
+    return WORD.sub(
+        lambda word: word[0].lower() if word[0] in KEYWORDS else word[0], format_antecedent(rule.antecedent)
+    )

@@ -72,7 +72,13 @@ class Recording:
 
     def note(self, reason: str, found: list[Verdict], **more: Any) -> None:
         working = [
-            [each.system, brief(list(each.inputs.values())), brief(each.strengths), brief(each.shares), *brief([each.output])]
+            [
+                each.system,
+                brief(list(each.inputs.values())),
+                brief(each.strengths),
+                brief(each.shares),
+                *brief([each.output]),
+            ]
             for each in found
         ]
         self.decisions.append({"frame": len(self.ships) - 1, "reason": reason, "working": working, **more})
@@ -134,7 +140,11 @@ class AgentWitness(ActionWitness):
         rows, weights = [], [1.0]
         for name, layout in controller.wiring.layouts[RANK].items():
             rows += [*layout.inputs.values(), *layout.rules, layout.output]
-            weights += [*[1.0] * len(layout.inputs), *(rule.weight for rule in controller.agent.system(name).rules), 1.0]
+            weights += [
+                *[1.0] * len(layout.inputs),
+                *(rule.weight for rule in controller.agent.system(name).rules),
+                1.0,
+            ]
         table = np.array([tracks, *(controller.brain.sheet[row][: len(tracks)] for row in rows)]).T * weights
         ranking: NDArray[np.float32] = table[np.argsort(-table[:, -1], kind="stable")].astype(np.float32)
         return ranking

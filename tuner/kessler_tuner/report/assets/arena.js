@@ -1,7 +1,5 @@
 "use strict";
 
-const styleColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-
 /** Draws a recorded game. The map's y axis points up, as in kesslergame. */
 class Arena {
   constructor(canvas, game) {
@@ -81,7 +79,7 @@ class Arena {
 
     const own = game.ships[frame][game.side], ship = own && { x: own[0], y: own[1] };
     const zones = ship && "threat" in game.zones ? [game.zones.threat, game.zones.targeting] : [];
-    zones.forEach((radius, zone) => this.circle(ship, radius, this.modeColours[zone], `${this.modeColours[zone]}12`));
+    zones.forEach((radius, zone) => this.circle(ship, radius, this.modeColours[zone], this.modeColours[zone] + ["1c", "08"][zone]));
     for (const each of this.present("asteroids", frame)) {
       const zone = zones.findIndex((radius) => Math.hypot(each.x - ship.x, each.y - ship.y) <= radius);
       const colour = this.modeColours.at(zone);

@@ -20,10 +20,11 @@ function truth(system, [kind, ...parts], values) {
 
 /** Each rule's part of the strength that counts. Under "max", that is only the strongest rule of each term. */
 function sharesOf(system, strengths) {
-  const beaten = (rule) =>
-    system.rules.some(({ term }, other) =>
-      term === system.rules[rule].term && (strengths[other] > strengths[rule] || (strengths[other] === strengths[rule] && other < rule)));
-  const counted = strengths.map((strength, rule) => (system.aggregation === "max" && beaten(rule) ? 0 : strength));
+  const strongest = [];
+  system.rules.forEach(({ term }, rule) => {
+    if (!(strengths[strongest[term]] >= strengths[rule])) strongest[term] = rule;
+  });
+  const counted = strengths.map((strength, rule) => (system.aggregation === "max" && !strongest.includes(rule) ? 0 : strength));
   const sum = total(counted);
   return counted.map((strength) => (sum > 0 ? strength / sum : 0));
 }

@@ -1,6 +1,7 @@
 "use strict";
 
 const byId = (id) => document.getElementById(id);
+const styleColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const clamp = (x, low, high) => Math.min(high, Math.max(low, x));
 
 /** To some significant digits, but with every whole digit and a true minus sign. */

@@ -1,0 +1,87 @@
+"""Plotly figures as plain tables, which the report and the dashboard share. Plotly's own classes are slow to build."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+from kessler_agent.agent import Agent
+from kessler_agent.fuzzy.model import Corners, Input, Output, System, trapezoid
+from kessler_tuner.report.rule_views import Palette, label_of, variables_of
+
+Figure = dict[str, Any]
+
+INK, GRID = "#1b2330", "#e9ecf0"
+LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
+
+
+def plain(text: str) -> str:
+    """Plotly reads a few HTML tags in any text."""
+    return html.escape(text, quote=False)
+
+
+def axis(title: str, **more: Any) -> dict[str, Any]:
+    title_table = {"text": plain(title), "standoff": 8}
+    return {"title": title_table, "gridcolor": GRID, "zeroline": False, "automargin": True, **more}
+
+
+def figure(traces: Iterable[dict[str, Any]], height: int, **layout: Any) -> Figure:
+    usual = {
+        "height": height,
+        "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": INK},
+        "margin": {"l": 50, "r": 14, "t": 30, "b": 44},
+        "legend": LEGEND,
+        "showlegend": True,
+        "paper_bgcolor": "#fff",
+        "plot_bgcolor": "#fff",
+    }
+    return {"data": list(traces), "layout": usual | layout}
+
+
+def term_figures(start: Agent, best: Agent, system: System, palette: Palette) -> dict[str, Figure]:
+    """For each variable, its terms before and after. A linear consequent has no picture."""
+    figures, before = {}, variables_of(start.system(system.name))
+    for name, after in variables_of(system).items():
+        colours = palette[system.name, name]
+        old, new = term_traces(before[name], colours, "y2"), term_traces(after, colours, "y")
+        if not new:
+            continue
+        span = [after.low - 0.02 * (after.high - after.low), after.high + 0.02 * (after.high - after.low)]
+        degree = {"range": [0.0, 1.15], "tickvals": [0, 1], "fixedrange": True}
+        figures[name] = figure(
+            [*({**trace, "showlegend": False, "opacity": 0.55} for trace in old), *new],
+            250,
+            margin={"l": 40, "r": 8, "t": 30, "b": 40},
+            legend={**LEGEND, "x": -0.1, "font": {"size": 11}, "tracegroupgap": 0},
+            xaxis=axis(label_of(best, name, after), range=span, fixedrange=True),
+            yaxis=axis("after", domain=[0.0, 0.45], **degree),
+            yaxis2=axis("before", domain=[0.55, 1.0], **degree),
+        )
+    return figures
+
+
+def term_traces(variable: Input | Output, colours: dict[str, str], yaxis: str) -> list[dict[str, Any]]:
+    traces = []
+    for name, term in variable.terms.items():
+        trace = {"type": "scatter", "name": plain(name), "legendgroup": plain(name), "yaxis": yaxis}
+        trace |= {"hoverinfo": "x+name", "fillcolor": rgba(colours[name], 0.16)}
+        line = {"color": colours[name], "width": 2}
+        if isinstance(term, tuple):
+            shape = {"x": outline(term, variable), "y": [0, 1, 1, 0], "mode": "lines", "fill": "tozeroy"}
+            traces.append({**trace, **shape, "line": line})
+        elif isinstance(term, float | int):
+            marker = {"size": [0, 9], "opacity": 1}
+            traces.append(
+                {**trace, "x": [term, term], "y": [0, 1], "mode": "lines+markers", "line": line, "marker": marker}
+            )
+    return traces
+
+
+def outline(corners: Corners, variable: Input | Output) -> list[float]:
+    """A shoulder runs on out of sight."""
+    far = 100.0 * (variable.high - variable.low)
+    return [min(variable.high + far, max(variable.low - far, x)) for x in trapezoid(corners)]
+
+
+def rgba(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red}, {green}, {blue}, {opacity})"

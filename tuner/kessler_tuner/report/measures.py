@@ -1,0 +1,73 @@
+"""How a study's measures read on a page."""
+
+from typing import NamedTuple
+
+from kessler_tuner.report.pages import number
+from kessler_tuner.study.measures import FRAME_MS, measure_of
+from kessler_tuner.study.summary import Comparison, Estimate
+
+NAMES = {FRAME_MS: "execution time", "execution_time": "inference work"}
+UNITS = {"share": "%", "hits": "a game", "deaths": "a game", "rules": "count", "conditions": "count", "": "points"}
+
+
+def name_of(measure: str) -> str:
+    part, dot, name = measure.rpartition(".")
+    return part + ": " * bool(dot) + NAMES.get(name, name.replace("_", " "))
+
+
+def unit_of(measure: str) -> str:
+    unit = measure_of(measure).unit
+    if measure.endswith("cost"):
+        return "in its own units"
+    return "hits a game" if measure.endswith("margin") else UNITS.get(unit, unit)
+
+
+def title_of(measure: str) -> str:
+    return f"{name_of(measure)} ({unit_of(measure)})"
+
+
+def scale_of(measure: str) -> float:
+    """Shares are shown as percentages."""
+    return 100.0 if measure_of(measure).unit == "share" else 1.0
+
+
+def amount(value: float, measure: str, sign: str = "-", digits: int = 3) -> str:
+    """A small value gets no more decimals than 0.1 would, unless nothing would be left of it."""
+    value *= scale_of(measure)
+    return number(round(value, digits) or value, digits + (abs(value) >= 100.0), sign if value else "-")
+
+
+def interval(estimate: Estimate, measure: str, sign: str = "-", digits: int = 3) -> str:
+    if estimate.low is None or estimate.high is None:
+        return "no interval"
+    return " to ".join(amount(end, measure, sign, digits) for end in (estimate.low, estimate.high))
+
+
+def formula(weights: dict[str, float]) -> str:
+    terms = (f"{'+' if measure_of(name).sign > 0 else '−'} {x:g} × {name_of(name)}" for name, x in weights.items() if x)
+    return " ".join(terms).removeprefix("+ ")
+
+
+def judgement(comparison: Comparison) -> str:
+    """Better or worse only if the interval of the paired difference excludes zero."""
+    change = comparison.difference
+    if change.low is not None and change.high is not None and not change.low <= 0.0 <= change.high:
+        return "better" if change.above_zero == comparison.more_is_better else "worse"
+    return "unclear" if change.mean or change.low or change.high else "same"
+
+
+class Whisker(NamedTuple):
+    """Places along a bar, from 0 to 100."""
+
+    zero: float
+    mean: float
+    low: float
+    high: float
+
+
+def whisker(estimate: Estimate, beside: list[Estimate]) -> Whisker:
+    """On a scale that holds zero and every estimate beside it."""
+    ends = [0.0, *(x for each in beside for x in (each.mean, each.low, each.high) if x is not None)]
+    least, width = min(ends), max(ends) - min(ends)
+    places = (0.0, estimate.mean, *(estimate.mean if x is None else x for x in (estimate.low, estimate.high)))
+    return Whisker(*(round(100.0 * (x - least) / (width or 1.0), 1) for x in places))

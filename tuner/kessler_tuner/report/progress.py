@@ -1,0 +1,108 @@
+"""Pictures of a search: its progress, the parameters that mattered, and its trade-offs."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kessler_tuner.report.charts import INK, Figure, axis, figure, plain, rgba
+from kessler_tuner.report.measures import scale_of, title_of
+from kessler_tuner.report.pages import AFTER, BEFORE
+from kessler_tuner.study.summary import Finalist, Summary
+
+MOST_DOTS = 3_000
+MOST_STEPS = 300  # Of a line. Beyond that, neighbouring generations are taken together.
+MOST_WEIGHED = 20_000  # Trials from which importance is estimated.
+MOST_BARS = 15
+BINS = 4
+
+
+def values(column: "pd.Series[float]", measure: str) -> list[float]:
+    return [float(f"{value:.5g}") for value in column * scale_of(measure)]
+
+
+def dots(trials: pd.DataFrame, x: str, y: str) -> dict[str, Any]:
+    """Trials in grey: all of them, or an even spread."""
+    shown = trials.iloc[np.unique(np.linspace(0, len(trials) - 1, MOST_DOTS).astype(int))]
+    return {
+        "x": shown[x].tolist() if x == "trial" else values(shown[x], x),
+        "y": values(shown[y], y),
+        "name": "a trial" if len(shown) == len(trials) else f"{len(shown):,} of the trials",
+        "mode": "markers",
+        "marker": {"color": rgba(BEFORE, 0.35), "size": 4},
+        "hoverinfo": "x+y",
+    }
+
+
+def progress_figure(trials: pd.DataFrame, measure: str) -> Figure:
+    steps = trials.groupby(trials["generation"] // (trials["generation"].max() // MOST_STEPS + 1))
+    line = {"x": steps["trial"].median().tolist(), "mode": "lines", "hoverinfo": "x+y"}
+    low, middle, high = (values(steps[measure].quantile(share), measure) for share in (0.25, 0.5, 0.75))
+    band = {"fill": "tonexty", "fillcolor": rgba(AFTER, 0.2), "name": "middle half"}
+    traces = [
+        dots(trials, "trial", measure),
+        {**line, "y": low, "line": {"width": 0}, "showlegend": False},
+        {**line, "y": high, "line": {"width": 0}, **band},
+        {**line, "y": middle, "line": {"color": AFTER, "width": 2.5}, "name": "median of a generation"},
+    ]
+    return figure(traces, 360, xaxis=axis("trial (number)"), yaxis=axis(title_of(measure)))
+
+
+def importance(trials: pd.DataFrame, summary: Summary, measure: str) -> dict[str, float]:
+    """For each parameter, the share of the variance of a trial's rank in its generation that it alone accounts for.
+
+    Only the trials of one generation play the same games, and a search drifts in every parameter at once, so trials
+    of different generations are never compared. The share is ω² over a parameter's quartiles or choices, which takes
+    away what chance alone would give.
+    """
+    trials = trials[trials["generation"] % (len(trials) // MOST_WEIGHED + 1) == 0]
+    generations, shares = trials.groupby("generation"), {}
+    sizes = generations[measure].transform("size").to_numpy()
+    ranks = (generations[measure].rank().to_numpy() - 0.5) / sizes - 0.5
+    spread = float(ranks @ ranks)
+    for parameter in summary.parameters if spread > 1e-9 else ():
+        if parameter.choices:
+            bins = pd.factorize(trials[parameter.name], use_na_sentinel=False)[0]
+        else:
+            bins = ((generations[parameter.name].rank().to_numpy() - 0.5) / sizes * BINS).astype(int)
+        counts, sums = np.bincount(bins), np.bincount(bins, ranks)
+        used = counts > 0
+        between = float((sums[used] ** 2 / counts[used]).sum())
+        noise = (spread - between) / max(1, len(ranks) - generations.ngroups - int(used.sum()) + 1)
+        shares[parameter.name] = max(0.0, (between - (int(used.sum()) - 1) * noise) / (spread + noise))
+    return dict(sorted(shares.items(), key=lambda item: -item[1]))
+
+
+def importance_figure(shares: dict[str, float]) -> Figure:
+    names = [name for name, share in shares.items() if share][:MOST_BARS]
+    bars = {"type": "bar", "orientation": "h", "marker": {"color": AFTER}, "hoverinfo": "x+y"}
+    trace = {**bars, "x": [round(100.0 * shares[name], 2) for name in names], "y": list(map(plain, names))}
+    names_axis = axis("", type="category", autorange="reversed", ticksuffix=" ", dtick=1)
+    return figure([trace], 360, xaxis=axis("variance explained (%)"), yaxis=names_axis, showlegend=False)
+
+
+def front_figures(trials: pd.DataFrame, summary: Summary) -> list[Figure]:
+    """One for each pair of objectives. An unfinished study has only its trials."""
+    outcome = summary.outcome
+    finalists = outcome.finalists if outcome else []
+    winner = [each for each in finalists if outcome and each.origin == outcome.winner]
+    groups: list[tuple[str, list[Finalist], dict[str, Any]]] = [
+        ("front", outcome.front if outcome else [], {"color": AFTER, "size": 9}),
+        ("start", finalists[:1], {"color": BEFORE, "size": 12, "symbol": "diamond", "line": {"width": 1}}),
+        ("winner", winner, {"color": INK, "size": 17, "symbol": "circle-open", "line": {"width": 2}}),
+    ]
+    figures = []
+    for x, y in combinations(summary.objectives, 2):
+        traces = [
+            {
+                "x": [each.figures[x] * scale_of(x) for each in members],
+                "y": [each.figures[y] * scale_of(y) for each in members],
+                "text": [plain(each.file or each.origin) for each in members],
+                **{"name": name, "mode": "markers", "marker": marker, "hoverinfo": "x+y+text"},
+            }
+            for name, members, marker in groups
+            if members
+        ]
+        figures.append(figure([dots(trials, x, y), *traces], 340, xaxis=axis(title_of(x)), yaxis=axis(title_of(y))))
+    return figures
