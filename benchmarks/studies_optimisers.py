@@ -23,7 +23,7 @@ from kessler_tuner.study.selection import Race
 from kessler_tuner.study.settings import read_study
 from kessler_tuner.tuning import prepare
 
-GAMES = 12_800
+GAMES = 6_400
 FREE = {"free_triangles": True}
 
 
@@ -49,10 +49,10 @@ def stop_early(problem):
 
 # The study's settings, the games that a trial costs, the number of seeds, and a change to how trials are played.
 ROWS = {
-    "cma-es": ({}, 8, 10, None),
-    "free": ({"space": FREE}, 8, 10, None),
+    "cma-es": ({}, 8, 8, None),
+    "free": ({"space": FREE}, 8, 8, None),
     "nsga-ii": ({"optimiser": "nsga-ii"}, 8, 5, None),
-    "tpe": ({"optimiser": "tpe", "games": 16}, 16, 5, None),
+    "tpe": ({"optimiser": "tpe"}, 8, 5, None),
     "random": ({"optimiser": "random"}, 8, 5, None),
     "baseline": ({"optimiser": "nsga-ii", "space": FREE}, 2, 5, two_fixed_games),
     "stop-early": ({}, 6, 5, stop_early),
@@ -65,7 +65,7 @@ def winner(settings, cost, change, seed, workers):
     if change:
         change(run.problem)
     while run.search.trials < trials:
-        for trial in run.search.play(trials)[0]:
+        for trial in run.search.play(trials):
             run.search.absorb(trial)
     finalists = run.search.finalists()
     if change is two_fixed_games:  # Today's practice keeps the best trial.

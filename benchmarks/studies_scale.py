@@ -86,8 +86,14 @@ def work():
     frames = runs[0]["frames_alive"].sum(axis=1)
     counted = runs[0]["work"].sum(axis=1) / frames
     timed = np.min([run["decide_seconds"] for run in runs], axis=0).sum(axis=1) / frames
-    print(f"{len(agents)} agents, {1000 * timed.min():.2f} to {1000 * timed.max():.2f} ms a frame:")
-    print(f"  the rank correlation of counted work and time is {stats.spearmanr(counted, timed).statistic:.2f}")
+    policies = np.array([agent.policy for agent in agents])
+    for name, chosen in {
+        "paper": policies == "paper",
+        "marksman": policies == "marksman",
+        "all": policies != "",
+    }.items():
+        correlation = stats.spearmanr(counted[chosen], timed[chosen]).statistic
+        print(f"{name}, {chosen.sum()} agents: the rank correlation of counted work and time is {correlation:.2f}")
 
 
 def large():

@@ -50,6 +50,7 @@ def player_digest(player: Player) -> str:
 
 class Arena(Problem):
     def __init__(self, study: Study, player: Player, workers: Workers) -> None:
+        super().__init__()
         require_kesslergame()
         self.player, self.workers, self.wanted = player, workers, Engine(study.settings.engine)
         self.parts, self.objectives = [], {}
@@ -107,13 +108,14 @@ class Arena(Problem):
             return None
         players, parts = list(map(self.flying, agents)), np.array(indices)
         scores = self.workers.play(players, matches, engine)
+        self.tracebacks += scores.errors.values()
         figures = with_score(game_figures(players, matches, scores), parts, list(self.objectives.values()))
         if draw.purpose != "test":
             figures[SCORE][scores.table["failed"].all(axis=1)] = np.nan
         if not engine.compiled:
             figures[FRAME_MS] = frame_times(scores)
         weights = {part.name: part.weight for part in self.parts}
-        return Sample(figures, parts, scenario_numbers(matches), weights, matches, list(scores.errors.values()))
+        return Sample(figures, parts, scenario_numbers(matches), weights, matches)
 
     def measure(self, agents: Sequence[Agent], draw: Draw) -> Sample | None:
         return self.play(agents, draw, self.chosen)

@@ -45,16 +45,17 @@ class Costed(Problem):
     kind: str
 
     def __init__(self, study: Study, workers: Workers) -> None:
+        super().__init__()
         self.seed, self.workers = study.settings.seed, workers
         self.objectives = {PART: study.objective(None, "cost")}
         self.measures = ["cost", "rules"]
 
-    def sample_of(self, agents: Sequence[Agent], figures: dict[str, Floats], errors: list[str]) -> Sample:
+    def sample_of(self, agents: Sequence[Agent], figures: dict[str, Floats]) -> Sample:
         cases = figures["cost"].shape[1]
         parts = np.zeros(cases, dtype=np.intp)
         figures = with_score(figures | rule_figures(agents, cases), parts, [self.objectives[PART]])
         figures[SCORE][np.isnan(figures["cost"])] = np.nan
-        return Sample(figures, parts, np.arange(cases), {PART: 1.0}, errors=errors)
+        return Sample(figures, parts, np.arange(cases), {PART: 1.0})
 
     def test(self, start: Agent, winner: Agent, cases: int) -> Results:
         sample = self.sample([start, winner], Draw("test", 0, cases))
@@ -90,11 +91,11 @@ class Function(Costed):
             return None
         blocks = self.workers.blocks(len(agents), len(seeds))
         tasks = [Calls(self.cost, agents[rows], seeds[columns]) for rows, columns in blocks]
-        costs, errors = np.zeros((len(agents), len(seeds))), []
+        costs = np.zeros((len(agents), len(seeds)))
         for block, (found, raised) in zip(blocks, self.workers.map(call_cost, tasks, fatal_calls), strict=True):
             costs[block] = found
-            errors += raised
-        return self.sample_of(agents, {"cost": costs}, errors)
+            self.tracebacks += raised
+        return self.sample_of(agents, {"cost": costs})
 
 
 def send_for(cost: Any, folder: Path) -> Cost:
@@ -188,7 +189,7 @@ class Examples(Costed):
             return None
         tasks = [(agents[some], rows) for some, _ in self.workers.blocks(len(agents), 1)]
         errors = np.concatenate(self.workers.map(output_errors, tasks, output_errors))
-        return self.sample_of(agents, {"cost": (errors**2).mean(axis=1), "error": errors.mean(axis=1)}, [])
+        return self.sample_of(agents, {"cost": (errors**2).mean(axis=1), "error": errors.mean(axis=1)})
 
     def firing(self, agent: Agent, cases: int) -> dict[str, list[float]]:
         results = RuleBase(agent.systems).evaluate(self.rows(Draw("search", 0, FIRING_ROWS)))

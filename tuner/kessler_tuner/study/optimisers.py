@@ -98,11 +98,13 @@ class Tpe(Optimiser):
             return super().ask(random)
         import optuna
 
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
         names = [f"x{index}" for index in range(len(self.start))]
         cube: dict[str, Any] = dict.fromkeys(names, optuna.distributions.FloatDistribution(0.0, 1.0))
         sampler = optuna.samplers.TPESampler(seed=int(random.integers(2**31)))
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.WARNING)  # Or it announces a new study in every generation.
         study = optuna.create_study(sampler=sampler, directions=["minimize"] * self.history.losses.shape[1])
+        optuna.logging.set_verbosity(verbosity)
         study.add_trials(
             optuna.trial.create_trial(
                 params=dict(zip(names, point.tolist(), strict=True)),

@@ -65,6 +65,9 @@ class Problem(ABC):
     warnings: list[str]
     engine: str | None = None
 
+    def __init__(self) -> None:
+        self.tracebacks: list[str] = []  # Of whatever has failed since the list was last emptied.
+
     @abstractmethod
     def measure(self, agents: Sequence[Agent], draw: Draw) -> Sample | None:
         """Every agent on the same cases, or None if the stream has run out."""

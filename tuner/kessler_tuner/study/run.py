@@ -15,7 +15,17 @@ from kessler_agent.errors import InputError
 from kessler_agent.files import format_agent, write_agent
 from kessler_spaces.space import Space
 from kessler_tuner.study.conclusion import CLOSEST, conclude
-from kessler_tuner.study.folder import BEST, FRONT, LEADER, START, SUMMARY, StudyResult, read_folder, read_summary
+from kessler_tuner.study.folder import (
+    BEST,
+    ERRORS,
+    FRONT,
+    LEADER,
+    START,
+    SUMMARY,
+    StudyResult,
+    read_folder,
+    read_summary,
+)
 from kessler_tuner.study.journal import Journal, writing
 from kessler_tuner.study.problem import Problem, digest
 from kessler_tuner.study.search import Search
@@ -58,6 +68,7 @@ class Run:
     def to_the_end(self) -> StudyResult:
         search, settings = self.search, self.study.settings
         inputs = {"the agent": digest(format_agent(self.space.agent)), **self.problem.inputs}
+        inputs["the parameters"] = digest(repr([(x.name, x.low, x.high, x.choices) for x in self.space.parameters]))
         with owning(self.folder, resolved(self.study, self.space.settings, inputs)):
             for warning in self.warnings:
                 log.warning(warning)
@@ -77,8 +88,13 @@ class Run:
             else:
                 if search.trials:
                     log.info("Resuming after trial %d.", search.trials)
-                self.explore(journal)
-                self.finish()
+                errors = ErrorLog(self.folder)
+                try:
+                    self.explore(journal, errors)
+                    self.finish(errors)
+                except KeyboardInterrupt:
+                    log.warning("Interrupted after %d trials. The same command resumes.", search.trials)
+                    raise
             return read_folder(self.folder)
 
     def is_finished(self) -> bool:
@@ -90,8 +106,8 @@ class Run:
             return False
         return summary.outcome is not None and summary.trials == self.search.trials
 
-    def explore(self, journal: Journal) -> None:
-        search, settings, errors = self.search, self.study.settings, ErrorLog(self.folder)
+    def explore(self, journal: Journal, errors: ErrorLog) -> None:
+        search, settings = self.search, self.study.settings
         self.save_unfinished()
         self.progress(Progress("Starting"))
         self.problem.prepare()
@@ -99,35 +115,28 @@ class Run:
         try:
             while search.trials < settings.trials:
                 self.progress(Progress("Searching", search.trials, settings.trials, search.latest_score))
-                trials, tracebacks = search.play(settings.trials)
-                errors.add(tracebacks)
+                trials = search.play(settings.trials)
+                errors.take(self.problem.tracebacks)
                 journal.append(trials)
                 for trial in trials:
                     search.absorb(trial)
-                if search.failed_in_a_row >= min(search.trials, FAILED_GENERATIONS * settings.population):
-                    cause = tracebacks[0].strip().splitlines()[-1]
-                    problem = (
-                        f"The last {search.failed_in_a_row} trials all failed, so the study stopped. The cause: {cause}"
-                    )
+                if (failed := search.failed_in_a_row) >= min(search.trials, FAILED_GENERATIONS * settings.population):
+                    problem = f"The last {failed} trials all failed, so the study stopped. The cause: {errors.cause}"
                     raise InputError(problem, str(errors.path))
                 if settings.time and time.monotonic() - began >= settings.time:
                     break
                 if time.monotonic() - saved >= SUMMARY_SECONDS:
                     self.save_unfinished()
                     saved = time.monotonic()
-        except KeyboardInterrupt:
-            log.warning("Interrupted after %d trials. The same command resumes.", search.trials)
-            raise
         finally:
             self.save_unfinished()
-        if errors.text:
-            self.warnings.append(
-                f"Some games or costs failed, and {search.failed} whole trials. See {errors.path.name}."
-            )
-            log.warning(self.warnings[-1])
 
-    def finish(self) -> None:
+    def finish(self, errors: ErrorLog) -> None:
         outcome, winner, others = conclude(self.study, self.search, lambda stage: self.progress(Progress(stage)))
+        errors.take(self.problem.tracebacks)
+        if errors.text:
+            self.warnings.append(f"There were failures, {self.search.failed} whole trials among them. See {ERRORS}.")
+            log.warning(self.warnings[-1])
         with writing(self.folder):
             for stale in [*(self.folder / FRONT).glob("[0-9]*.toml"), self.folder / CLOSEST]:
                 stale.unlink(missing_ok=True)

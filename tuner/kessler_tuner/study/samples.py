@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,7 +31,6 @@ class Sample:
     units: Integers  # Cases that are not independent, such as one scenario from both sides, share a number.
     weights: dict[str, float]  # By part.
     matches: Sequence["Match"] = ()  # Each case's, if they are games.
-    errors: list[str] = field(default_factory=list)  # Tracebacks.
 
     @property
     def cases(self) -> int:

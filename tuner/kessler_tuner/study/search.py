@@ -58,8 +58,8 @@ class Search:
         self.centres: list[Floats] = []
         self.latest_score = math.nan  # The mean of the last whole generation.
 
-    def play(self, total: int) -> tuple[list[Trial], list[str]]:
-        """The rest of this generation, as far as `total` trials in all; and the tracebacks of what failed."""
+    def play(self, total: int) -> list[Trial]:
+        """The rest of this generation, as far as `total` trials in all."""
         began = datetime.now(UTC).isoformat()
         generation, done = divmod(self.trials, self.settings.population)
         points = self.optimiser.ask(np.random.default_rng([self.settings.seed, generation]))
@@ -75,7 +75,7 @@ class Search:
             shortfall = sum(each.shortfall(figures[each.measure]) for each in self.constraints) if figures else math.inf
             number = self.trials + len(trials)
             trials.append(Trial(number, point, values, figures, float(shortfall), sample.cases, began, ended))
-        return trials, sample.errors
+        return trials
 
     def absorb(self, trial: Trial) -> None:
         if not self.pending or self.pending[-1].began != trial.began:

@@ -82,7 +82,7 @@ def first_change(before: Mapping[str, Any], now: Mapping[str, Any]) -> str | Non
         if key not in MAY_CHANGE and old.get(key) != new.get(key):
             was, is_now = (json.dumps(table[key]) if key in table else "not set" for table in (old, new))
             return f"{key} was {was}, and is now {is_now}"
-    changed = [name for name, digest in now["digests"].items() if before.get("digests", {}).get(name) != digest]
+    changed = [name for name, digest in now["digests"].items() if before.get("digests", {}).get(name, digest) != digest]
     return f"there is a change in {changed[0]}" if changed else None
 
 
@@ -92,11 +92,16 @@ class ErrorLog:
     def __init__(self, folder: Path) -> None:
         self.path = folder / ERRORS
         self.text = self.path.read_text(encoding="utf-8") if self.path.exists() else ""
+        self.cause = "the score is not finite"  # The last line of the latest traceback.
 
-    def add(self, tracebacks: list[str]) -> None:
+    def take(self, tracebacks: list[str]) -> None:
+        """Record them, and empty the list."""
         before = self.text
         for each in tracebacks:
             if len(self.text) < MOST_ERROR_BYTES and each not in self.text:
                 self.text += f"{each}\n"
+        if tracebacks:
+            self.cause = tracebacks[-1].strip().splitlines()[-1]
+        tracebacks.clear()
         if self.text != before:
             write_text(self.path, self.text)
