@@ -1,0 +1,61 @@
+"""Remakes docs/pictures/report.png and replay.png. It needs chromium on PATH.
+
+python benchmarks/pictures.py [STUDY_FOLDER]
+
+Without a folder it first runs the `paper` study. The replay is the champion's duel with the marksman.
+"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+import kessler_tuner
+
+PICTURES = Path(__file__).resolve().parents[1] / "docs" / "pictures"
+WIDTH = 1280
+# A moment with much to see: a crowd of asteroids, and among them a threat. Why not shoot the closest?
+BUSIEST_MOMENT = """() => {
+  const busy = ({ ranked, mode, target }) => ranked + 1000 * (mode === 0 && !Array.isArray(target));
+  const { frame, target } = replay.game.decisions.reduce((best, each) => (busy(each) > busy(best) ? each : best));
+  const [x, y] = replay.game.ships[frame][0], distance = (each) => Math.hypot(each.x - x, each.y - y);
+  const others = replay.arena.present("asteroids", frame).filter(({ id }) => id !== target);
+  replay.show(frame);
+  replay.ask(others.sort((a, b) => distance(a) - distance(b))[0].id);
+}"""
+
+
+def open_page(browser: Browser, path: Path, height: int) -> Page:
+    page = browser.new_page(viewport={"width": WIDTH, "height": height})
+    page.goto(path.resolve().as_uri())
+    page.wait_for_selector("body[data-ready]", timeout=120_000)
+    return page
+
+
+def save(page: Page, name: str) -> None:
+    page.screenshot(path=PICTURES / name)
+    print(f"Wrote {PICTURES / name}: {(PICTURES / name).stat().st_size // 1000} kB")
+
+
+def main(folder: str | None = None) -> None:
+    program = shutil.which("chromium") or sys.exit("There is no chromium on PATH.")
+    with tempfile.TemporaryDirectory() as scratch:
+        report = kessler_tuner.report(folder or kessler_tuner.tune("paper", Path(scratch, "paper")).folder)
+        replay = kessler_tuner.replay(
+            "champion", Path(scratch, "duel.html"), scenarios="dense-duel:1", rival="marksman"
+        )
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=program)
+            page = open_page(browser, report, 800)
+            bottom = page.evaluate("document.querySelector('#terms figure').getBoundingClientRect().bottom")
+            page.set_viewport_size({"width": WIDTH, "height": round(bottom) + 10})
+            save(page, "report.png")
+            page = open_page(browser, replay, 760)
+            page.evaluate(BUSIEST_MOMENT)
+            save(page, "replay.png")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,157 @@
+import subprocess
+import sys
+from dataclasses import replace
+from importlib import import_module
+
+import pytest
+
+from kessler_tuner import InputError, infer, replay
+from kessler_tuner.play.players import load_agent
+
+AHEAD, BEHIND = (500, 600, 1), (500, 100, 4)  # By the paper's rules the first is far the better target.
+OWN_CONTROLLER = """
+class Own:
+    rule_base = "curve.toml"
+
+    def actions(self, ship, game):
+        return self.rule_base(x=8)["y"], 0.0, False, 1 / (game["frame"] - %d) > 9
+"""
+
+
+def click_at(page, x, y):
+    box = page.locator("#arena").bounding_box()
+    scale = min(box["width"] / 1000, box["height"] / 800)
+    page.mouse.click(box["x"] + box["width"] / 2 + (x - 500) * scale, box["y"] + box["height"] / 2 - (y - 400) * scale)
+
+
+def bars(page, kind):
+    return [float(text.strip("%")) for text in page.locator(f".system >> nth=0 >> .bar.{kind}").all_inner_texts()]
+
+
+def test_the_scrubber_the_buttons_and_the_keys_move_through_the_game(visit, tmp_path):
+    (tmp_path / "duel.toml").write_text(
+        "num_asteroids = 6\nseed = 2\ntime_limit = 4\nship_states = [{position = [300, 400]}, {position = [700, 400]}]",
+        encoding="utf-8",
+    )
+    page = visit(replay("marksman", tmp_path / "r.html", scenarios=tmp_path / "duel.toml", rival="paper"), "#1")
+
+    def frame():
+        return int(page.inner_text("#clock").split()[-1])
+
+    def picture():
+        return page.evaluate("document.getElementById('arena').toDataURL()")
+
+    assert frame() == 30
+    before = picture()
+    page.fill("#scrubber", "60")
+    assert page.inner_text("#clock") == "2.00 s · frame 60" and picture() != before
+    assert page.inner_text("#reason").startswith("Targets a size-")
+    for key, expected in [("ArrowRight", 61), ("Shift+ArrowLeft", 31), ("ArrowLeft", 30), ("End", 120), ("Home", 0)]:
+        page.keyboard.press(key)
+        assert frame() == expected
+    page.click("#forward")
+    assert frame() == 1
+    page.keyboard.press("Space")
+    page.locator("#clock").filter(has_not_text="frame 1").wait_for()
+    page.click("#play")
+    paused = frame()
+    page.wait_for_timeout(200)
+    assert frame() == paused > 1 and page.inner_text("#play") == "Play"
+
+
+def test_clicking_an_asteroid_says_why_it_was_not_chosen(visit, scenario_file, tmp_path):
+    page = visit(replay("paper", tmp_path / "r.html", scenarios=scenario_file(BEHIND, AHEAD)))
+    target = infer("paper", {"distance": 200, "size": 1, "orientation": 0})
+    other = infer("paper", {"distance": 300, "size": 4, "orientation": 180})
+    assert page.inner_text("#mode").lower() == "attacking"
+    assert "size is small, and orientation is insight" in page.inner_text("#reason")
+    assert bars(page, "strength") == pytest.approx([strength for _, strength in target.rules], abs=0.006)
+    assert bars(page, "share") == pytest.approx([100 * strength / 3 for _, strength in target.rules], abs=0.6)
+
+    click_at(page, *BEHIND[:2])
+    outputs = [f"{each.outputs['favorability']:.4g}" for each in (other, target)]
+    assert "2nd of 2 asteroids. Its favorability is {} against the target’s {}.".format(*outputs) in page.inner_text(
+        "#why-not"
+    )
+    assert bars(page, "strength") == pytest.approx([strength for _, strength in other.rules], abs=0.006)
+    click_at(page, *AHEAD[:2])
+    assert page.inner_text("#why-not") == "This is the target."
+    page.keyboard.press("n")
+    assert "2nd of 2" in page.inner_text("#why-not")
+    page.keyboard.press("Escape")
+    assert not page.is_visible("#why-not")
+
+
+def test_the_rule_blamed_is_the_one_that_differs(visit, scenario_file, tmp_path):
+    page = visit(replay("paper", tmp_path / "r.html", scenarios=scenario_file((300, 400, 1), (700, 400, 4))))
+    click_at(page, 700, 400)
+    assert "“size is " in page.inner_text("#why-not")
+
+
+def test_a_threat_is_explained_without_the_rules(visit, scenario_file, tmp_path):
+    page = visit(replay("paper", tmp_path / "r.html", scenarios=scenario_file((580, 400, 1), AHEAD)))
+    click_at(page, *AHEAD[:2])
+    assert page.inner_text("#mode").lower() == "defensive"
+    assert "This one is 200 px away, and the target 80 px" in page.inner_text("#why-not")
+
+
+def test_the_timeline_marks_deaths_mines_and_modes(visit, scenario_file, tmp_path):
+    marksman = load_agent("marksman")
+    mine = marksman.system("mine")
+    always = replace(mine.output, default=1.0, terms=dict.fromkeys(mine.output.terms, 1.0))
+    agent = replace(marksman.with_system(replace(mine, output=always)), zones={"threat": 100.0, "targeting": 200.0})
+    game = scenario_file((500, 380, 1), (100, 100, 4), lives=2, mines_remaining=1)
+    page = visit(replay(agent, tmp_path / "r.html", scenarios=game))
+    marks = [mark.get_attribute("title") for mark in page.locator("#events button").all()]
+    assert sorted(marks) == ["death at 0.0 s", "mine laid at 0.0 s"]
+    strip = page.evaluate("[...document.getElementById('modes').getContext('2d').getImageData(0, 0, 21, 1).data]")
+    assert strip[:3] == [0xD5, 0x5E, 0x00] != strip[80:83]
+
+
+def test_the_death_that_ends_the_game_is_marked(visit, scenario_file, tmp_path):
+    page = visit(replay("paper", tmp_path / "r.html", scenarios=scenario_file((500, 380, 1), BEHIND, lives=1)))
+    assert page.locator("#events button").all_inner_texts() == ["✕"]
+
+
+def test_a_dense_game_keeps_the_best_asteroids_and_says_so(visit, scenario_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(import_module("kessler_tuner.report.replay"), "MAX_SHOWN", 1)
+    page = visit(replay("paper", tmp_path / "r.html", scenarios=scenario_file(BEHIND, AHEAD)))
+    click_at(page, *BEHIND[:2])
+    assert "not among the best 1 of 2" in page.inner_text("#why-not")
+
+
+def test_names_appear_as_text(visit, scenario_file, tmp_path, markup):
+    agent = replace(load_agent("paper"), name=markup)
+    page = visit(replay(agent, tmp_path / "r.html", scenarios=scenario_file(AHEAD, name=markup)))
+    assert page.inner_text("h1") == page.title() == f"{markup} in {markup}"
+    assert page.locator("img").count() == 0
+
+
+def test_a_users_controller_shows_its_rule_base(visit, scenario_file, tune_curve, tmp_path):
+    (tmp_path / "own.py").write_text(OWN_CONTROLLER % -1, encoding="utf-8")
+    page = visit(replay(f"{tmp_path / 'own.py'}:Own", tmp_path / "r.html", scenarios=scenario_file(BEHIND)))
+    assert page.inner_text("#reason") == "y is mainly high because x is high."
+    assert bars(page, "strength") == [0.2, 0.8] and "thrust 80 " in page.inner_text("#action")
+
+
+def test_a_failing_controller_is_named_with_its_frame(scenario_file, tune_curve, tmp_path):
+    (tmp_path / "own.py").write_text(OWN_CONTROLLER % 5, encoding="utf-8")
+    with pytest.raises(InputError, match=r"(?s)own.py:Own: .*frame 5.*ZeroDivisionError"):
+        replay(f"{tmp_path / 'own.py'}:Own", tmp_path / "r.html", scenarios=scenario_file(BEHIND))
+
+
+@pytest.mark.parametrize(
+    ("out", "options", "message"),
+    [("best.toml", {}, "ends in .html"), ("r.html", {"side": 1}, "--side"), ("r.html", {"rival": "paper"}, "one ship")],
+)
+def test_bad_options_are_refused_before_anything_is_written(tmp_path, out, options, message):
+    with pytest.raises(InputError, match=message):
+        replay("paper", tmp_path / out, **options)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_command_prints_the_text_log(scenario_file, tmp_path):
+    words = ["replay", "paper", "--scenarios", scenario_file(AHEAD), "--out", tmp_path / "r.html", "--log", "-"]
+    done = subprocess.run([sys.executable, "-m", "kessler_tuner", *words], capture_output=True, text=True, check=True)
+    assert done.stdout.startswith("[  0.000 s] attacking: targeting the asteroid at (500.00, 600.00), firing;")
+    assert (tmp_path / "r.html").exists()

@@ -1,0 +1,187 @@
+import json
+import re
+import shlex
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tests.random_systems import names, seeded, systems
+from tests.report.conftest import MARKUP
+
+import kessler_tuner
+from kessler_agent.files import write_agent
+from kessler_agent.fuzzy.model import Is, Rule
+from kessler_tuner import Agent, InputError, infer, report
+from kessler_tuner.play.players import load_agent
+from kessler_tuner.report.pages import ASSETS
+from kessler_tuner.report.progress import importance
+from kessler_tuner.report.rule_views import palette_of, system_data
+from kessler_tuner.study.summary import ParameterRecord
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """Short duels, whose scenarios, agent and study all have markup for a name."""
+    folder = tmp_path_factory.mktemp("duels")
+    ships = [{"position": [300, 400]}, {"position": [700, 400]}]
+    games = [{"name": MARKUP, "num_asteroids": 4, "time_limit": 3, "ship_states": ships} for _ in range(10)]
+    (folder / "some duels.json").write_text(json.dumps(games), encoding="utf-8")
+    keys = {"name": MARKUP, "description": MARKUP, "agent": replace(load_agent("marksman"), name=MARKUP), "seed": 5}
+    keys |= {
+        "scenarios": str(folder / "some duels.json"),
+        "rivals": ["paper"],
+        "games": 2,
+        "population": 8,
+        "trials": 24,
+    }
+    return kessler_tuner.tune({**keys, "validation_games": 4, "test_games": 4}, folder / "study", jobs=1)
+
+
+def interrupt(progress):
+    if progress.done >= 48:
+        raise KeyboardInterrupt
+
+
+def test_tune_writes_a_report_with_every_section_and_names_as_text(study, visit):
+    page, outcome = visit(study.folder / "report.html"), study.summary.outcome
+    sections = [each.get_attribute("id") for each in page.locator("main > section").all()]
+    assert sections == ["verdict", "rules", "terms", "viewer", "search", "families", "audit"]
+    assert outcome.verdict.startswith(page.inner_text("h1"))
+    cards = page.locator(".headline .card").all_inner_texts()
+    assert [card.split()[0].lower() for card in cards[:4]] == ["hits", "accuracy", "deaths", "execution"]
+    hits = next(each for each in outcome.test.figures if each.measure == "hits")
+    shown = page.inner_text(".headline .large >> nth=0").split(" → ")
+    assert list(map(float, shown)) == pytest.approx([hits.before.mean, hits.after.mean], rel=0.01)
+    sentences = page.locator("#rules td > .sentence").all_inner_texts()
+    assert sentences == [each.rule for each in outcome.rules]
+    assert page.locator("#terms .js-plotly-plot").count() == sum(len(x.inputs) + 1 for x in study.best.systems)
+    assert page.inner_text("nav b") == page.inner_text(".worst td >> nth=0") == MARKUP
+    assert page.locator("img").count() == 0
+
+
+def test_the_viewer_follows_its_inputs_and_agrees_with_infer(study, visit):
+    page = visit(study.folder / "report.html")
+    for system in study.best.systems:
+        page.select_option("#system", system.name)
+        inputs = {}
+        for control in page.locator(".input").all():
+            control.locator("[type=range]").press("PageUp")
+            name = control.locator("[type=range]").get_attribute("aria-label")
+            inputs[name] = float(control.locator("[type=number]").input_value())
+        for which, agent in [("after", study.best), ("before", study.start)]:
+            page.select_option("#agent", which)
+            expected = infer(agent, inputs, system.name)
+            assert float(page.get_attribute("#output", "data-exact")) == pytest.approx(expected.outputs[system.name])
+            strengths = list(map(float, page.locator(".rule-list:visible .strength").all_inner_texts()))
+            assert strengths == pytest.approx([strength for _, strength in expected.rules], abs=0.0051)
+
+
+def test_the_viewers_inference_equals_infer_on_any_system(browser):
+    page = browser.new_page()
+    for script in ("page.js", "fuzzy.js"):
+        page.add_script_tag(path=ASSETS / script)
+
+    @settings(seeded, max_examples=150)
+    @given(systems(names), st.lists(st.integers(-4, 44).map(lambda n: n / 4), min_size=3, max_size=3))
+    def check(system, values):
+        agent, values = Agent("any", (system,)), values[: len(system.inputs)]
+        expected = infer(agent, {each.name: x for each, x in zip(system.inputs, values, strict=True)})
+        data = json.dumps([system_data(agent, system, palette_of(agent)), values], allow_nan=False)
+        found = page.evaluate("data => infer(...JSON.parse(data))", data)
+        assert found["output"] == pytest.approx(expected.outputs[system.name], abs=1e-9)
+        assert found["strengths"] == pytest.approx([strength for _, strength in expected.rules], abs=1e-12)
+
+    check()
+
+
+def test_the_printed_command_replays_the_worst_game(study, visit, tmp_path):
+    worst = study.summary.outcome.test.families[0].worst[0]
+    command = visit(study.folder / "report.html").inner_text(".worst .command >> nth=0")
+    subprocess.run([sys.executable, "-m", "kessler_tuner", *shlex.split(command)[1:]], cwd=tmp_path, check=True)
+    result = visit(tmp_path / "replay.html").locator(".result").nth(worst.side).inner_text()
+    assert f"{MARKUP} {worst.figures['hits']:.0f} hits, {worst.figures['accuracy']:.0%} accuracy" in result
+
+
+def test_an_interrupted_study_shows_its_favourite_and_what_changed(tune_curve, visit, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        tune_curve(progress=interrupt)
+    start = load_agent(tmp_path / "study" / "start.toml")
+    rules = (Rule(Is("x", "low"), "high"), Rule(Is("x", "low"), "low", 0.5))
+    write_agent(start.with_system(replace(start.system(), rules=rules)), tmp_path / "study" / "leader.toml")
+    with (tmp_path / "study" / "trials.csv").open("a", encoding="utf-8") as table:
+        table.write("48,3,comp")
+    page = visit(report(tmp_path / "study"))
+    assert "has not finished" in page.inner_text("h1") and "48 of 96 trials" in page.inner_text(".lead")
+    assert [" ".join(row.split()) for row in page.locator(".rules tbody tr").all_inner_texts()] == [
+        "1 IF x IS low THEN y IS high changed was IF x IS low THEN y IS low",
+        "2 IF x IS low THEN y IS low WITH 0.5 new",
+        "IF x IS high THEN y IS high removed",
+    ]
+
+
+def test_a_study_with_no_trial_yet_has_a_report(tune_curve, visit, tmp_path):
+    def at_once(progress):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        tune_curve(progress=at_once)
+    assert "No trial has finished yet." in visit(report(tmp_path / "study")).inner_text("#search")
+
+
+def test_a_trade_off_of_a_cost_shows_its_front(tune_curve, visit):
+    result = tune_curve(pareto=["cost", "rules"], space="everything")
+    page = visit(result.folder / "report.html")
+    assert page.locator("#front code").all_inner_texts() == [each.file for each in result.summary.outcome.front] != []
+    assert page.locator("#front .js-plotly-plot").count() == 1
+    assert page.inner_text(".headline h3").lower().startswith("cost")
+    assert page.locator("#families").count() == 0
+
+
+def test_constants_alone_have_a_report(tune_curve, visit):
+    agent, space = Agent("plain", (), constants={"gain": 1.0}), {"bounds": {"constants.gain": [0, 10]}}
+    result = tune_curve(agent=agent, space=space, cost=lambda rules: abs(rules.constants["gain"] - 4))
+    assert f"gain 1 → {result.best.constants['gain']:g}" in visit(result.folder / "report.html").inner_text(".changes")
+
+
+def test_the_names_of_variables_and_terms_are_text_in_charts_too(tune_curve, visit, tmp_path):
+    name, term = "<b>x", "<i>low"
+    text = (tmp_path / "curve.toml").read_text(encoding="utf-8").replace("inputs.x", f'inputs."{name}"')
+    text = (
+        text.replace("IF x IS low", f"IF x IS {term}").replace("IF x", f"IF {name}").replace("low = [", f'"{term}" = [')
+    )
+    (tmp_path / "curve.toml").write_text(text, encoding="utf-8")
+    page = visit(tune_curve().folder / "report.html")
+    assert term in page.locator("#terms .legendtext").all_text_contents()
+    assert page.text_content("#terms .xtitle") == page.text_content("#surfaces .xtitle") == f"{name} (0 to 10)"
+
+
+def test_importance_finds_what_matters_and_is_not_fooled_by_drift(tune_curve):
+    summary, draw, generation = tune_curve().summary, np.random.default_rng(0), np.arange(1600) // 32
+    table = pd.DataFrame({name: draw.normal(size=1600) for name in ("peaked", "idle", "drifting")})
+    table = table.assign(generation=generation, drifting=table["drifting"] + generation)
+    table["score"] = generation - table["peaked"] ** 2
+    parameters = [ParameterRecord(name=name, low=0, high=1, choices=[]) for name in ("idle", "drifting", "peaked")]
+    shares = importance(table, summary.model_copy(update={"parameters": parameters}), "score")
+    assert shares["peaked"] > 0.5 and shares["idle"] < 0.01 and shares["drifting"] < 0.01
+
+
+def test_a_folder_that_cannot_be_reported_gets_a_message(tune_curve, tmp_path):
+    with pytest.raises(InputError, match="not a study's folder"):
+        report(tmp_path)
+    folder = tune_curve().folder
+    (folder / "trials.csv").write_text("trial;generation\n0;0\n", encoding="utf-8")
+    with pytest.raises(InputError, match=re.escape("trials.csv")):
+        report(folder)
+    write_agent(load_agent("paper"), folder / "best.toml")
+    with pytest.raises(InputError, match="no longer has the systems"):
+        report(folder)
+
+
+def test_report_stays_a_function_when_its_package_is_imported():
+    code = "import kessler_tuner.report.pages; from kessler_tuner import report; print(type(report).__name__)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "function\n"
