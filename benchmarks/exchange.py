@@ -89,10 +89,9 @@ def large_system(folder):
     table = pd.DataFrame(np.random.default_rng(0).random((1000, 6)), columns=list(counts))
     study = {"agent": folder / "large.toml", "examples": table.assign(y=(table**2).mean(axis=1)), "games": 64}
     result = tune({**study, "trials": 160, "population": 16, "prune": False}, folder / "large", jobs=1)
+    tuning = time.process_time() - loaded
     error = next(each for each in result.summary.outcome.test.figures if each.measure == "error")
-    print(
-        f"{len(rules)} rules, 6 inputs: imported in {loaded - began:.2f} s, tuned in {time.process_time() - loaded:.0f} s"
-    )
+    print(f"{len(rules)} rules, 6 inputs: imported in {loaded - began:.2f} s, tuned in {tuning:.0f} s")
     print(f"  mean error on held-out rows: from {error.before.mean:.1f}% to {error.after.mean:.1f}% of the range")
 
 

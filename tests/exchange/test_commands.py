@@ -109,6 +109,8 @@ def test_a_table_as_people_save_it_gives_the_same_outputs(text, tmp_path):
         ("425", "", 'line 3, column "distance"'),
         ("425", '"1,425"', "could be 1.425 or 1425"),
         ("2.5", "2,5", "line 3: There are more cells"),
+        ("425,2.5", '1.425,"2,5"', 'the point in "1.425" is unclear'),
+        ("b,", "Total,", "line 3: .* a row of totals"),
         ("size", "sise", "needs a value for size"),
         ("id", "Size", '2 columns named "size"'),
         ("id,distance,size,orientation\n", "", "No header"),

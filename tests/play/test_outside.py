@@ -90,7 +90,8 @@ def test_a_controller_in_a_package_imports_from_above(tmp_path):
     ("body", "cause"),
     [
         ("return 1 / 0", "ZeroDivisionError"),
-        ("raise SystemExit(3)", "SystemExit(3)"),
+        ("raise SystemExit(3)", "SystemExit: 3"),
+        ("from kessler_tuner import infer; infer('paper', {})", "needs a value"),
         ("return float('nan'), 0, True, False", "finite"),
         ("return 0, 0, float('nan'), False", "finite"),
         ("return None", "Return thrust, turn_rate, fire, drop_mine"),

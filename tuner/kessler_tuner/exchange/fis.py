@@ -8,7 +8,7 @@ import re
 from dataclasses import replace
 
 from kessler_agent.errors import InputError, located
-from kessler_agent.fuzzy.definition import Table
+from kessler_agent.fuzzy.definition import MAX_RULES, Table
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import And, Consequent, Input, Is, Linear, Not, Or, Output, Rule, System
 from kessler_agent.fuzzy.sentences import spell
@@ -77,6 +77,8 @@ def read(text: str) -> Parts:
                 parts.add_variable(name, read_variable(keys, parts, kind), settings if kind == "Output" else None)
     for kind, found in zip(counts, (parts.inputs, parts.outputs, rules), strict=True):
         check_count(f"Num{kind}s", counts[kind], len(found))
+    if len(rules) > MAX_RULES * len(parts.outputs):
+        raise InputError(f"There are {len(rules):,} rules, and the limit is {MAX_RULES:,} for each output.")
     if sections:
         raise unsupported(f"The section [{next(iter(sections))}]", "Remove it")
     for number, line in rules:

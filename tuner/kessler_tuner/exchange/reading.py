@@ -52,6 +52,8 @@ class Parts:
 
     def add_rule(self, place: str, text: str, operators: Table) -> None:
         """A rule in the words of FLL and FCL. A weight covers the conclusions before it, back to a comma."""
+        if len(self.conclusions) > MAX_RULES * len(self.outputs):
+            raise InputError(f"There are too many rules. The limit is {MAX_RULES:,} for each output.")
         halves = re.split(r"(?<![\w.])then(?![\w.])", text, flags=re.IGNORECASE)
         if len(halves) != 2:
             raise InputError("A rule needs one THEN. Write: if input is term then output is term")

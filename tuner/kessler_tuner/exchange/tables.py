@@ -18,6 +18,8 @@ SEPARATORS = ",;\t| "
 HEADER_ROWS = 50  # How far down the header may stand.
 DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def read_table(path: Path, names: Iterable[str]) -> pd.DataFrame:
@@ -43,12 +45,24 @@ def read_table(path: Path, names: Iterable[str]) -> pd.DataFrame:
         raise InputError(f"This is not valid CSV: {error}.") from None
     while not header[-1]:
         header.pop()
-    for line, row in body.items():
-        if any(row[len(header) :]):
-            problem = f"There are more cells than the header's {len(header)}. Write decimals with a point."
-            raise InputError(problem, f"line {line}")
+    check_rows(body, len(header))
     cells = [(row + [""] * len(header))[: len(header)] for row in body.values()]
     return pd.DataFrame(cells, columns=header, index=pd.Index(list(body), name="line"))
+
+
+def check_rows(rows: dict[int, list[str]], width: int) -> None:
+    """Refuse what would otherwise be misread in silence."""
+    commas = any(DECIMAL_COMMA.fullmatch(cell) for row in rows.values() for cell in row)
+    for line, row in rows.items():
+        if any(row[width:]):
+            problem = f"There are more cells than the header's {width}. Write decimals with a point."
+        elif row[0].casefold() in TOTALS:
+            problem = f'"{row[0]}" starts a row of totals, not a case. Delete the row, or rename it.'
+        elif grouped := commas and next(filter(THOUSANDS_POINT.fullmatch, row), None):
+            problem = f'The table has decimal commas, so the point in "{grouped}" is unclear. Write it without one.'
+        else:
+            continue
+        raise InputError(problem, f"line {line}")
 
 
 def column_of(table: pd.DataFrame, name: str) -> int | None:

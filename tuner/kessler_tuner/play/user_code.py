@@ -57,9 +57,10 @@ class Runner(threading.Thread):
             raise
         if error is None:
             return result  # type: ignore[no-any-return]
-        if isinstance(error, Exception):
+        if isinstance(error, Exception) and not isinstance(error, InputError):
             raise error
-        raise RuntimeError(f"The code raised {error!r}.") from error  # sys.exit() must not end the study.
+        # Neither sys.exit() nor a NaN passed to a rule base may end the whole study.
+        raise RuntimeError(f"{type(error).__name__}: {error}") from error
 
     def abandon(self) -> None:
         """Break into the call if it is running Python. One that is blocked costs nothing, and ends with the process."""
@@ -150,7 +151,8 @@ class UserFile:
             frames = traceback.extract_tb(error.__traceback__)
             lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
             place = f"line {lines[-1]}" if lines else ""
-            raise InputError(f"Running it raised {type(error).__name__}: {error}".strip(), place) from None
+            fix = ". Install it in the Python that runs kessler-tuner." if type(error) is ModuleNotFoundError else ""
+            raise InputError(f"Running it raised {type(error).__name__}: {error}{fix}".strip(), place) from None
 
 
 @contextmanager
