@@ -48,7 +48,12 @@ POLICIES = {
     ),
     "marksman": Policy(
         ("priority", "thrust", "fire", "mine"),
-        {"aim_margin": Setting(0.0, 1.0, 0.5, "radii", "how far off an asteroid's centre a shot may be aimed")},
+        {
+            "aim_margin": Setting(0.0, 1.0, 0.5, "radii", "how far off an asteroid's centre a shot may be aimed"),
+            "horizon": Setting(0.5, 5.0, 3.0, "s", "how far ahead room is measured; no reading of it is higher"),
+            "clearance": Setting(0.0, 40.0, 4.0, "px", "gap within which the senses count a near miss as a hit"),
+            "dodge_speed": Setting(20.0, 240.0, 120.0, "px/s", "change of speed with which room to move is measured"),
+        },
     ),
 }
 

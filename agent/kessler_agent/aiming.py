@@ -1,8 +1,9 @@
 """Where and when the ship could hit each asteroid."""
 
 import math
+from typing import NamedTuple
 
-from kessler_agent.geometry import bearing, catch_up, greater
+from kessler_agent.geometry import bearing, catch_up, greater, padded, small, wrap
 from kessler_agent.mind import Gun, Mind
 from kessler_agent.world import (
     BULLET_SPEED,
@@ -18,7 +19,23 @@ from kessler_agent.world import (
 DEGREES_PER_RADIAN = 180.0 / math.pi
 
 
-def place_gun(mind: Mind, world: World, ship: Ship, fired: bool) -> None:
+class Sight(NamedTuple):
+    """The gun as plain numbers, which a loop can keep in registers."""
+
+    ready: float
+    turning: float
+    x: float
+    y: float
+    facing_x: float
+    facing_y: float
+    shot_speed: float
+
+
+def sight_of(gun: Gun) -> Sight:
+    return Sight(gun.ready, gun.turning, gun.x, gun.y, gun.facing_x, gun.facing_y, gun.shot_speed)
+
+
+def place_gun(mind: Mind, world: World, ship: Ship, fired: bool, facing_x: float, facing_y: float) -> None:
     """Work out the next chance to fire: after this frame's turn and shot, if the ship has `fired`."""
     gun, dt = mind.gun, world.dt
     # The game counts the reload down in the frame of the shot too, and fires at the end of a frame.
@@ -27,14 +44,13 @@ def place_gun(mind: Mind, world: World, ship: Ship, fired: bool) -> None:
     gun.turning = gun.ready - dt if fired else gun.ready
     gun.loaded = not fired and ship.reload == 0.0 and ship.bullets != 0
     gun.x, gun.y = ship.x + ship.vx * gun.ready, ship.y + ship.vy * gun.ready
-    gun.x, gun.y = gun.x % world.width, gun.y % world.height
-    heading = math.radians(ship.heading + (mind.action.turn_rate * dt if fired else 0.0))
-    gun.facing_x, gun.facing_y = math.cos(heading), math.sin(heading)
+    gun.x, gun.y = wrap(gun.x, world.width), wrap(gun.y, world.height)
+    gun.facing_x, gun.facing_y = facing_x, facing_y
     gun.shot_speed = BULLET_SPEED if ship.bullets != 0 else MAX_SPEED  # Out of bullets, the ship is the shot.
     mind.version += 1.0
 
 
-def intercept(gun: Gun, x: float, y: float, vx: float, vy: float) -> tuple[float, float]:
+def intercept(gun: Sight, x: float, y: float, vx: float, vy: float) -> tuple[float, float]:
     """The turn, and the flight time, of a shot at the next chance at a point that is now at (x, y)."""
     dx, dy = x + vx * gun.ready - gun.x, y + vy * gun.ready - gun.y
     flight = catch_up(dx, dy, vx, vy, gun.shot_speed, SHIP_RADIUS)
@@ -42,12 +58,12 @@ def intercept(gun: Gun, x: float, y: float, vx: float, vy: float) -> tuple[float
     return bearing(dx + vx * lead, dy + vy * lead, gun.facing_x, gun.facing_y), flight
 
 
-def leeway(gun: Gun, size: float, flight: float, margin: float) -> float:
+def leeway(gun: Sight, size: float, flight: float, margin: float) -> float:
     """Degrees by which the aim may fall short of an asteroid's centre."""
     return DEGREES_PER_RADIAN * margin * size * RADIUS_PER_SIZE / (SHIP_RADIUS + gun.shot_speed * flight)
 
 
-def wraps_first(gun: Gun, x: float, y: float, vx: float, vy: float, wraps: float) -> bool:
+def wraps_first(gun: Sight, x: float, y: float, vx: float, vy: float, wraps: float) -> bool:
     """Whether a point crosses the map's edge before a shot could reach it on this side."""
     dx, dy = x + vx * wraps - gun.x, y + vy * wraps - gun.y
     reach = SHIP_RADIUS + gun.shot_speed * (wraps - gun.ready - 0.05)
@@ -61,13 +77,14 @@ def aim_at_all(mind: Mind, margin: float) -> None:
 
 
 def aim_at(mind: Mind, first: int, last: int, margin: float) -> None:
-    bodies, gun = mind.bodies, mind.gun
-    for i in range(max(first, 0), last):
+    bodies, gun, first = mind.bodies, sight_of(mind.gun), small(first)
+    for k in range(padded(last - first)):
+        i = first + k
         x, y, vx, vy, appears = bodies.x[i], bodies.y[i], bodies.vx[i], bodies.vy[i], bodies.born[i]
         shift_x, shift_y, wraps = bodies.shift_x[i], bodies.shift_y[i], bodies.wraps[i]
         if wraps_first(gun, x, y, vx, vy, wraps):
             x, y, appears = x + shift_x, y + shift_y, greater(appears, wraps)
         turn, flight = intercept(gun, x, y, vx, vy)
-        turning = (abs(turn) - leeway(gun, bodies.size[i], flight, margin)) / MAX_TURN_RATE
+        turning = (abs(turn) - leeway(gun, bodies.size[i], flight, margin)) * (1.0 / MAX_TURN_RATE)
         bodies.turn[i], bodies.flight[i] = turn, flight
         bodies.delay[i] = greater(greater(turning - gun.turning, appears - gun.ready - flight), 0.0)

@@ -11,10 +11,11 @@ class Sense(NamedTuple):
 
 # Of an asteroid. Those from TURN on need the forecast.
 DISTANCE, ORIENTATION, SIZE = range(3)
-TURN, DELAY, FLIGHT, COLLISION, CLAIMED, MINED, LEAD, CROWDING, SWEEP, DRIFT = range(3, 13)
-# Of the ship and its surroundings.
-IMPACT, ROOM, ROOM_AHEAD, ROOM_BEHIND, WAY_OUT, THREATS, BLAST, MINE_SIDE, CATCH, HAUL, CATCH_AHEAD = range(13, 24)
-WILL_HIT, SPEED, AMMUNITION, MINES, LIVES, IMMUNITY, TIME_LEFT, HITS_LEFT, RIVAL_DISTANCE = range(24, 33)
+TURN, DELAY, FLIGHT, COLLISION, CLAIMED, MINED, CONTESTED, LEAD, CROWDING, DRIFT = range(3, 13)
+# Of the ship's surroundings. They take a pass over the asteroids or mines, so their readings are kept.
+IMPACT, ROOM, ROOM_AHEAD, ROOM_BEHIND, THREATS, BLAST, MINE_SIDE, CATCH, HAUL, HITS_LEFT, PACE = range(13, 24)
+# Of the ship.
+WILL_HIT, WAY_OUT, SPEED, AMMUNITION, MINES, LIVES, IMMUNITY, TIME_LEFT, TIME_PER_MINE, RIVAL_DISTANCE = range(24, 34)
 
 SENSES = {
     "distance": Sense(DISTANCE, "px", "from the ship's centre to the asteroid's, not across the map's edges"),
@@ -25,10 +26,10 @@ SENSES = {
     "flight": Sense(FLIGHT, "s", "that a bullet needs to reach the asteroid"),
     "collision": Sense(COLLISION, "s", "until the asteroid hits the ship, across the map's edges too"),
     "claimed": Sense(CLAIMED, "0 or 1", "our bullet has the asteroid, or something hits it before a new one could"),
-    "mined": Sense(MINED, "0 or 1", "one of our mines will catch the asteroid"),
+    "mined": Sense(MINED, "-1, 0 or 1", "whose mine will catch the asteroid: the rival's, nobody's or ours"),
+    "contested": Sense(CONTESTED, "0 or 1", "the rival's bullet or mine will hit the asteroid unless we do first"),
     "lead": Sense(LEAD, "s", "that the rival needs to hit the asteroid, less what we need; negative if it is quicker"),
     "crowding": Sense(CROWDING, "hits", "to be had within about 15° of the asteroid's direction"),
-    "sweep": Sense(SWEEP, "°", "the turn, counted negative if it goes against the ship's last turn"),
     "drift": Sense(DRIFT, "°/s", "how fast the asteroid crosses the ship's view"),
     "impact": Sense(IMPACT, "s", "until anything hits the ship at its present speed, if it were not immune"),
     "room": Sense(ROOM, "s", "until an asteroid, the rival or a blast harms the ship if it stops"),
@@ -40,7 +41,6 @@ SENSES = {
     "mine_side": Sense(MINE_SIDE, "px", "how far ahead of the ship that mine lies; negative if behind"),
     "catch": Sense(CATCH, "asteroids", "that a mine laid now would catch"),
     "haul": Sense(HAUL, "asteroids", "that it would catch if they were all shot into their smallest fragments first"),
-    "catch_ahead": Sense(CATCH_AHEAD, "asteroids", "the haul of a mine laid a little ahead, less that of one behind"),
     "will_hit": Sense(WILL_HIT, "0 or 1", "the shot being weighed hits an asteroid that our bullets do not have"),
     "speed": Sense(SPEED, "px/s", "of the ship; negative in reverse"),
     "ammunition": Sense(AMMUNITION, "bullets", "left"),
@@ -49,5 +49,7 @@ SENSES = {
     "immunity": Sense(IMMUNITY, "s", "left of the immunity after a crash, which firing or laying a mine ends"),
     "time_left": Sense(TIME_LEFT, "s", "until the time limit"),
     "hits_left": Sense(HITS_LEFT, "hits", "needed to clear the map"),
+    "pace": Sense(PACE, "px/s", "the mean speed of the asteroids"),
+    "time_per_mine": Sense(TIME_PER_MINE, "s", "that the game is likely to last, for each mine that is left"),
     "rival_distance": Sense(RIVAL_DISTANCE, "px", "to the nearest other ship"),
 }

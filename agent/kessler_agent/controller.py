@@ -6,6 +6,7 @@ from kesslergame import KesslerController
 
 from kessler_agent.agent import Agent
 from kessler_agent.explanation import Verdict, frame_verdicts, log_line
+from kessler_agent.geometry import padded
 from kessler_agent.mind import PAPER, Brain, Mind
 from kessler_agent.observation import clock_of, read_clock, read_objects, read_ships
 from kessler_agent.policies.decide import decide
@@ -57,7 +58,7 @@ class FuzzyController(KesslerController):  # type: ignore[misc]
 
     def begin(self, asteroids: list[list[float]]) -> None:
         # There can never be more asteroids and fragments than hits, so every one has a column of the sheet.
-        hits = max(1, int(sum(hits_in(row[4]) for row in asteroids)))
+        hits = padded(1 + int(sum(hits_in(row[4]) for row in asteroids)))
         wiring = self.wiring
         self.world, self.mind = blank(World, hits + SPARE_PLACES), blank(Mind, hits + SPARE_PLACES)
         sheet = [[0.0] * hits for _ in range(wiring.rows)]

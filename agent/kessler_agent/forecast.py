@@ -2,8 +2,18 @@
 
 import math
 
-from kessler_agent.geometry import contact, greater, lesser, time_to_edge
-from kessler_agent.mind import NOBODY, OWN_BULLET, OWN_MINE, OWN_MINES_KEPT, OWN_SHOTS_KEPT, RIVAL, Bodies, Mind
+from kessler_agent.geometry import TINY, contact, frame_end, greater, lesser, padded, small, time_to_edge
+from kessler_agent.mind import (
+    NOBODY,
+    OWN_BULLET,
+    OWN_MINE,
+    OWN_MINES_KEPT,
+    OWN_SHOTS_KEPT,
+    RIVAL_BULLET,
+    RIVAL_MINE,
+    Bodies,
+    Mind,
+)
 from kessler_agent.world import (
     BLAST_RADIUS,
     BULLET_LENGTH,
@@ -19,6 +29,7 @@ from kessler_agent.world import (
 )
 
 TAIL_LAG = BULLET_LENGTH / BULLET_SPEED  # s
+PASSING = 0.06  # s that a bullet can take to pass an asteroid's centre
 SPLIT_COS, SPLIT_SIN = math.cos(math.radians(SPLIT_ANGLE)), math.sin(math.radians(SPLIT_ANGLE))
 
 
@@ -26,7 +37,7 @@ def look(mind: Mind, world: World) -> None:
     """Take the asteroids as they are, with no forecast."""
     bodies, asteroids = mind.bodies, world.asteroids
     bodies.count = asteroids.count
-    for i in range(asteroids.count):
+    for i in range(padded(asteroids.count)):
         bodies.x[i], bodies.y[i], bodies.size[i] = asteroids.x[i], asteroids.y[i], asteroids.size[i]
     mind.version += 1.0
 
@@ -34,14 +45,16 @@ def look(mind: Mind, world: World) -> None:
 def foresee(mind: Mind, world: World, rival: Ship) -> None:
     look(mind, world)
     bodies, asteroids, bullets, shots = mind.bodies, world.asteroids, world.bullets, mind.shots
-    for i in range(asteroids.count):
+    for i in range(padded(asteroids.count)):
         bodies.vx[i], bodies.vy[i] = asteroids.vx[i], asteroids.vy[i]
     begin_lives(bodies, world, 0, 0.0)
     shots.count = bullets.count
     for k in range(bullets.count):
         shots.x[k], shots.y[k], shots.vx[k], shots.vy[k] = bullets.x[k], bullets.y[k], bullets.vx[k], bullets.vy[k]
-        shots.taker[k] = OWN_BULLET if rival.lives <= 0 or fired_it(mind, bullets.vx[k], bullets.vy[k]) else RIVAL
-        seek(mind, world, k)
+        shots.taker[k] = (
+            OWN_BULLET if rival.lives <= 0 or fired_it(mind, bullets.vx[k], bullets.vy[k]) else RIVAL_BULLET
+        )
+        seek(mind, world, k, 0)
     for m in range(world.mines.count):
         mind.memory.blown[m] = 0.0
     while resolve_next(mind, world):
@@ -49,65 +62,61 @@ def foresee(mind: Mind, world: World, rival: Ship) -> None:
 
 
 def begin_lives(bodies: Bodies, world: World, first: int, born: float) -> None:
-    width, height = world.width, world.height
-    for i in range(max(first, 0), bodies.count):
-        across = time_to_edge(bodies.x[i], bodies.vx[i], width)
-        up = time_to_edge(bodies.y[i], bodies.vy[i], height)
+    width, height, dt, first = world.width, world.height, world.dt, small(first)
+    for k in range(padded(bodies.count - first)):
+        i = first + k
+        vx, vy = bodies.vx[i], bodies.vy[i]
+        across, up = time_to_edge(bodies.x[i], vx, width), time_to_edge(bodies.y[i], vy, height)
         bodies.born[i], bodies.ends[i], bodies.taker[i] = born, NEVER, NOBODY
-        bodies.wraps[i] = across if across < up else up
-        bodies.shift_x[i] = (-width if bodies.vx[i] > 0.0 else width) if across < up else 0.0
-        bodies.shift_y[i] = 0.0 if across < up else (-height if bodies.vy[i] > 0.0 else height)
+        # The game tests a whole frame against where an asteroid stands at its end, so a wrap counts from its start.
+        bodies.wraps[i] = frame_end(lesser(across, up), dt) - dt
+        bodies.shift_x[i] = (-width if vx > 0.0 else width) if across < up else 0.0
+        bodies.shift_y[i] = 0.0 if across < up else (-height if vy > 0.0 else height)
 
 
-def seek(mind: Mind, world: World, k: int) -> None:
+def seek(mind: Mind, world: World, k: int, first: int) -> None:
+    """Find what a bullet hits: from scratch if `first` is 0, or else in case a body from there on comes sooner."""
     shots = mind.shots
-    shots.hits_at[k], victim = first_hit(mind.bodies, world, shots.x[k], shots.y[k], shots.vx[k], shots.vy[k], False)
-    shots.victim[k] = float(victim)
+    moment, victim = first_hit(mind.bodies, first, world, shots.x[k], shots.y[k], shots.vx[k], shots.vy[k], False)
+    if first == 0 or moment < shots.hits_at[k]:
+        shots.hits_at[k], shots.victim[k] = moment, float(victim)
 
 
 def first_hit(
-    bodies: Bodies, world: World, x: float, y: float, vx: float, vy: float, overtaking: bool
+    bodies: Bodies, first: int, world: World, x: float, y: float, vx: float, vy: float, overtaking: bool
 ) -> tuple[float, int]:
-    """When a bullet first hits a body, and which, or -1. Only an overtaking one may hit what another has claimed."""
-    for i in range(bodies.count):
-        # The bullet's line passes near the body, on this side of the map or after it wraps.
-        dx, dy, dvx, dvy = bodies.x[i] - x, bodies.y[i] - y, bodies.vx[i] - vx, bodies.vy[i] - vy
-        miss = dx * dvy - dy * dvx
-        wrapped_miss = miss + bodies.shift_x[i] * dvy - bodies.shift_y[i] * dvx
-        reach = bodies.size[i] * RADIUS_PER_SIZE + 0.5 * BULLET_LENGTH
-        miss = wrapped_miss if abs(wrapped_miss) < abs(miss) else miss
-        bodies.scratch[i] = miss * miss - reach * reach * (dvx * dvx + dvy * dvy)
+    """When a bullet first hits a body from `first` on, and which, or -1. One that overtakes may hit a claimed body."""
+    first = small(first)
+    for k in range(padded(bodies.count - first)):
+        i = first + k
+        moment = hit_time(bodies, i, x, y, vx, vy)
+        ends = bodies.ends[i]
+        bodies.scratch[i] = moment if ends == NEVER or (overtaking and moment < ends) else NEVER
     leaves = lesser(time_to_edge(x, vx, world.width), time_to_edge(y, vy, world.height))
-    soonest, victim = frame_end(leaves + TAIL_LAG, world.dt), -1
-    for i in range(bodies.count):
-        if bodies.scratch[i] <= 0.0 and (overtaking or bodies.taker[i] == NOBODY):
-            moment = hit_time(bodies, i, world.dt, x, y, vx, vy, soonest)
-            if moment < soonest and moment < bodies.ends[i]:
-                soonest, victim = moment, i
+    soonest, victim = frame_end(greater(leaves + TAIL_LAG, 0.0), world.dt), -1
+    for i in range(first, bodies.count):
+        if bodies.scratch[i] < soonest:
+            soonest, victim = bodies.scratch[i], i
     return (soonest if victim >= 0 else NEVER), victim
 
 
-def hit_time(bodies: Bodies, i: int, dt: float, x: float, y: float, vx: float, vy: float, before: float) -> float:
+def hit_time(bodies: Bodies, i: int, x: float, y: float, vx: float, vy: float) -> float:
     dx, dy, dvx, dvy = bodies.x[i] - x, bodies.y[i] - y, bodies.vx[i] - vx, bodies.vy[i] - vy
-    radius = bodies.size[i] * RADIUS_PER_SIZE
-    # The game tests a whole frame against where the asteroid stands at its end, so a wrap counts from its start.
-    wraps = frame_end(bodies.wraps[i], dt) - dt if bodies.wraps[i] < before + dt else NEVER
-    start, end = bodies.born[i], wraps
-    for _ in range(2):
-        head_enters, head_leaves = contact(dx, dy, dvx, dvy, radius)
-        tail_enters, tail_leaves = contact(dx + vx * TAIL_LAG, dy + vy * TAIL_LAG, dvx, dvy, radius)
-        moment = greater(lesser(head_enters, tail_enters), start)
-        if moment <= greater(head_leaves, tail_leaves) and moment < end:
-            return moment
-        if wraps == NEVER:
-            break
-        dx, dy, start, end = dx + bodies.shift_x[i], dy + bodies.shift_y[i], greater(start, wraps), NEVER
-    return NEVER
-
-
-def frame_end(moment: float, dt: float) -> float:
-    """The end of the frame that holds this moment."""
-    return (math.floor(greater(moment, 0.0) / dt + 1e-6) + 1) * dt
+    radius, start, wraps = bodies.size[i] * RADIUS_PER_SIZE, bodies.born[i], bodies.wraps[i]
+    shift_x, shift_y = bodies.shift_x[i], bodies.shift_y[i]
+    speed_squared, closing, miss = dvx * dvx + dvy * dvy + TINY, -(dx * dvx + dy * dvy), dx * dvy - dy * dvx
+    reach = (radius + 0.5 * BULLET_LENGTH) * (radius + 0.5 * BULLET_LENGTH) * speed_squared
+    end = wraps
+    if miss * miss > reach or not -PASSING * speed_squared < closing < (wraps + PASSING) * speed_squared:
+        # They do not meet on this side of the map, so try once the body has wrapped.
+        dx, dy, start, end = dx + shift_x, dy + shift_y, greater(start, wraps), NEVER
+        miss = dx * dvy - dy * dvx
+        if miss * miss > reach:
+            return NEVER
+    head_enters, head_leaves = contact(dx, dy, dvx, dvy, radius)
+    tail_enters, tail_leaves = contact(dx + vx * TAIL_LAG, dy + vy * TAIL_LAG, dvx, dvy, radius)
+    moment = greater(lesser(head_enters, tail_enters), start)
+    return moment if moment <= greater(head_leaves, tail_leaves) and moment < end else NEVER
 
 
 def resolve_next(mind: Mind, world: World) -> bool:
@@ -123,7 +132,7 @@ def resolve_next(mind: Mind, world: World) -> bool:
     first_new = bodies.count
     if mine >= 0:
         mind.memory.blown[mine] = 1.0
-        taker = OWN_MINE if laid_it(mind, world, mine) else RIVAL
+        taker = OWN_MINE if laid_it(mind, world, mine) else RIVAL_MINE
         blow_up(bodies, world, mines.x[mine], mines.y[mine], soonest, taker)
     elif shot >= 0:
         shots.hits_at[shot] = NEVER
@@ -134,21 +143,10 @@ def resolve_next(mind: Mind, world: World) -> bool:
     for k in range(shots.count):
         victim = int(shots.victim[k])
         if victim >= 0 and bodies.taker[victim] != NOBODY:
-            seek(mind, world, k)
+            seek(mind, world, k, 0)
         elif victim >= -1 and shots.hits_at[k] > soonest and first_new < bodies.count:
-            seek_fragments(mind, world, k, first_new)
+            seek(mind, world, k, first_new)
     return True
-
-
-def seek_fragments(mind: Mind, world: World, k: int, first: int) -> None:
-    shots, bodies = mind.shots, mind.bodies
-    x, y, vx, vy = shots.x[k], shots.y[k], shots.vx[k], shots.vy[k]
-    leaves = lesser(time_to_edge(x, vx, world.width), time_to_edge(y, vy, world.height)) + TAIL_LAG
-    for i in range(first, bodies.count):
-        before = lesser(shots.hits_at[k], leaves)
-        moment = hit_time(bodies, i, world.dt, x, y, vx, vy, before)
-        if moment < before:
-            shots.hits_at[k], shots.victim[k] = moment, float(i)
 
 
 def shoot(bodies: Bodies, world: World, i: int, moment: float, vx: float, vy: float, taker: float) -> None:

@@ -5,6 +5,22 @@ import math
 from kessler_agent.world import NEVER
 
 TINY = 1e-9
+ROUNDER = 1.5 * 2.0**52  # A sum this large keeps no fraction.
+
+
+def padded(count: int) -> int:
+    """A loop's length, made up to whole vectors of four. The spare cases cost less than a ragged end would."""
+    return small(count if count == 1 else (count + 3) & -4)
+
+
+def small(index: int) -> int:
+    """The same index. The mask proves to the compiler that sums of such are not negative, as vectorising needs."""
+    return index & 0xFFFFFF
+
+
+def frame_end(moment: float, dt: float) -> float:
+    """The end of the frame that holds this moment."""
+    return (moment * (1.0 / dt) + 0.500001 + ROUNDER - ROUNDER) * dt
 
 
 def clamp(value: float, low: float, high: float) -> float:
@@ -17,6 +33,10 @@ def lesser(a: float, b: float) -> float:
 
 def greater(a: float, b: float) -> float:
     return a if a > b else b
+
+
+def wrap(position: float, span: float) -> float:
+    return position if 0.0 <= position < span else position % span
 
 
 def nearest_offset(offset: float, span: float) -> float:
@@ -42,9 +62,10 @@ def contact(x: float, y: float, vx: float, vy: float, reach: float) -> tuple[flo
     speed_squared = vx * vx + vy * vy + TINY
     closing = -(x * vx + y * vy)
     discriminant = closing * closing - speed_squared * (x * x + y * y - reach * reach)
+    scale = 1.0 / speed_squared
     if discriminant < 0.0:
         return NEVER, -NEVER
-    root, scale = math.sqrt(discriminant), 1.0 / speed_squared
+    root = math.sqrt(discriminant)
     return (closing - root) * scale, (closing + root) * scale
 
 

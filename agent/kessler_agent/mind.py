@@ -9,7 +9,7 @@ from kessler_agent.world import Action
 PAPER, MARKSMAN = range(2)
 RANK, THRUST, FIRE, MINE = range(4)  # The stages of a decision, in the order of a policy's systems.
 DEFENSIVE, ATTACKING, SEARCHING = range(3)
-NOBODY, OWN_BULLET, OWN_MINE, RIVAL = 0.0, 1.0, 2.0, 3.0  # Who is forecast to hit an asteroid.
+NOBODY, OWN_BULLET, OWN_MINE, RIVAL_BULLET, RIVAL_MINE = 0.0, 1.0, 2.0, 3.0, 4.0  # Who is forecast to hit an asteroid.
 
 OWN_SHOTS_KEPT = 32
 OWN_MINES_KEPT = 4
@@ -74,7 +74,6 @@ class Quarry:
     vy: float
     size: float
     born: float
-    side: float  # 1 if the last turn was anticlockwise, otherwise -1.
 
 
 class Memory:
@@ -136,6 +135,9 @@ class Settings(NamedTuple):
     flee_thrust: float = 0.0
     chase_thrust: float = 0.0
     aim_margin: float = 0.0
+    horizon: float = 3.0
+    clearance: float = 4.0
+    dodge_speed: float = 120.0
 
 
 class Brain(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kessler_agent.geometry import nearest_offset
-from kessler_agent.world import Ship, World
+from kessler_agent.world import Ship, World, face
 
 Row = Sequence[float]
 SHIP_ID = 8  # Its place in a ship's row.
@@ -25,7 +25,8 @@ def read_ships(own: Row, others: Sequence[Row], world: World, ship: Ship, rival:
 
 
 def read_visible(row: Row, ship: Ship) -> None:
-    ship.x, ship.y, ship.vx, ship.vy, ship.speed, ship.heading = row[0], row[1], row[2], row[3], row[4], row[5]
+    ship.x, ship.y, ship.vx, ship.vy, ship.speed = row[0], row[1], row[2], row[3], row[4]
+    face(ship, row[5])
     ship.lives = int(row[11])
 
 

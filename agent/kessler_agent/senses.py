@@ -6,6 +6,7 @@ from kessler_agent.aiming import DEGREES_PER_RADIAN, aim_at, aim_at_all
 from kessler_agent.catalogue import (
     CLAIMED,
     COLLISION,
+    CONTESTED,
     CROWDING,
     DELAY,
     DISTANCE,
@@ -16,14 +17,25 @@ from kessler_agent.catalogue import (
     MINED,
     ORIENTATION,
     SIZE,
-    SWEEP,
     TURN,
 )
 from kessler_agent.fuzzy.inference import run_steps
 from kessler_agent.fuzzy.steps import Floats
-from kessler_agent.geometry import bearing, first_contact, greater, nearest_offset
-from kessler_agent.mind import NOBODY, OWN_BULLET, OWN_MINE, RANK, RIVAL, SECTORS, Bodies, Brain, Mind
-from kessler_agent.surroundings import CLEARANCE, read_ship
+from kessler_agent.geometry import bearing, first_contact, greater, nearest_offset, padded, small
+from kessler_agent.mind import (
+    NOBODY,
+    OWN_BULLET,
+    OWN_MINE,
+    RANK,
+    RIVAL_BULLET,
+    RIVAL_MINE,
+    SECTORS,
+    Bodies,
+    Brain,
+    Mind,
+    Settings,
+)
+from kessler_agent.surroundings import read_ship
 from kessler_agent.world import (
     BULLET_SPEED,
     MAX_TURN_RATE,
@@ -40,22 +52,25 @@ def appraise(
     stage: int, first: int, cases: int, brain: Brain, mind: Mind, world: World, ship: Ship, rival: Ship
 ) -> int:
     """Run a stage on `cases` bodies from `first` on. Returns the sheet's row of results."""
-    plan, settings = brain.stages[stage], brain.settings
+    plan, settings, lanes = brain.stages[stage], brain.settings, padded(cases)
     for index in range(plan.first_probe, plan.last_probe):
         sense, out = brain.probes[index].sense, brain.sheet[brain.probes[index].row]
         if sense >= IMPACT:
-            value = read_ship(sense, mind, world, ship, rival, settings.threat)
-            for i in range(cases):
+            value = read_ship(sense, mind, world, ship, rival, settings)
+            for i in range(lanes):
                 out[i] = value
         elif sense <= SIZE:
-            read_plain(sense, mind.bodies, ship, first, cases, out)
+            read_plain(sense, mind.bodies, ship, first, lanes, out)
         else:
             if stage == RANK or sense == CROWDING:
                 aim_at_all(mind, settings.aim_margin)
             elif mind.aimed_at != mind.version:
                 aim_at(mind, first, first + cases, settings.aim_margin)
-            read_forecast(sense, mind, world, ship, rival, first, cases, out)
-    run_steps(brain.steps, plan.first_step, plan.last_step, brain.sheet, cases)
+            read_forecast(sense, settings, mind, world, ship, rival, first, lanes, out)
+    if cases == 1:  # Given the constant, the compiler makes a copy with no loops.
+        run_steps(brain.steps, plan.first_step, plan.last_step, brain.sheet, 1)
+    else:
+        run_steps(brain.steps, plan.first_step, plan.last_step, brain.sheet, lanes)
     mind.work += plan.work * cases
     mind.stages_run |= 1 << stage
     return plan.output
@@ -78,86 +93,96 @@ def best_of(count: int, zone: float, brain: Brain, mind: Mind, world: World, shi
 
 
 def read_plain(sense: int, bodies: Bodies, ship: Ship, first: int, cases: int, out: Floats) -> None:
-    x, y, first = ship.x, ship.y, max(first, 0)  # Told that no index is negative, the compiler vectorises the loops.
+    x, y, first = ship.x, ship.y, small(first)
     if sense == DISTANCE:
-        for i in range(cases):
+        for i in range(small(cases)):
             dx, dy = bodies.x[first + i] - x, bodies.y[first + i] - y
             out[i] = math.sqrt(dx * dx + dy * dy)
     elif sense == ORIENTATION:
-        facing_x, facing_y = math.cos(math.radians(ship.heading)), math.sin(math.radians(ship.heading))
-        for i in range(cases):
+        facing_x, facing_y = ship.facing_x, ship.facing_y
+        for i in range(small(cases)):
             out[i] = abs(bearing(bodies.x[first + i] - x, bodies.y[first + i] - y, facing_x, facing_y))
     else:
-        for i in range(cases):
+        for i in range(small(cases)):
             out[i] = bodies.size[first + i]
 
 
 def read_forecast(
-    sense: int, mind: Mind, world: World, ship: Ship, rival: Ship, first: int, cases: int, out: Floats
+    sense: int,
+    settings: Settings,
+    mind: Mind,
+    world: World,
+    ship: Ship,
+    rival: Ship,
+    first: int,
+    cases: int,
+    out: Floats,
 ) -> None:
-    bodies, ready, first = mind.bodies, mind.gun.ready, max(first, 0)
+    bodies, ready, first = mind.bodies, mind.gun.ready, small(first)
     if sense == DELAY:
-        for i in range(cases):
+        for i in range(small(cases)):
             out[i] = bodies.delay[first + i]
     elif sense == FLIGHT:
-        for i in range(cases):
+        for i in range(small(cases)):
             out[i] = bodies.flight[first + i]
     elif sense == TURN:
-        for i in range(cases):
+        for i in range(small(cases)):
             out[i] = abs(bodies.turn[first + i])
-    elif sense == SWEEP:
-        side = mind.quarry.side
-        for i in range(cases):
-            out[i] = bodies.turn[first + i] * side
     elif sense == CLAIMED:
-        for i in range(cases):
+        for i in range(small(cases)):
             b = first + i
             late = bodies.ends[b] <= ready + bodies.delay[b] + bodies.flight[b]
             out[i] = 1.0 if late or bodies.taker[b] == OWN_BULLET else 0.0
     elif sense == MINED:
-        for i in range(cases):
-            out[i] = 1.0 if bodies.taker[first + i] == OWN_MINE else 0.0
+        for i in range(small(cases)):
+            taker = bodies.taker[first + i]
+            out[i] = 1.0 if taker == OWN_MINE else -1.0 if taker == RIVAL_MINE else 0.0
+    elif sense == CONTESTED:
+        for i in range(small(cases)):
+            out[i] = 1.0 if bodies.taker[first + i] >= RIVAL_BULLET else 0.0
     elif sense == COLLISION:
-        read_collision(bodies, world, ship, first, cases, out)
+        read_collision(bodies, world, ship, SHIP_RADIUS + settings.clearance, first, cases, out)
     elif sense == LEAD:
         read_lead(bodies, rival, ready, first, cases, out)
     elif sense == CROWDING:
         count_sectors(mind)
-        for i in range(cases):
+        for i in range(small(cases)):
             out[i] = mind.memory.sectors[sector_of(bodies.turn[first + i])]
     elif sense == DRIFT:
         x, y = ship.x, ship.y
-        for i in range(cases):
+        for i in range(small(cases)):
             b = first + i
             dx, dy = bodies.x[b] - x, bodies.y[b] - y
             out[i] = DEGREES_PER_RADIAN * abs(dx * bodies.vy[b] - dy * bodies.vx[b]) / (dx * dx + dy * dy + 1.0)
 
 
-def read_collision(bodies: Bodies, world: World, ship: Ship, first: int, cases: int, out: Floats) -> None:
+def read_collision(bodies: Bodies, world: World, ship: Ship, hull: float, first: int, cases: int, out: Floats) -> None:
     x, y, vx, vy, width, height = ship.x, ship.y, ship.vx, ship.vy, world.width, world.height
-    first = max(first, 0)
-    for i in range(cases):
+    first = small(first)
+    for i in range(small(cases)):
         b = first + i
-        dx, dy = nearest_offset(bodies.x[b] - x, width), nearest_offset(bodies.y[b] - y, height)
-        reach = SHIP_RADIUS + CLEARANCE + bodies.size[b] * RADIUS_PER_SIZE
-        out[i] = first_contact(dx, dy, bodies.vx[b] - vx, bodies.vy[b] - vy, reach, bodies.born[b], bodies.ends[b])
+        dvx, dvy = bodies.vx[b] - vx, bodies.vy[b] - vy
+        # Of the asteroid's images across the edges, take the one that will be nearest in a second.
+        dx = nearest_offset(bodies.x[b] - x + dvx, width) - dvx
+        dy = nearest_offset(bodies.y[b] - y + dvy, height) - dvy
+        reach = hull + bodies.size[b] * RADIUS_PER_SIZE
+        out[i] = first_contact(dx, dy, dvx, dvy, reach, bodies.born[b], bodies.ends[b])
 
 
 def read_lead(bodies: Bodies, rival: Ship, ready: float, first: int, cases: int, out: Floats) -> None:
     """As a footballer forecasts a pass: compare the time that each side needs to get there."""
     if rival.lives <= 0:
-        for i in range(cases):
+        for i in range(small(cases)):
             out[i] = NEVER
         return
-    x, y, heading, first = rival.x, rival.y, math.radians(rival.heading), max(first, 0)
-    facing_x, facing_y = math.cos(heading), math.sin(heading)
-    for i in range(cases):
+    x, y, facing_x, facing_y, first = rival.x, rival.y, rival.facing_x, rival.facing_y, small(first)
+    for i in range(small(cases)):
         b = first + i
         dx, dy, ends = bodies.x[b] - x, bodies.y[b] - y, bodies.ends[b]
         flight = math.sqrt(dx * dx + dy * dy) / BULLET_SPEED
         turn = abs(bearing(dx + bodies.vx[b] * flight, dy + bodies.vy[b] * flight, facing_x, facing_y))
         theirs = greater(flight + turn / MAX_TURN_RATE, bodies.born[b])
-        theirs = ends if bodies.taker[b] == RIVAL and ends < theirs else theirs
+        theirs = ends if bodies.taker[b] >= RIVAL_BULLET and ends < theirs else theirs
         out[i] = theirs - (ready + bodies.delay[b] + bodies.flight[b])
 
 

@@ -6,7 +6,6 @@ from kessler_agent.catalogue import (
     AMMUNITION,
     BLAST,
     CATCH,
-    CATCH_AHEAD,
     HAUL,
     HITS_LEFT,
     IMMUNITY,
@@ -20,12 +19,13 @@ from kessler_agent.catalogue import (
     SPEED,
     THREATS,
     TIME_LEFT,
+    TIME_PER_MINE,
     WAY_OUT,
     WILL_HIT,
 )
 from kessler_agent.forecast import position_at
-from kessler_agent.geometry import clamp, first_contact, greater, lesser, nearest_offset
-from kessler_agent.mind import NOBODY, Bodies, Mind
+from kessler_agent.geometry import TINY, clamp, first_contact, greater, lesser, nearest_offset, padded, wrap
+from kessler_agent.mind import NOBODY, Bodies, Mind, Settings
 from kessler_agent.world import (
     BLAST_RADIUS,
     DRAG,
@@ -34,6 +34,7 @@ from kessler_agent.world import (
     MAX_THRUST,
     NEVER,
     RADIUS_PER_SIZE,
+    RELOAD_TIME,
     SHIP_RADIUS,
     UNLIMITED,
     Ship,
@@ -41,23 +42,19 @@ from kessler_agent.world import (
     hits_in,
 )
 
-HORIZON = 4.0  # s: room beyond this is all the same.
-DASH = 120.0  # px/s that a dodge adds to the ship's speed
-CLEARANCE = 4.0  # px kept between the ship and anything else, since its path is only estimated
-BLAST_REACH = BLAST_RADIUS + SHIP_RADIUS + 3.0 * CLEARANCE  # px
-LOOK_AHEAD = 100.0  # px
+BLAST_REACH = BLAST_RADIUS + SHIP_RADIUS + 12.0  # px, with a margin: the ship's path is only estimated
+FAR_ENOUGH = 240.0  # px, after which a ship that flees a mine would stop
 PLENTY = 1e6  # Stands for an unlimited supply, and for the distance to no rival.
 
 
-def read_ship(sense: int, mind: Mind, world: World, ship: Ship, rival: Ship, zone: float) -> float:
-    """One sense of the ship. `zone` is the threat zone's radius."""
+def read_ship(sense: int, mind: Mind, world: World, ship: Ship, rival: Ship, settings: Settings) -> float:
     if sense == WILL_HIT:
         return 1.0 if mind.gun.will_hit else 0.0
     if sense == WAY_OUT:
-        ahead = remembered(ROOM_AHEAD, mind, world, ship, rival, zone)
-        return ahead - remembered(ROOM_BEHIND, mind, world, ship, rival, zone)
+        ahead = remembered(ROOM_AHEAD, mind, world, ship, rival, settings)
+        return ahead - remembered(ROOM_BEHIND, mind, world, ship, rival, settings)
     if sense < WILL_HIT:
-        return remembered(sense, mind, world, ship, rival, zone)
+        return remembered(sense, mind, world, ship, rival, settings)
     if sense == SPEED:
         return ship.speed
     if sense == AMMUNITION:
@@ -70,94 +67,117 @@ def read_ship(sense: int, mind: Mind, world: World, ship: Ship, rival: Ship, zon
         return ship.immunity
     if sense == TIME_LEFT:
         return lesser(world.time_limit - world.time, NEVER)
-    if sense == HITS_LEFT:
-        hits = 0
-        for i in range(world.asteroids.count):
-            hits += int(hits_in(world.asteroids.size[i]))
-        return float(hits)
+    if sense == TIME_PER_MINE:
+        guns = int(ship.bullets != 0) + int(rival.lives > 0)
+        clearing = hits_left(world) * RELOAD_TIME / guns if guns > 0 else NEVER
+        lasting = lesser(world.time_limit - world.time, clearing)
+        return lasting / ship.mines if ship.mines > 0 else 0.0 if ship.mines == UNLIMITED else NEVER
     dx, dy = nearest_offset(rival.x - ship.x, world.width), nearest_offset(rival.y - ship.y, world.height)
     return math.sqrt(dx * dx + dy * dy) if rival.lives > 0 else PLENTY
 
 
-def remembered(sense: int, mind: Mind, world: World, ship: Ship, rival: Ship, zone: float) -> float:
+def hits_left(world: World) -> float:
+    hits = 0
+    for i in range(world.asteroids.count):
+        hits += int(hits_in(world.asteroids.size[i]))
+    return float(hits)
+
+
+def pace(world: World) -> float:
+    asteroids, total = world.asteroids, 0.0
+    for i in range(asteroids.count):
+        total += math.sqrt(asteroids.vx[i] * asteroids.vx[i] + asteroids.vy[i] * asteroids.vy[i])
+    return total / asteroids.count
+
+
+def remembered(sense: int, mind: Mind, world: World, ship: Ship, rival: Ship, settings: Settings) -> float:
     memory = mind.memory
     if memory.read_at[sense] != mind.version:
         memory.read_at[sense] = mind.version
-        memory.reading[sense] = survey(sense, mind.bodies, world, ship, rival, zone)
+        memory.reading[sense] = survey(sense, mind.bodies, world, ship, rival, settings)
     return memory.reading[sense]
 
 
-def survey(sense: int, bodies: Bodies, world: World, ship: Ship, rival: Ship, zone: float) -> float:
-    heading = math.radians(ship.heading)
-    ahead_x, ahead_y = math.cos(heading), math.sin(heading)
+def survey(sense: int, bodies: Bodies, world: World, ship: Ship, rival: Ship, settings: Settings) -> float:
     if sense <= THREATS:
-        coasting = sense in (IMPACT, THREATS)
-        dash = DASH if sense == ROOM_AHEAD else -DASH if sense == ROOM_BEHIND else 0.0
-        speed = 0.0 if sense == ROOM else clamp(ship.speed + dash, -MAX_SPEED, MAX_SPEED)
-        # A change of speed takes time. The ship then runs as if it had changed at once, from a little way back.
-        lag = 0.5 * abs(speed - ship.speed) / MAX_THRUST
-        x, y = ship.x + ahead_x * (ship.speed - speed) * lag, ship.y + ahead_y * (ship.speed - speed) * lag
-        start = 0.0 if coasting else greater(lag, ship.immunity)
-        room = room_on_course(bodies, world, rival, x, y, ahead_x * speed, ahead_y * speed, start, zone)
-        return threatening_hits(bodies) if sense == THREATS else room
+        room = room_for(sense, bodies, world, ship, rival, settings)
+        return threatening_hits(bodies, settings.horizon) if sense == THREATS else room
     if sense <= MINE_SIDE:
-        blast, side = next_blast(world, ship, ahead_x, ahead_y)
+        blast, side = next_blast(world, ship)
         return blast if sense == BLAST else side
-    if ship.mines == 0:
-        return 0.0
-    if sense == CATCH_AHEAD:
-        dx, dy = ahead_x * LOOK_AHEAD, ahead_y * LOOK_AHEAD
-        return mine_catch(bodies, ship.x + dx, ship.y + dy, HAUL) - mine_catch(bodies, ship.x - dx, ship.y - dy, HAUL)
-    return mine_catch(bodies, ship.x, ship.y, sense)
+    if sense <= HAUL:
+        return mine_catch(bodies, ship.x, ship.y, sense) if ship.mines != 0 else 0.0
+    return hits_left(world) if sense == HITS_LEFT else pace(world)
 
 
-def room_on_course(
-    bodies: Bodies, world: World, rival: Ship, x: float, y: float, vx: float, vy: float, start: float, zone: float
-) -> float:
-    """Seconds until a ship on this course is harmed. Leaves each body's time in its scratch."""
-    width, height = world.width, world.height
-    for i in range(bodies.count):
+def room_for(sense: int, bodies: Bodies, world: World, ship: Ship, rival: Ship, settings: Settings) -> float:
+    """Seconds until the ship is harmed, in the manoeuvre that a sense asks about. Each body's time stays in scratch."""
+    way = 1.0 if sense == ROOM_AHEAD else -1.0 if sense == ROOM_BEHIND else 0.0
+    speed = 0.0 if sense == ROOM else clamp(ship.speed + way * settings.dodge_speed, -MAX_SPEED, MAX_SPEED)
+    # A change of speed takes time. After it, the ship runs as if it had changed at once, from a little way back.
+    lag = 0.5 * abs(speed - ship.speed) / MAX_THRUST
+    x, y = ship.x + ship.facing_x * (ship.speed - speed) * lag, ship.y + ship.facing_y * (ship.speed - speed) * lag
+    vx, vy, hull = ship.facing_x * speed, ship.facing_y * speed, SHIP_RADIUS + settings.clearance
+    start = 0.0 if sense in (IMPACT, THREATS) else greater(0.5 * lag, ship.immunity)
+    width, height, zone = world.width, world.height, settings.threat
+    for i in range(padded(bodies.count)):
         dx, dy = nearest_offset(bodies.x[i] - x, width), nearest_offset(bodies.y[i] - y, height)
         dvx, dvy, born, ends = bodies.vx[i] - vx, bodies.vy[i] - vy, bodies.born[i], bodies.ends[i]
-        reach = SHIP_RADIUS + CLEARANCE + bodies.size[i] * RADIUS_PER_SIZE
+        reach = hull + bodies.size[i] * RADIUS_PER_SIZE
         inside = dx * dx + dy * dy <= zone * zone
         bodies.scratch[i] = first_contact(dx, dy, dvx, dvy, reach, greater(start, born), ends) if inside else NEVER
-    room = HORIZON
+    room = settings.horizon
     for i in range(bodies.count):
-        if bodies.scratch[i] < room:
-            room = bodies.scratch[i]
+        room = lesser(bodies.scratch[i], room)
     if rival.lives > 0:
         dx, dy = nearest_offset(rival.x - x, width), nearest_offset(rival.y - y, height)
-        reach = 2.0 * (SHIP_RADIUS + CLEARANCE)
-        room = lesser(room, first_contact(dx, dy, rival.vx - vx, rival.vy - vy, reach, start, NEVER))
-    mines = world.mines
-    for m in range(mines.count):
-        fuse = mines.fuse[m]
-        dx, dy = (x + vx * fuse) % width - mines.x[m], (y + vy * fuse) % height - mines.y[m]
-        if fuse >= start and dx * dx + dy * dy < BLAST_REACH * BLAST_REACH:
-            room = lesser(room, fuse)
+        room = lesser(room, first_contact(dx, dy, rival.vx - vx, rival.vy - vy, 2.0 * hull, start, NEVER))
+    for m in range(world.mines.count):
+        fuse = world.mines.fuse[m]
+        if way:
+            distance = way * lesser(flat_out(way * ship.speed, fuse), FAR_ENOUGH)
+        else:
+            changing = lesser(fuse, 2.0 * lag)
+            distance = speed * fuse + (ship.speed - speed) * changing * (1.0 - changing / (4.0 * lag + TINY))
+        dx, dy = mine_offset(world, m, ship, distance)
+        if fuse >= ship.immunity and dx * dx + dy * dy < BLAST_REACH * BLAST_REACH:
+            # If neither way gets clear, the one that ends less deep in the blast is still the better.
+            room = lesser(room, fuse * math.sqrt(dx * dx + dy * dy) / BLAST_REACH if way else fuse)
     return room
 
 
-def threatening_hits(bodies: Bodies) -> float:
+def flat_out(speed: float, time: float) -> float:
+    """How far the ship goes at full thrust."""
+    speeding_up = lesser(time, (MAX_SPEED - speed) / (MAX_THRUST - DRAG))
+    return speeding_up * (speed + 0.5 * (MAX_THRUST - DRAG) * speeding_up) + MAX_SPEED * (time - speeding_up)
+
+
+def mine_offset(world: World, m: int, ship: Ship, distance: float) -> tuple[float, float]:
+    """Where a mine lies from the ship, once that has gone straight on for a distance."""
+    return (
+        world.mines.x[m] - wrap(ship.x + ship.facing_x * distance, world.width),
+        world.mines.y[m] - wrap(ship.y + ship.facing_y * distance, world.height),
+    )
+
+
+def threatening_hits(bodies: Bodies, horizon: float) -> float:
     hits = 0.0
     for i in range(bodies.count):
-        if bodies.scratch[i] < HORIZON:
+        if bodies.scratch[i] < horizon:
             hits += hits_in(bodies.size[i])
     return hits
 
 
-def next_blast(world: World, ship: Ship, ahead_x: float, ahead_y: float) -> tuple[float, float]:
+def next_blast(world: World, ship: Ship) -> tuple[float, float]:
     """When the next blast would catch the ship as it coasts, and how far ahead of it that mine would then lie."""
     mines, soonest, side = world.mines, NEVER, 0.0
     for m in range(mines.count):
         fuse = mines.fuse[m]
         rolling = lesser(fuse, abs(ship.speed) / DRAG)
         roll = rolling * (ship.speed - math.copysign(0.5 * DRAG * rolling, ship.speed))
-        dx = mines.x[m] - (ship.x + ahead_x * roll) % world.width
-        dy = mines.y[m] - (ship.y + ahead_y * roll) % world.height
+        dx, dy = mine_offset(world, m, ship, roll)
         if ship.immunity < fuse < soonest and dx * dx + dy * dy < BLAST_REACH * BLAST_REACH:
-            soonest, side = fuse, dx * ahead_x + dy * ahead_y
+            soonest, side = fuse, dx * ship.facing_x + dy * ship.facing_y
     return soonest, side
 
 

@@ -67,6 +67,8 @@ class Ship:
     vy: float
     speed: float  # Along the heading; negative in reverse.
     heading: float  # ° anticlockwise from the x axis
+    facing_x: float  # The heading as a unit vector.
+    facing_y: float
     lives: int
     bullets: int
     mines: int
@@ -103,6 +105,11 @@ def blank(kind: type[State], length: int) -> State:
         value = [0.0] * length if field == Floats else field() if field in (int, float, bool) else blank(field, length)
         setattr(state, name, value)
     return state
+
+
+def face(ship: Ship, heading: float) -> None:
+    ship.heading = heading
+    ship.facing_x, ship.facing_y = math.cos(math.radians(heading)), math.sin(math.radians(heading))
 
 
 def hits_in(size: float) -> float:

@@ -6,7 +6,7 @@ keeps turning to the target.
 
 import math
 
-from kessler_agent.aiming import aim_at_all, intercept, leeway, place_gun, wraps_first
+from kessler_agent.aiming import aim_at_all, intercept, leeway, place_gun, sight_of, wraps_first
 from kessler_agent.forecast import first_hit, foresee, shoot
 from kessler_agent.geometry import clamp, greater
 from kessler_agent.mind import (
@@ -33,7 +33,7 @@ YES = 0.5  # The fire and mine systems say yes above this.
 def play_marksman(brain: Brain, mind: Mind, world: World, ship: Ship, rival: Ship) -> None:
     action, gun = mind.action, mind.gun
     starting = mind.version == 0.0
-    place_gun(mind, world, ship, False)
+    place_gun(mind, world, ship, False, ship.facing_x, ship.facing_y)
     on_target = not starting and track(mind, world, brain.settings.aim_margin)
     due = starting or world.time - mind.quarry.chosen_at > THINKING_INTERVAL - 1e-6
     if not (due or (gun.loaded and on_target)):
@@ -64,10 +64,9 @@ def choose_target(brain: Brain, mind: Mind, world: World, ship: Ship, rival: Shi
     i = mind.target = best_of(bodies.count, settings.targeting, brain, mind, world, ship, rival)
     quarry.chosen_at, quarry.size, quarry.born = world.time, bodies.size[i], bodies.born[i]
     quarry.x, quarry.y, quarry.vx, quarry.vy = bodies.x[i], bodies.y[i], bodies.vx[i], bodies.vy[i]
-    quarry.side = 1.0 if bodies.turn[i] >= 0.0 else -1.0
     distance = math.sqrt((quarry.x - ship.x) * (quarry.x - ship.x) + (quarry.y - ship.y) * (quarry.y - ship.y))
     mind.mode = DEFENSIVE if distance <= settings.threat else ATTACKING if distance <= settings.targeting else SEARCHING
-    if wraps_first(mind.gun, quarry.x, quarry.y, quarry.vx, quarry.vy, bodies.wraps[i]):
+    if wraps_first(sight_of(mind.gun), quarry.x, quarry.y, quarry.vx, quarry.vy, bodies.wraps[i]):
         quarry.x, quarry.y = quarry.x + bodies.shift_x[i], quarry.y + bodies.shift_y[i]
         quarry.born = greater(quarry.born, bodies.wraps[i])
 
@@ -76,9 +75,11 @@ def track(mind: Mind, world: World, margin: float) -> bool:
     """Turn towards the intercept. Returns whether this frame's turn is enough to hit the target."""
     quarry, gun = mind.quarry, mind.gun
     age = world.time - quarry.chosen_at
-    turn, flight = intercept(gun, quarry.x + quarry.vx * age, quarry.y + quarry.vy * age, quarry.vx, quarry.vy)
+    turn, flight = intercept(
+        sight_of(gun), quarry.x + quarry.vx * age, quarry.y + quarry.vy * age, quarry.vx, quarry.vy
+    )
     mind.action.turn_rate = clamp(turn / world.dt, -MAX_TURN_RATE, MAX_TURN_RATE)
-    return abs(turn) - leeway(gun, quarry.size, flight, margin) <= MAX_TURN_RATE * world.dt
+    return abs(turn) - leeway(sight_of(gun), quarry.size, flight, margin) <= MAX_TURN_RATE * world.dt
 
 
 def weigh_shot(brain: Brain, mind: Mind, world: World, ship: Ship, rival: Ship) -> None:
@@ -88,7 +89,7 @@ def weigh_shot(brain: Brain, mind: Mind, world: World, ship: Ship, rival: Ship) 
     ahead_x, ahead_y = math.cos(heading), math.sin(heading)
     vx, vy = BULLET_SPEED * ahead_x, BULLET_SPEED * ahead_y
     back = SHIP_RADIUS - BULLET_SPEED * world.dt  # Where it would be now: the game tests the frame of the shot too.
-    moment, victim = first_hit(bodies, world, gun.x + ahead_x * back, gun.y + ahead_y * back, vx, vy, True)
+    moment, victim = first_hit(bodies, 0, world, gun.x + ahead_x * back, gun.y + ahead_y * back, vx, vy, True)
     gun.will_hit = victim >= 0 and bodies.taker[victim] != OWN_BULLET
     mind.victim = victim
     mind.action.fire = brain.sheet[appraise(FIRE, max(victim, 0), 1, brain, mind, world, ship, rival)][0] > YES
@@ -100,4 +101,4 @@ def weigh_shot(brain: Brain, mind: Mind, world: World, ship: Ship, rival: Ship) 
         shoot(bodies, world, victim, moment, vx, vy, OWN_BULLET)
     elif victim >= 0:
         bodies.ends[victim], bodies.taker[victim] = moment, OWN_BULLET  # Its fragments are in the forecast already.
-    place_gun(mind, world, ship, True)
+    place_gun(mind, world, ship, True, ahead_x, ahead_y)

@@ -14,7 +14,7 @@ def play_paper(brain: Brain, mind: Mind, world: World, ship: Ship, rival: Ship) 
     settings, action, asteroids = brain.settings, mind.action, world.asteroids
     if settings.forecasts:
         foresee(mind, world, rival)
-        place_gun(mind, world, ship, False)
+        place_gun(mind, world, ship, False, ship.facing_x, ship.facing_y)
     else:
         look(mind, world)
     if any_within(world, ship, settings.threat):
@@ -23,8 +23,7 @@ def play_paper(brain: Brain, mind: Mind, world: World, ship: Ship, rival: Ship) 
         mind.mode = ATTACKING if any_within(world, ship, settings.targeting) else SEARCHING
         mind.target = best_of(asteroids.count, NEVER, brain, mind, world, ship, rival)
 
-    dx, dy, heading = asteroids.x[mind.target] - ship.x, asteroids.y[mind.target] - ship.y, math.radians(ship.heading)
-    angle = bearing(dx, dy, math.cos(heading), math.sin(heading))
+    angle = bearing(asteroids.x[mind.target] - ship.x, asteroids.y[mind.target] - ship.y, ship.facing_x, ship.facing_y)
     facing = abs(angle) <= settings.facing
     action.thrust, action.turn_rate = 0.0, 0.0
     if facing and mind.mode == SEARCHING:

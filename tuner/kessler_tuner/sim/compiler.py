@@ -13,6 +13,7 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
+from kessler_agent.fuzzy.inference import run_steps
 from kessler_agent.policies import DECISION_MODULES
 
 RULE_MODULES = ("state", "motion", "wreckage", "crashes", "weapons", "game", "entries")
@@ -27,12 +28,17 @@ def fingerprint(modules: list[ModuleType]) -> str:
     return hashlib.sha256(b"".join(Path(inspect.getfile(module)).read_bytes() for module in modules)).hexdigest()
 
 
+def is_formula(function: Callable[..., Any]) -> bool:
+    """Whether a function is short and has no loop. A loop that calls one vectorises only if it is inlined."""
+    return len(function.__code__.co_code) < 920 and "range" not in function.__code__.co_names
+
+
 FINGERPRINT = fingerprint(MODULES)
 
 for module in MODULES:
     for function in vars(module).values():
         if inspect.isfunction(function) and function.__module__ == module.__name__:
-            register_jitable(**OPTIONS)(function)
+            register_jitable(forceinline=is_formula(function) or function is run_steps, **OPTIONS)(function)
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:

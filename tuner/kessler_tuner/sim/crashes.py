@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from kessler_agent.geometry import padded
 from kessler_agent.world import NEVER, RADIUS_PER_SIZE, RESPAWN_TIME, SHIP_MASS, SHIP_RADIUS
 from kessler_tuner.sim.motion import arc
 from kessler_tuner.sim.state import INSTANT, Craft, Game, Path
@@ -52,9 +53,8 @@ def find_crash(game: Game, craft: Craft) -> None:
     if not exposed(craft):
         return
     x, y, margin, near = ship.x, ship.y, SHIP_RADIUS + abs(ship.speed) * dt + 0.01, 0
-    for i in range(asteroids.count):
-        dx, dy = asteroids.x[i] - x, asteroids.y[i] - y
-        reach = margin + asteroids.size[i] * RADIUS_PER_SIZE + (abs(asteroids.vx[i]) + abs(asteroids.vy[i])) * dt
+    for i in range(padded(asteroids.count)):
+        dx, dy, reach = asteroids.x[i] - x, asteroids.y[i] - y, margin + game.wreckage.reach[i]
         near += dx * dx + dy * dy <= reach * reach
     if near == 0:
         return

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from kessler_agent.fuzzy.inference import run_steps
+from kessler_agent.geometry import padded
 from kessler_agent.mind import Brain
 from kessler_agent.observation import read_clock, read_objects, read_ships
 from kessler_agent.policies.decide import decide
@@ -55,3 +57,20 @@ def decide_from_rows(
     brain = Brain(arrays[0][0], arrays[1], arrays[2], arrays[3], arrays[4])
     decide(brain, mind, world, crafts[0].ship, crafts[1].ship)
     return mind.action.thrust, mind.action.turn_rate, mind.action.fire, mind.action.mine
+
+
+def infer_table(steps: Records, sheet: Any, input_rows: Any, inputs: Any, output_rows: Any, outputs: Any) -> None:
+    """Run the steps on a table with a row for each input and a column for each case, a sheet's width at a time."""
+    total, width = inputs.shape[1], sheet.shape[1]
+    for first in range(0, total, width):
+        cases = min(width, total - first)
+        for n in range(len(input_rows)):
+            copy_row(inputs[n, first:], sheet[input_rows[n]], cases)
+        run_steps(steps, 0, len(steps), sheet, padded(cases))
+        for n in range(len(output_rows)):
+            copy_row(sheet[output_rows[n]], outputs[n, first:], cases)
+
+
+def copy_row(source: Any, destination: Any, count: int) -> None:
+    for i in range(count):
+        destination[i] = source[i]

@@ -5,10 +5,12 @@ from typing import Any
 
 from kessler_agent.mind import Brain, Mind
 from kessler_agent.policies.decide import decide
+from kessler_agent.world import face
 from kessler_tuner.sim.crashes import resolve_crashes
 from kessler_tuner.sim.motion import move_objects, move_ship
 from kessler_tuner.sim.state import Craft, Game
 from kessler_tuner.sim.weapons import resolve_bullets, resolve_mines, use_weapons
+from kessler_tuner.sim.wreckage import measure_reach
 
 Records = Any  # An array of the records in `start`, or of results.
 
@@ -20,11 +22,13 @@ def set_up(game: Game, crafts: Sequence[Craft], rules: Any, asteroid_starts: Rec
     world.bullets.count, world.mines.count, asteroids.count = 0, 0, len(asteroid_starts)
     for i in range(asteroids.count):
         start = asteroid_starts[i]
-        asteroids.x[i], asteroids.y[i], asteroids.size[i] = start.x, start.y, start.size
+        asteroids.x[i], asteroids.y[i], asteroids.size[i] = start.x, start.y, start["size"]
         asteroids.vx[i], asteroids.vy[i] = start.vx, start.vy
+    measure_reach(game, 0)
     for n in range(len(crafts)):
         ship, tally, start = crafts[n].ship, crafts[n].tally, ship_starts[n]
-        ship.x, ship.y, ship.heading = start.x, start.y, start.heading
+        ship.x, ship.y = start.x, start.y
+        face(ship, start.heading)
         ship.lives, ship.mines, ship.bullets = start.lives, start.mines, rules.bullets
         ship.vx = ship.vy = ship.speed = ship.reload = ship.mine_reload = ship.immunity = 0.0
         tally.hits = tally.bullets_hit = tally.shots = tally.deaths = tally.frames_alive = 0
@@ -32,7 +36,7 @@ def set_up(game: Game, crafts: Sequence[Craft], rules: Any, asteroid_starts: Rec
 
 def forget(mind: Mind) -> None:
     mind.work = mind.memory.shots = mind.memory.mines = 0
-    mind.version = mind.aimed_at = mind.counted_at = mind.quarry.side = 0.0
+    mind.version = mind.aimed_at = mind.counted_at = 0.0
     mind.gun.will_hit = False
     for sense in range(len(mind.memory.read_at)):
         mind.memory.read_at[sense] = 0.0

@@ -1,14 +1,15 @@
 """The compiled simulator and the compiled agent, as Python sees them."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from kessler_agent.agent import Agent
+from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.steps import Step
 from kessler_agent.mind import Mind, Probe, Settings, Stage
 from kessler_agent.observation import clock_of
@@ -23,6 +24,7 @@ GAME, CRAFT, MIND, SETTINGS, STAGE, PROBE, STEP = map(record_type, (Game, Craft,
 
 play_many = compiled(entries.play_many)
 decide_from_rows = compiled(entries.decide_from_rows)
+infer_table = compiled(entries.infer_table)
 this_thread = threading.local()
 
 
@@ -59,6 +61,20 @@ def simulate(
     if not hasattr(this_thread, "state"):
         this_thread.state = new_state()
     play_many(this_thread.state, starts, first, second, side, scores)
+
+
+def infer_batch(rules: RuleBase, columns: Mapping[str, ArrayLike]) -> dict[str, NDArray[np.float64]]:
+    """Each system's output for a table of cases, from the compiled code."""
+    layouts = rules.program.layouts
+    reads = [(row, columns[name]) for layout in layouts.values() for name, row in layout.inputs.items()]
+    input_rows, inputs = np.array([row for row, _ in reads]), np.array([column for _, column in reads], dtype=float)
+    output_rows, outputs = (
+        np.array([each.output for each in layouts.values()]),
+        np.empty((len(layouts), inputs.shape[1])),
+    )
+    sheet = np.zeros((rules.program.rows, SHEET_WIDTH))
+    infer_table(np.array(rules.program.steps, STEP), sheet, input_rows, inputs, output_rows, outputs)
+    return dict(zip(layouts, outputs, strict=True))
 
 
 class CompiledController:

@@ -5,8 +5,8 @@ Games are chaotic, so each formula here keeps the order of kesslergame's arithme
 
 import math
 
-from kessler_agent.geometry import clamp
-from kessler_agent.world import DRAG, MAX_SPEED, MAX_THRUST, MAX_TURN_RATE, World
+from kessler_agent.geometry import clamp, padded, wrap
+from kessler_agent.world import DRAG, MAX_SPEED, MAX_THRUST, MAX_TURN_RATE, World, face
 from kessler_tuner.sim.state import INSTANT, Craft, Leg
 
 SLOW_SPIN = 0.15  # rad/s, below which the closed form of an arc loses its digits
@@ -21,7 +21,7 @@ def move_objects(world: World) -> None:
     for i in range(mines.count):
         mines.fuse[i] -= dt
     strays = 0
-    for i in range(asteroids.count):
+    for i in range(padded(asteroids.count)):
         x, y = asteroids.x[i] + asteroids.vx[i] * dt, asteroids.y[i] + asteroids.vy[i] * dt
         asteroids.x[i], asteroids.y[i] = wrap_once(x, width), wrap_once(y, height)
         strays += (x <= -width) | (x >= 2.0 * width) | (y <= -height) | (y >= 2.0 * height)
@@ -34,10 +34,6 @@ def move_objects(world: World) -> None:
 def wrap_once(position: float, span: float) -> float:
     """The remainder, for a position less than a map away. Unlike %, it vectorises."""
     return position + span if -span < position < 0.0 else position - span if span <= position < 2.0 * span else position
-
-
-def wrap(position: float, span: float) -> float:
-    return position if 0.0 <= position < span else position % span
 
 
 def move_ship(craft: Craft, world: World) -> None:
@@ -66,12 +62,9 @@ def move_ship(craft: Craft, world: World) -> None:
     path.x = ship.x = wrap(x, world.width)
     path.y = ship.y = wrap(y, world.height)
     ship.speed = 0.0 if abs(speed) <= INSTANT else clamp(speed, -MAX_SPEED, MAX_SPEED)
-    ship.heading = wrap(ship.heading + turn_rate * dt, 360.0)
-    if ship.speed == 0.0:
-        ship.vx = ship.vy = 0.0
-    else:
-        heading = math.radians(ship.heading)
-        ship.vx, ship.vy = math.cos(heading) * ship.speed, math.sin(heading) * ship.speed
+    if turn_rate != 0.0 or not 0.0 <= ship.heading < 360.0:
+        face(ship, wrap(ship.heading + turn_rate * dt, 360.0))
+    ship.vx, ship.vy = ship.facing_x * ship.speed, ship.facing_y * ship.speed
 
 
 def speed_plan(speed: float, thrust: float, dt: float) -> tuple[float, float, float, float]:

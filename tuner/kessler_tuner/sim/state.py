@@ -72,6 +72,7 @@ class Wreckage:
 
     count: int
     struck: Floats
+    reach: Floats  # Each asteroid's radius, plus the most that it moves in a frame.
     fragments: Asteroids
 
 

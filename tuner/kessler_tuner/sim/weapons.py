@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from kessler_agent.geometry import clamp
+from kessler_agent.geometry import clamp, padded
 from kessler_agent.world import (
     BLAST_RADIUS,
     BULLET_LENGTH,
@@ -31,7 +31,7 @@ def use_weapons(game: Game, craft: Craft, owner: int) -> None:
         ship.immunity, ship.reload = 0.0, RELOAD_TIME
         ship.bullets -= ship.bullets != UNLIMITED
         craft.tally.shots += 1
-        k, cos, sin = bullets.count, math.cos(math.radians(ship.heading)), math.sin(math.radians(ship.heading))
+        k, cos, sin = bullets.count, ship.facing_x, ship.facing_y
         bullets.x[k], bullets.y[k] = ship.x + SHIP_RADIUS * cos, ship.y + SHIP_RADIUS * sin
         bullets.vx[k], bullets.vy[k] = BULLET_SPEED * cos, BULLET_SPEED * sin
         tracers.tail_x[k], tracers.tail_y[k], tracers.owner[k] = -BULLET_LENGTH * cos, -BULLET_LENGTH * sin, owner
@@ -97,18 +97,18 @@ def find_victim(game: Game, k: int) -> None:
     # The broad phase: a box round all that the bullet swept, grown by each asteroid's radius and movement.
     half_x, half_y = 0.5 * (tracers.tail_x[k] - vx * dt), 0.5 * (tracers.tail_y[k] - vy * dt)
     middle_x, middle_y, half_x, half_y = x + half_x, y + half_y, abs(half_x) + 0.01, abs(half_y) + 0.01
-    first, last = asteroids.count, -1
-    for i in range(asteroids.count):
-        radius = asteroids.size[i] * RADIUS_PER_SIZE
-        near_x = abs(asteroids.x[i] - middle_x) <= half_x + radius + abs(asteroids.vx[i]) * dt
-        near_y = abs(asteroids.y[i] - middle_y) <= half_y + radius + abs(asteroids.vy[i]) * dt
-        first, last = min(first, i if near_x & near_y else asteroids.count), max(last, i if near_x & near_y else -1)
+    reach, near = game.wreckage.reach, 0
+    for i in range(padded(asteroids.count)):
+        near += (abs(asteroids.x[i] - middle_x) - half_x <= reach[i]) & (
+            abs(asteroids.y[i] - middle_y) - half_y <= reach[i]
+        )
+    if near == 0:
+        return
     tail_x, tail_y = x + tracers.tail_x[k], y + tracers.tail_y[k]
-    for i in range(first, last + 1):
+    for i in range(asteroids.count):
         centre_x, centre_y, radius = asteroids.x[i], asteroids.y[i], asteroids.size[i] * RADIUS_PER_SIZE
         if (
-            abs(centre_x - middle_x) > half_x + radius + abs(asteroids.vx[i]) * dt
-            or abs(centre_y - middle_y) > half_y + radius + abs(asteroids.vy[i]) * dt
+            max(abs(centre_x - middle_x) - half_x, abs(centre_y - middle_y) - half_y) > reach[i]
             or game.wreckage.struck[i] != 0.0
         ):
             continue

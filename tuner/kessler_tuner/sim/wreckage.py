@@ -2,7 +2,8 @@
 
 import math
 
-from kessler_agent.world import SPLIT_ANGLE, Asteroids, after_impact, blast_kick
+from kessler_agent.geometry import padded
+from kessler_agent.world import RADIUS_PER_SIZE, SPLIT_ANGLE, Asteroids, after_impact, blast_kick
 from kessler_tuner.sim.state import Game
 
 
@@ -49,10 +50,22 @@ def clear_wreckage(game: Game) -> None:
             wreckage.count -= 1
             asteroids.count -= 1
             copy_asteroid(asteroids, asteroids.count, asteroids, i)
+            wreckage.reach[i] = wreckage.reach[asteroids.count]
     for k in range(fragments.count):
         copy_asteroid(fragments, k, asteroids, asteroids.count + k)
     asteroids.count += fragments.count
+    measure_reach(game, asteroids.count - fragments.count)
     fragments.count = 0
+
+
+def measure_reach(game: Game, first: int) -> None:
+    """Note the reach of the asteroids from `first` on, and empty the places that a padded loop also visits."""
+    asteroids, reach = game.world.asteroids, game.wreckage.reach
+    for i in range(first, asteroids.count):
+        speed = math.sqrt(asteroids.vx[i] * asteroids.vx[i] + asteroids.vy[i] * asteroids.vy[i])
+        reach[i] = asteroids.size[i] * RADIUS_PER_SIZE + speed * game.world.dt
+    for i in range(asteroids.count, padded(asteroids.count)):
+        asteroids.x[i] = asteroids.y[i] = asteroids.vx[i] = asteroids.vy[i] = reach[i] = 0.0
 
 
 def copy_asteroid(source: Asteroids, i: int, destination: Asteroids, k: int) -> None:
