@@ -1,0 +1,205 @@
+"""The senses and the policies, on scenes whose answers come from geometry or from playing on in kesslergame."""
+
+import io
+import math
+from dataclasses import replace
+
+import pytest
+
+from kessler_agent.catalogue import SENSES
+from kessler_agent.controller import FuzzyController
+from kessler_agent.explanation import verdicts
+from kessler_agent.files import BUILT_IN_AGENTS, check_agent, read_agent
+from kessler_agent.mind import OWN_BULLET, RANK
+from kessler_agent.world import NEVER
+from kessler_tuner.play.families import FAMILIES
+from kessler_tuner.play.real import run_game
+from kessler_tuner.play.scenario import Scenario
+
+PAPER, MARKSMAN = (read_agent(BUILT_IN_AGENTS[name]) for name in ("paper", "marksman"))
+ANY = {"range": [-1e9, 1e9], "terms": {"any": [-1e9, -1e9, 1e9, 1e9]}}
+EVERY_SENSE = check_agent(
+    {
+        "policy": "paper",
+        "zones": {"threat": 0},
+        "systems": {
+            "favorability": {
+                "inference": "tsk",
+                "inputs": dict.fromkeys(SENSES, ANY),
+                "rules": [f"IF {sense} IS any THEN favorability IS same" for sense in SENSES],
+                "output": {"range": [0, 1], "terms": {"same": 1}},
+            }
+        },
+    }
+)
+
+
+def rock(x, y, size=1, speed=0.0, angle=0.0):
+    return {"position": (x, y), "size": size, "speed": speed, "angle": angle}
+
+
+def scene(rocks, seconds=0.01, rival=None, **ship):
+    ships = [{"position": (500, 400), "angle": 0, **ship}, *([rival] if rival else [])]
+    arguments = {"name": "", "map_size": (1000, 800), "seed": 0, "time_limit": seconds}
+    return Scenario({**arguments, "ship_states": ships, "asteroid_states": rocks}, "", "")
+
+
+class Scripted:
+    """Acts once, in the first frame, while an agent that reads every sense looks on."""
+
+    def __init__(self, fire=False, mine=False):
+        self.first = (0.0, 0.0, fire, mine)
+        self.watcher = FuzzyController(EVERY_SENSE)
+        self.frames = []
+
+    def actions(self, ship_state, game_state):
+        watcher = self.watcher
+        watcher.actions(ship_state, game_state)
+        columns = range(watcher.world.asteroids.count)
+        self.frames.append([verdicts(EVERY_SENSE, watcher.wiring, watcher.brain, RANK, i)[0].inputs for i in columns])
+        return self.first if game_state.frame == 0 else (0.0, 0.0, False, False)
+
+
+def sensed(scenario, frame=0, own=None, rival=None):
+    own = own or Scripted()
+    run_game(scenario, [own, rival or Scripted()])
+    return own.frames[frame]
+
+
+def test_plain_senses_and_supplies():
+    [seen] = sensed(scene([rock(800, 800 - 1e-9, size=3, speed=50)], lives=2, mines_remaining=4))
+    expected = {"distance": 500, "orientation": 53.13, "size": 3, "lives": 2, "mines": 4, "hits_left": 13, "pace": 50}
+    assert {name: seen[name] for name in expected} == pytest.approx(expected, abs=0.01)
+
+
+def test_the_turn_leads_a_crossing_asteroid():
+    [seen] = sensed(scene([rock(900, 400, speed=100, angle=90)]))
+    flight = seen["flight"]
+    met = (400, 100 * (flight + 1 / 30))
+    assert math.hypot(*met) == pytest.approx(20 + 800 * flight)
+    assert seen["turn"] == pytest.approx(math.degrees(math.atan2(met[1], met[0])), abs=0.001)
+    assert seen["drift"] == pytest.approx(math.degrees(100 / 400), rel=0.001)
+
+
+def test_a_collision_is_seen_across_the_edge_of_the_map():
+    towards, away = sensed(scene([rock(950, 400, speed=100), rock(300, 400, speed=100)], position=(100, 400)))
+    assert towards["collision"] == pytest.approx((150 - 20 - 8 - 4) / 100)
+    assert away["collision"] == NEVER
+
+
+def test_an_asteroid_is_claimed_once_a_bullet_is_on_its_way():
+    ahead, behind = sensed(scene([rock(900, 400), rock(100, 400)], seconds=0.1), 2, Scripted(fire=True))
+    assert (ahead["claimed"], behind["claimed"]) == (1, 0)
+
+
+def test_the_rival_is_forecast():
+    rival = {"position": (100, 100), "angle": 0}
+    rocks = [rock(200, 150), rock(600, 400), rock(900, 100)]
+    theirs, ours, shot_at = sensed(scene(rocks, 0.1, rival), 2, rival=Scripted(fire=True))
+    assert theirs["lead"] < 0 < ours["lead"]
+    assert [each["contested"] for each in (theirs, ours, shot_at)] == [0, 0, 1]
+    assert (shot_at["claimed"], shot_at["rival_distance"]) == (0, 500)
+
+
+def test_a_mine_catches_what_was_forecast():
+    rocks = [rock(200, 300, 2, speed=100), rock(500, 500, 3), rock(520, 300, speed=100, angle=270), rock(900, 700)]
+    own = Scripted(mine=True)
+    score = run_game(scene(rocks, 3.2, mines_remaining=1), [own])
+    assert own.frames[0][0]["catch"] == score.teams[0].asteroids_hit == 2
+    assert own.frames[0][0]["haul"] == 3 + 9
+    assert [abs(each["mined"]) for each in own.frames[31]] == [1, 1, 0, 0]
+    assert own.frames[31][0]["blast"] == pytest.approx(2.0)
+
+
+def test_forecast_fragments_appear_where_and_as_forecast():
+    class Checking(FuzzyController):
+        checked = 0
+        due = ()
+
+        def actions(self, ship_state, game_state):
+            now, rocks = game_state.time, game_state.compact["asteroids"]
+            for x, y, vx, vy in [place for when, place in self.due if abs(when - now) < 1e-6]:
+                self.checked += 1
+                assert min(math.dist((x, y, vx, vy), row[:4]) for row in rocks) < 0.5
+            actions = super().actions(ship_state, game_state)
+            if self.thought:
+                b = self.mind.bodies
+                self.due = [
+                    (now + b.born[i], (b.x[i] + b.vx[i] * b.born[i], b.y[i] + b.vy[i] * b.born[i], b.vx[i], b.vy[i]))
+                    for i in range(len(rocks), b.count)
+                ]
+                assert OWN_BULLET in b.taker[: b.count] or not game_state.bullets
+            return actions
+
+    controller = Checking(MARKSMAN)
+    run_game(scene([rock(850, 500, 4, speed=20, angle=100)], 10.0), [controller])
+    assert controller.checked >= 12
+
+
+def first_action(agent, scenario):
+    class Recording(FuzzyController):
+        def actions(self, ship_state, game_state):
+            self.taken = super().actions(ship_state, game_state)
+            return self.taken
+
+    controller = Recording(agent)
+    run_game(scenario, [controller])
+    return controller.taken
+
+
+@pytest.mark.parametrize(
+    ("place", "action"),
+    [
+        ((580, 400), (0, 0, True, False)),  # Defensive and facing it: fire.
+        ((550, 450), (-300, 0, False, False)),  # Defensive: move away.
+        ((430, 400), (300, 0, False, False)),
+        ((800, 410), (0, 0, True, False)),  # Attacking and facing it: fire.
+        ((500, 100), (0, -180, False, False)),  # Attacking: turn.
+        ((950, 400), (200, 0, False, False)),  # Searching and facing it: chase.
+        ((900, 700), (0, 180, False, False)),  # Searching: turn.
+    ],
+)
+def test_the_papers_agent_follows_its_algorithm(place, action):
+    assert first_action(PAPER, scene([rock(*place)])) == action
+
+
+def test_the_papers_agent_prefers_the_smaller_of_two_asteroids():
+    assert first_action(PAPER, scene([rock(500, 600, size=4), rock(500, 200, size=1)]))[1] == -180
+
+
+@pytest.mark.parametrize("name", ["marksman", "champion"])
+class TestMarksmen:
+    @pytest.fixture
+    def play(self, name):
+        return lambda scenario: run_game(scenario, [FuzzyController(read_agent(BUILT_IN_AGENTS[name]))]).teams[0]
+
+    @pytest.mark.parametrize("frequency", [10.0, 30.0, 120.0])
+    def test_it_clears_an_asteroid_without_a_miss_at_any_frame_rate(self, play, frequency):
+        team = play(replace(scene([rock(200, 600, 3, speed=60, angle=20)], 15.0), frequency=frequency))
+        assert (team.asteroids_hit, team.shots_fired, team.deaths) == (13, 13, 0)
+
+    def test_it_mines_a_crowd_and_leaves_in_time(self, play):
+        cluster = [rock(490 + n, 550, 3) for n in range(20)]
+        team = play(scene(cluster, 5.0, mines_remaining=1))
+        assert team.asteroids_hit > team.bullets_hit + 10
+        assert team.deaths == 0
+
+    def test_it_rams_once_it_has_nothing_else(self, play):
+        scenario = scene([rock(800, 400), rock(200, 200)], 20.0)
+        team = play(replace(scenario, arguments={**scenario.arguments, "ammo_limit_multiplier": 0.5}))
+        assert (team.shots_fired, team.asteroids_hit) == (1, 2)
+
+
+def test_only_the_senses_that_rules_read_are_measured():
+    wiring = FuzzyController(PAPER).wiring
+    assert sorted(probe.sense for probe in wiring.probes) == [
+        SENSES[x].code for x in ("distance", "orientation", "size")
+    ]
+    assert not wiring.settings.forecasts
+
+
+def test_the_log_gives_the_time_the_target_and_the_rules():
+    log = io.StringIO()
+    run_game(FAMILIES["field"](0).lasting(0.01), [FuzzyController(PAPER, log)])
+    assert log.getvalue().startswith("[  0.000 s] attacking: targeting the asteroid at (")
+    assert "rule 3: 1.00" in log.getvalue()

@@ -1,0 +1,71 @@
+import ast
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from kessler_agent.errors import InputError
+from kessler_tuner.exchange.controller import controller_source
+from kessler_tuner.play.families import FAMILIES
+from kessler_tuner.play.games import Engine, matches_for, play_games
+from kessler_tuner.play.players import load_agent
+
+# As an organiser runs an entry: one instance for game after game, and nothing of ours to import.
+ORGANISER = """
+import json, sys
+for name in ("kessler_agent", "kessler_tuner", "numba", "pydantic"):
+    sys.modules[name] = None
+from kesslergame import GraphicsType, KesslerGame, Scenario
+from entry import TunedController
+
+controllers, scores = [TunedController(), TunedController()], []
+for arguments in json.load(sys.stdin):
+    for team, ship in enumerate(arguments["ship_states"], 1):
+        ship["team"] = team
+    game = KesslerGame({"graphics_type": GraphicsType.NoGraphics})
+    team = game.run(Scenario(**arguments), controllers)[0].teams[0]
+    scores.append([team.asteroids_hit, team.shots_fired, team.deaths])
+print(json.dumps(scores))
+"""
+PYTHON_310 = os.environ.get("KESSLER_PYTHON_310")
+NO_310 = pytest.mark.skipif(not PYTHON_310, reason="KESSLER_PYTHON_310 does not name a Python 3.10 with kesslergame")
+
+
+@pytest.mark.parametrize("python", [sys.executable, pytest.param(PYTHON_310, marks=NO_310)], ids=["this", "3.10"])
+@pytest.mark.parametrize("name", ["paper-mamdani", "champion"])
+def test_the_export_scores_exactly_as_kesslergame_does_with_the_agent(tmp_path, name, python):
+    agent = load_agent(name)
+    scenarios = [FAMILIES[family](4).lasting(10.0) for family in ("field", "rings-duel", "scarce")]
+    (tmp_path / "entry.py").write_text(controller_source(agent), encoding="utf-8")
+    games = json.dumps([each.arguments for each in scenarios])
+    printed = subprocess.check_output([python, "-c", ORGANISER], input=games, cwd=tmp_path, text=True)
+    table = play_games([agent], matches_for(scenarios, None), Engine("kessler")).table[0]
+    assert json.loads(printed) == [list(row) for row in table[["hits", "shots", "deaths"]].tolist()]
+
+
+def test_the_rules_stand_at_the_top_and_users_text_stays_text():
+    text = '"""\nimport os\\ \' </script> =1 Привет \u2028'
+    source = controller_source(replace(load_agent("paper"), name=text, description=text))
+    namespace = {}
+    exec(source, namespace)
+    assert namespace["TunedController"]().name == text
+    assert "IF size IS small THEN favorability IS high" in "".join(source.splitlines()[:40])
+
+
+def test_no_two_bundled_modules_define_the_same_name():
+    names = Counter()
+    for node in ast.parse(controller_source(load_agent("paper")), feature_version=(3, 10)).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names[node.name] += 1
+        elif isinstance(node, ast.Assign):
+            names.update(part.id for part in ast.walk(node.targets[0]) if isinstance(part, ast.Name))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_a_rule_base_with_no_policy_is_refused():
+    with pytest.raises(InputError, match="only a rule base"):
+        controller_source(load_agent("pass-sugeno"))
