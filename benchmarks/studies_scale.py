@@ -58,7 +58,7 @@ def search(study, **options):
 
 def share():
     for study in ("paper", "quickstart"):
-        one, two = (search(study, trials=416, jobs=jobs).iloc[-1] for jobs in (1, 2))
+        one, two = (search(study, trials=224, jobs=jobs).iloc[-1] for jobs in (1, 2))
         print(f"{study}: games take {one.games / one.cpu:.1%} of the CPU with 1 job, {two.games / two.cpu:.1%} with 2")
         print(f"  2 jobs give {one.wall / two.wall:.2f} times the rate of 1")
 
@@ -123,7 +123,7 @@ def dask():
     """The scheduler runs in this process, so its CPU time is counted with the coordinator's."""
     from distributed import LocalCluster
 
-    for games, population in ((24, 32), (256, 64)):
+    for games, population in ((32, 32), (128, 32)):
         study = {"agent": "paper", "games": games, "population": population, "trials": 3 * population}
         local = search(study, jobs=1).diff().iloc[-1]
         with LocalCluster(n_workers=2, threads_per_worker=4, host="127.0.0.1", dashboard_address="127.0.0.1:0") as c:

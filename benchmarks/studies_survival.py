@@ -43,17 +43,18 @@ def kills(study, wanted):
     whole, moments = time.monotonic() - began, random.Random(0)
     killed, stages, same = 0, [], []
     for out in (study.parent / f"killed{number}" for number in itertools.count()):
-        finished = False
+        finished, ending = False, False  # After one kill in its closing stages, a study is left to end.
         while not finished:
             before = recorded(out)
             with launch(study, out) as process:
                 try:
-                    moment = 0.9 * opened + moments.random() * (whole - opened) / 2.0
-                    process.wait(moment if killed < KILLS else None)
+                    moment = 0.9 * opened + moments.random() * (whole - opened) / 3.0
+                    process.wait(moment if killed < KILLS and not ending else None)
                 except subprocess.TimeoutExpired:
                     process.kill()
                     killed += 1
                     stages.append("end" if recorded(out) == TRIALS else "search" if recorded(out) > before else "start")
+                    ending = stages[-1] == "end"
                 else:
                     assert process.returncode == 0, process.stderr.read()
                     finished = True

@@ -1,6 +1,7 @@
 """Running tasks on an existing Dask cluster, through joblib."""
 
 import hashlib
+import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from functools import cache
@@ -61,7 +62,13 @@ class Cluster:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.client.close()
+        # Closing while it tries to reach a lost scheduler logs a traceback, which would bury our own message.
+        log = logging.getLogger("distributed.client")
+        before, log.disabled = log.disabled, True
+        try:
+            self.client.close()
+        finally:
+            log.disabled = before
 
     def check_workers(self) -> None:
         try:
