@@ -8,19 +8,23 @@ import re
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import kessler_tuner
+from kessler_tuner.play.players import load_agent
 
 SHIPS = [{"position": [300, 400], "lives": 999}, {"position": [700, 400], "lives": 999}]  # They last the minute.
-# The paper's agent decides in every frame, and the champion reads more senses about ten times a second.
-DUELS = [("champion", 30), ("paper", 10), ("champion", 100), ("paper", 100)]
+MARKSMAN, PAPER = load_agent("marksman"), load_agent("paper")
+# With no threat zone the paper's agent ranks every asteroid in every frame, which is the most there can be to explain.
+FEARLESS = replace(PAPER, name="paper with no threat zone", zones={**PAPER.zones, "threat": 0.0})
+DUELS = [(PAPER, 10), (MARKSMAN, 30), (MARKSMAN, 100), (FEARLESS, 100)]
 
 
 def report(folder: Path) -> None:
     """Three objectives give the most charts. The games' length has no bearing on the page, so they are short."""
     games = folder / "short.json"
-    games.write_text(json.dumps([{"num_asteroids": 10, "time_limit": 1}] * 10), encoding="utf-8")
+    games.write_text(json.dumps([{"num_asteroids": 10, "time_limit": 1}] * 40), encoding="utf-8")
     study = {"agent": "marksman", "scenarios": str(games), "games": 1, "trials": 20_000, "population": 64}
     study |= {"pareto": ["hits", "accuracy", "execution_time"], "validation_games": 4, "test_games": 4}
     result = kessler_tuner.tune(study, folder / "study")
@@ -32,11 +36,13 @@ def report(folder: Path) -> None:
 
 def replay(folder: Path) -> None:
     for agent, asteroids in DUELS:
-        duel = {"asteroid_states": [{"size": 4}] * asteroids, "seed": 0, "time_limit": 60, "ship_states": SHIPS}
+        duel = {"num_asteroids": asteroids, "seed": 0, "time_limit": 60, "ship_states": SHIPS}
         (folder / "duel.json").write_text(json.dumps(duel), encoding="utf-8")
         page = kessler_tuner.replay(agent, folder / "replay.html", scenarios=folder / "duel.json", rival="paper")
         [seconds] = re.findall(r" at ([\d.]+) s</p>", page.read_text(encoding="utf-8"))
-        print(f"Replay of {agent} among {asteroids} large asteroids for {seconds} s: {megabytes(page)}", flush=True)
+        print(
+            f"Replay of {agent.name} among {asteroids} large asteroids for {seconds} s: {megabytes(page)}", flush=True
+        )
 
 
 def megabytes(page: Path) -> str:

@@ -64,6 +64,7 @@ def log_line(time: float, mind: Mind, found: list[Verdict]) -> str:
     line += "" if mind.stages_run >> RANK & 1 else ", the closest"
     line += ", firing" * mind.action.fire + ", laying a mine" * mind.action.mine
     for verdict in found:
-        fired = [f"rule {number}: {strength:.2f}" for number, strength in enumerate(verdict.strengths, 1) if strength]
+        faint = 0.001 * max(verdict.strengths, default=0.0)
+        fired = [f"rule {n}: {strength:.2f}" for n, strength in enumerate(verdict.strengths, 1) if strength > faint]
         line += f"; {verdict.system} {verdict.output:.2f} because of [{', '.join(fired) or 'no rule'}]"
     return line

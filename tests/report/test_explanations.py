@@ -9,6 +9,7 @@ from kessler_agent.controller import FuzzyController
 from kessler_tuner.play.families import FAMILIES
 from kessler_tuner.play.players import load_agent
 from kessler_tuner.play.real import run_game
+from kessler_tuner.play.scenario_files import open_scenarios
 from kessler_tuner.report.replay import record
 
 DUEL = FAMILIES["field-duel"](3).lasting(5.0)
@@ -53,7 +54,7 @@ def test_the_recorded_strengths_and_shares_reproduce_each_output(name):
         assert sum(shares) == pytest.approx(1.0 if any(strengths) else 0.0, abs=1e-3)
 
 
-def test_the_strengths_in_the_text_log_reproduce_its_outputs(tmp_path):
+def test_the_strengths_in_the_text_log_reproduce_its_outputs():
     system, log = load_agent("paper").system(), io.StringIO()
     record(load_agent("paper"), DUEL, None, 0, log)
     lines = re.findall(r"^\[ *([\d.]+) s\].*favorability ([\d.]+) because of \[(.*)\]$", log.getvalue(), re.MULTILINE)
@@ -62,6 +63,18 @@ def test_the_strengths_in_the_text_log_reproduce_its_outputs(tmp_path):
         fired = dict(re.findall(r"rule (\d+): ([\d.]+)", rules))
         strengths = [float(fired.get(str(number), 0)) for number in range(1, 10)]
         assert weighted_average(system, strengths) == pytest.approx(float(output), abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("asteroid", "reason"),
+    [
+        ((500, 600, 4), "because orientation is insight, although size is large."),
+        ((500, 1, 1), "because size is small, and distance is close, although orientation is outofsight."),
+    ],
+)
+def test_the_sentence_names_the_strongest_rules_for_and_against(asteroid, reason, scenario_file):
+    [scenario] = open_scenarios(scenario_file(asteroid), 0)
+    assert reason in record(load_agent("paper"), scenario, None, 0)[0].decisions[0]["reason"]
 
 
 def test_the_exported_controller_keeps_the_same_log(tmp_path):

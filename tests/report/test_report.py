@@ -1,3 +1,4 @@
+import html
 import json
 import re
 import shlex
@@ -101,7 +102,8 @@ def test_the_viewers_inference_equals_infer_on_any_system(browser):
 
 def test_the_printed_command_replays_the_worst_game(study, visit, tmp_path):
     worst = study.summary.outcome.test.families[0].worst[0]
-    command = visit(study.folder / "report.html").inner_text(".worst .command >> nth=0")
+    page = (study.folder / "report.html").read_text(encoding="utf-8")
+    command = html.unescape(re.search(r">(kessler-tuner replay .*?)<", page)[1])
     subprocess.run([sys.executable, "-m", "kessler_tuner", *shlex.split(command)[1:]], cwd=tmp_path, check=True)
     result = visit(tmp_path / "replay.html").locator(".result").nth(worst.side).inner_text()
     assert f"{MARKUP} {worst.figures['hits']:.0f} hits, {worst.figures['accuracy']:.0%} accuracy" in result

@@ -6,7 +6,7 @@ from kessler_agent.agent import POLICIES, Agent
 from kessler_agent.explanation import Verdict
 from kessler_agent.fuzzy.model import Linear, Rule, System, trapezoid
 from kessler_agent.fuzzy.sentences import KEYWORDS, WORD, format_antecedent
-from kessler_agent.mind import FIRE, MINE, RANK, THRUST, Mind
+from kessler_agent.mind import DEFENSIVE, FIRE, MINE, RANK, THRUST, Mind
 from kessler_agent.world import MAX_THRUST
 
 NOTABLE_SHARE = 0.1  # What a second reason, or a rule that disagrees, needs in order to be named.
@@ -28,7 +28,9 @@ def decision_reason(agent: Agent, mind: Mind, found: list[Verdict]) -> str:
         return f"{what} because {', and '.join(reasons)}" if reasons else what
 
     if RANK in stages:
-        rank = stages[RANK].output - 1e-9
+        # A rule is against the target only if it pulls below both the result and the middle of the scale.
+        scale = agent.system(stages[RANK].system).output
+        rank = min(stages[RANK].output, (scale.low + scale.high) / 2.0) - 1e-9
         clause = because(f"Targets {target}", rules(RANK, lambda level: level >= rank, (0.0, NOTABLE_SHARE)))
         clauses = [", although ".join([clause, *rules(RANK, lambda level: level < rank, (NOTABLE_SHARE,))])]
     else:
@@ -39,8 +41,11 @@ def decision_reason(agent: Agent, mind: Mind, found: list[Verdict]) -> str:
     elif action.fire:
         clauses.append("Faces it, and so fires")
     if abs(action.thrust) > COASTING:
-        reasons = rules(THRUST, lambda level: level * action.thrust > 0.0) if THRUST in stages else []
-        clauses.append(because(f"Thrusts {'forwards' if action.thrust > 0.0 else 'backwards'}", reasons))
+        clause = f"Thrusts {'forwards' if action.thrust > 0.0 else 'backwards'}"
+        if THRUST in stages:
+            clauses.append(because(clause, rules(THRUST, lambda level: level * action.thrust > 0.0)))
+        else:
+            clauses.append(f"{clause} to {'get away from' if mind.mode == DEFENSIVE else 'close in on'} it")
     if action.mine:
         clauses.append(because("Lays a mine", rules(MINE, lambda level: level > 0.5) if MINE in stages else []))
     return ". ".join(clauses) + "."

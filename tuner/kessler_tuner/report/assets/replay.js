@@ -1,6 +1,6 @@
 "use strict";
 
-const NEVER = 1e8; // A sense above this reports something that will not happen.
+const ENDLESS = 9e5; // A sense above this reports what will never happen, or never run out.
 
 async function unpacked(id) {
   const bytes = Uint8Array.from(atob(byId(id).textContent), (letter) => letter.charCodeAt(0));
@@ -188,7 +188,7 @@ class Replay {
     section.querySelector(".case").textContent = note;
     section.querySelector(".senses").replaceChildren(...(senses ?? []).map((value, index) => {
       const { name, unit, meaning } = system.inputs.find((input) => input.name === system.senses[index]);
-      const text = Math.abs(value ?? Infinity) > NEVER ? `${value < 0 ? "−" : ""}∞` : `${format(value)} ${/\d/.test(unit) ? "" : unit}`;
+      const text = Math.abs(value ?? Infinity) > ENDLESS ? `${value < 0 ? "−" : ""}∞` : `${format(value)} ${/\d/.test(unit) ? "" : unit}`;
       return element("span", { title: meaning }, `${name} `, element("b", {}, text));
     }));
     showFiring(section.querySelector(".firing"), strengths, shares);
