@@ -2,7 +2,9 @@
 
 import io
 import math
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -203,3 +205,10 @@ def test_the_log_gives_the_time_the_target_and_the_rules():
     run_game(FAMILIES["field"](0).lasting(0.01), [FuzzyController(PAPER, log)])
     assert log.getvalue().startswith("[  0.000 s] attacking: targeting the asteroid at (")
     assert "rule 3: 1.00" in log.getvalue()
+
+
+def test_the_manual_lists_every_sense_with_its_unit():
+    manual = (Path(__file__).parents[2] / "docs" / "senses.md").read_text(encoding="utf-8")
+    assert re.findall(r"^\| `(\w+)` \| ([^|]+) \|", manual, re.MULTILINE)[: len(SENSES)] == [
+        (name, sense.unit) for name, sense in SENSES.items()
+    ]
