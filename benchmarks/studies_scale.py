@@ -1,12 +1,14 @@
 """What a study costs besides its games. Give some of share, length, work, large and dask to run only those."""
 
 import itertools
+import json
 import os
 import sys
 import tempfile
 import time
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command line does.
 
@@ -64,9 +66,12 @@ def share():
 
 
 def length():
-    study = {"agent": "paper", "games": 5}
+    """The games last 3 s, so that they hide little of the study's own cost, and do not lengthen as agents improve."""
     for trials in (2_000, 20_000):
-        table = search(study, trials=trials, jobs=1)
+        with tempfile.TemporaryDirectory() as folder:
+            games = Path(folder, "games.json")
+            games.write_text(json.dumps([{"num_asteroids": 10, "time_limit": 3}] * 50), encoding="utf-8")
+            table = search({"agent": "paper", "scenarios": str(games), "games": 5}, trials=trials, jobs=1)
         end = table.iloc[-1]
         whole, outside = 1000 * end.cpu / end.trials, 1000 * (end.cpu - end.games) / end.trials
         early = table.memory[len(table) // 10]
@@ -123,13 +128,19 @@ def dask():
     """The scheduler runs in this process, so its CPU time is counted with the coordinator's."""
     from distributed import LocalCluster
 
-    for games, population in ((32, 32), (128, 32)):
-        study = {"agent": "paper", "games": games, "population": population, "trials": 3 * population}
-        local = search(study, jobs=1).diff().iloc[-1]
-        with LocalCluster(n_workers=2, threads_per_worker=4, host="127.0.0.1", dashboard_address="127.0.0.1:0") as c:
-            remote = search(study, dask=c.scheduler_address).diff().iloc[-1]
-        print(f"{population} trials of {games} games: {local.games:.2f} s of games a generation")
-        print(f"  coordinator alone {local.cpu - local.games:.3f} s; with a scheduler and 16 tasks {remote.cpu:.3f} s")
+    study = {"agent": "paper", "games": 16, "trials": 160}
+    local = search(study, jobs=1).diff().iloc[2:].mean()
+    with LocalCluster(n_workers=1, threads_per_worker=16, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        remote = search(study, dask=cluster.scheduler_address).diff().iloc[2:].mean()
+        began = time.process_time()
+        time.sleep(3.0)
+        idling = (time.process_time() - began) / 3.0
+    own = local.cpu - local.games
+    task = (remote.cpu - idling * remote.wall - own) / 32
+    print(
+        f"A generation of 32 trials of 16 games: {local.games:.2f} s of games, {1000 * own:.0f} ms in the coordinator"
+    )
+    print(f"  and {1000 * task:.1f} ms of the coordinator's and the scheduler's CPU for each of 32 Dask tasks")
 
 
 if __name__ == "__main__":

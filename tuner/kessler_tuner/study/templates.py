@@ -72,9 +72,10 @@ def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
         "agent.toml": AGENT_NOTES + agent_path.read_text(encoding="utf-8"),
         "space.toml": space_text(Space(read_agent(agent_path), source.space()[0])),
     }
-    if source.settings.cost:
-        code = source.settings.cost.partition(":")[0]
-        texts[code] = (source.home / code).read_text(encoding="utf-8")
+    rivals = [rival for part in source.settings.parts.values() for rival in part.rivals or ()]
+    for spec in [source.settings.cost or "", *source.settings.rivals, *rivals]:
+        if (source.home / (file := spec.partition(":")[0])).is_file():
+            texts[file] = (source.home / file).read_text(encoding="utf-8")
     if taken := [name for name in texts if (folder / name).exists()]:
         raise InputError("This file is already there. Give another folder, or move it away.", str(folder / taken[0]))
     for name, text in texts.items():
