@@ -180,16 +180,18 @@ class TestMarksmen:
         team = play(replace(scene([rock(200, 600, 3, speed=60, angle=20)], 15.0), frequency=frequency))
         assert (team.asteroids_hit, team.shots_fired, team.deaths) == (13, 13, 0)
 
-    def test_it_mines_a_crowd_and_leaves_in_time(self, play):
-        cluster = [rock(490 + n, 550, 3) for n in range(20)]
-        team = play(scene(cluster, 5.0, mines_remaining=1))
-        assert team.asteroids_hit > team.bullets_hit + 10
-        assert team.deaths == 0
-
     def test_it_rams_once_it_has_nothing_else(self, play):
         scenario = scene([rock(800, 400), rock(200, 200)], 20.0)
         team = play(replace(scenario, arguments={**scenario.arguments, "ammo_limit_multiplier": 0.5}))
         assert (team.shots_fired, team.asteroids_hit) == (1, 2)
+
+
+def test_the_champion_mines_a_crowd_and_leaves_in_time():
+    crowd = [rock(490 + n, 550, 3) for n in range(20)]
+    champion = FuzzyController(read_agent(BUILT_IN_AGENTS["champion"]))
+    team = run_game(scene(crowd, 5.0, mines_remaining=1), [champion]).teams[0]
+    assert team.asteroids_hit > team.bullets_hit + 10
+    assert team.deaths == 0
 
 
 def test_only_the_senses_that_rules_read_are_measured():

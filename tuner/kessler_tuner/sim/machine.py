@@ -67,10 +67,11 @@ def infer_batch(rules: RuleBase, columns: Mapping[str, ArrayLike]) -> dict[str, 
     """Each system's output for a table of cases, from the compiled code."""
     layouts = rules.program.layouts
     reads = [(row, columns[name]) for layout in layouts.values() for name, row in layout.inputs.items()]
-    input_rows, inputs = np.array([row for row, _ in reads]), np.array([column for _, column in reads], dtype=float)
+    input_rows, cases = np.array([row for row, _ in reads], dtype=np.int64), max(map(np.size, columns.values()))
+    inputs = np.array([column for _, column in reads], dtype=float).reshape(len(reads), cases)
     output_rows, outputs = (
         np.array([each.output for each in layouts.values()]),
-        np.empty((len(layouts), inputs.shape[1])),
+        np.empty((len(layouts), cases)),
     )
     sheet = np.zeros((rules.program.rows, SHEET_WIDTH))
     infer_table(np.array(rules.program.steps, STEP), sheet, input_rows, inputs, output_rows, outputs)

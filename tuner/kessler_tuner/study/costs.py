@@ -198,16 +198,13 @@ class Examples(Costed):
 
 def output_errors(task: tuple[Sequence[Agent], dict[str, list[float]]]) -> Floats:
     """By agent, output and row. Where no rule fires and there is no default, the error is the whole range."""
+    from kessler_tuner.sim.machine import infer_batch  # Numba takes a second to import.
+
     agents, rows = task
     errors = []
     for agent in agents:
-        rules = RuleBase(agent.systems)
-        sheet = rules.run(rows)
+        outputs = infer_batch(RuleBase(agent.systems), rows)
         errors.append(
-            [
-                np.subtract(sheet[rules.program.layouts[s.name].output], rows[s.name]) / (s.output.high - s.output.low)
-                for s in agent.systems
-                if s.name in rows
-            ]
+            [(outputs[s.name] - rows[s.name]) / (s.output.high - s.output.low) for s in agent.systems if s.name in rows]
         )
     return np.asarray(100.0 * np.nan_to_num(np.abs(errors), nan=1.0))
