@@ -71,7 +71,7 @@ def conclude(study: Study, search: Search, announce: Callable[[str], object]) ->
         winner, pruned = finalists[0], []
 
     announce("Weighing the rules")
-    worth = worths(problem, winner.agent, WORTH, games)
+    worth = worths(problem, winner.agent, WORTH, min(games, VALIDATION.most))  # It is only reported.
     firing = problem.firing(winner.agent, test_games)
     announce("Testing")
     test = problem.test(space.agent, winner.agent, test_games)
