@@ -82,7 +82,7 @@ def test_the_tipper_of_jfuzzylogic_reproduces_its_table():
 
 @needs_fuzzylite
 @pytest.mark.parametrize("format", FORMATS)
-@pytest.mark.parametrize("name", ["paper", "paper-mamdani", "marksman"])
+@pytest.mark.parametrize("name", ["paper", "paper-mamdani", "marksman", "champion"])
 def test_fuzzylite_agrees_on_the_built_in_agents(name, format, tmp_path):
     for system in load_agent(name).systems:
         columns, span = inputs_for(system, 100), system.output.high - system.output.low
@@ -103,6 +103,9 @@ def test_fuzzylite_agrees_on_any_system(format, tmp_path):
             system = replace(system, aggregation="sum" if system.inference == "tsk" else "max")
         columns = inputs_for(system, 20)
         theirs = fuzzylite(exported(system, tmp_path / f"rules.{format}"), columns)
+        if system.inference == "mamdani":  # Where the terms that fire lie outside the range, fuzzylite divides by zero.
+            default = np.clip(system.output.default, 0, 10) if system.output.clamp else system.output.default
+            theirs = np.nan_to_num(theirs, nan=default)
         assert theirs == pytest.approx(outputs(system, columns), abs=1e-3 if system.centroid == "exact" else 1e-6)
 
     check()
