@@ -106,7 +106,9 @@ def test_fuzzylite_agrees_on_any_system(format, tmp_path):
         if system.inference == "mamdani":  # Where the terms that fire lie outside the range, fuzzylite divides by zero.
             default = np.clip(system.output.default, 0, 10) if system.output.clamp else system.output.default
             theirs = np.nan_to_num(theirs, nan=default)
-        assert theirs == pytest.approx(outputs(system, columns), abs=1e-3 if system.centroid == "exact" else 1e-6)
+        ours, strengths = map(np.array, RuleBase([system]).evaluate(columns)[system.name])
+        firm = ~((strengths > 0) & (strengths < 1e-6)).any(axis=0)  # fuzzylite counts a fainter rule as not fired.
+        assert np.array(theirs)[firm] == pytest.approx(ours[firm], abs=1e-3 if system.centroid == "exact" else 1e-6)
 
     check()
 
