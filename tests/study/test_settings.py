@@ -70,6 +70,14 @@ def test_init_takes_a_built_in_agent_too(here, name):
     assert prepared(init("mine", name)[0]).space.agent == read_agent(BUILT_IN_AGENTS[name])
 
 
+def test_init_copies_an_agent_that_lies_beside_a_built_in_study(here, monkeypatch):
+    (here / "agents").mkdir()
+    shutil.copy(BUILT_IN_AGENTS["marksman"], here / "agents" / "start.toml")
+    (here / "beside.toml").write_text('agent = "agents/start.toml"', encoding="utf-8")
+    monkeypatch.setitem(BUILT_IN_STUDIES, "beside", here / "beside.toml")
+    assert prepared(init("mine", "beside")[0]).space.agent == read_agent(BUILT_IN_AGENTS["marksman"])
+
+
 def test_the_bounds_that_init_lists_can_be_uncommented(here):
     study, _, space = init("mine", "paper")
     space.write_text(space.read_text(encoding="utf-8").replace('# "', '"'), encoding="utf-8")

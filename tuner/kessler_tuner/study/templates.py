@@ -12,7 +12,7 @@ from kessler_agent.errors import InputError, resolve_name
 from kessler_agent.files import BUILT_IN_AGENTS, read_agent
 from kessler_agent.fuzzy.definition import plain_number
 from kessler_spaces.space import Space
-from kessler_tuner.study.settings import BUILT_IN_STUDIES, DEFAULT_STUDY, read_study
+from kessler_tuner.study.settings import BUILT_IN_STUDIES, DEFAULT_STUDY, Study, read_study
 
 # For each key: what it means, and an example for when the built-in does not set it.
 STUDY_KEYS = {
@@ -64,7 +64,7 @@ def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
     name = resolve_name(study, {**BUILT_IN_STUDIES, **BUILT_IN_AGENTS}, "built-in study or agent")
     source = read_study(name if name in BUILT_IN_STUDIES else study_for(name), {})
     assert source.origin is not None
-    agent_path = BUILT_IN_AGENTS[source.settings.agent if name in BUILT_IN_STUDIES else name]
+    agent_path = agent_file(source) if name in BUILT_IN_STUDIES else BUILT_IN_AGENTS[name]
     table = read_data(source.origin) | {"name": folder.resolve().name, "agent": "agent.toml", "space": "space.toml"}
     keys = {key: each for key, each in STUDY_KEYS.items() if source.settings.plays or key not in GAME_KEYS}
     texts = {
@@ -82,11 +82,16 @@ def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
     return [folder / name for name in texts]
 
 
+def agent_file(study: Study) -> Path:
+    """A built-in study's agent is built in too, or is a file under studies/agents."""
+    return BUILT_IN_AGENTS.get(study.settings.agent) or study.home / str(study.settings.agent)
+
+
 def study_for(agent: str) -> str:
     """A built-in study whose own agent has the same policy."""
     policy = read_agent(BUILT_IN_AGENTS[agent]).policy
     studies = sorted(BUILT_IN_STUDIES, key=lambda name: name != DEFAULT_STUDY)
-    return next(x for x in studies if read_agent(BUILT_IN_AGENTS[read_study(x, {}).settings.agent]).policy == policy)
+    return next(x for x in studies if read_agent(agent_file(read_study(x, {}))).policy == policy)
 
 
 def commented(title: str, table: Mapping[str, Any], keys: Mapping[str, tuple[str, str | None]]) -> str:
