@@ -8,7 +8,7 @@ from pydantic import AllowInfNan, Field, StrictFloat, field_validator
 
 from kessler_agent.agent import FORMAT_VERSION, Agent, agent_from_table, agent_to_table
 from kessler_agent.documents import Caseless, FormatVersion, Section, read_data, validate, write_text
-from kessler_agent.errors import located
+from kessler_agent.errors import InputError, located
 from kessler_agent.fuzzy.definition import Table
 
 BUILT_IN_AGENTS = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.toml"))}
@@ -78,6 +78,8 @@ def check_agent(table: object, name: str = "agent") -> Agent:
 
 def read_agent(path: Path) -> Agent:
     with located(path):
+        if path.suffix.lower() in (".fll", ".fis", ".fcl"):
+            raise InputError(f"Convert it first: kessler-tuner import {path} --out {path.stem}.toml")
         return check_agent(read_data(path), path.stem)
 
 

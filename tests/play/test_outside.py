@@ -78,6 +78,18 @@ def test_two_controllers_keep_their_own_modules_and_data_and_print_nothing(tmp_p
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_controller_that_wraps_its_own_output_can_print(tmp_path):
+    top = "import io, sys\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding='utf-8')"
+    assert shots(controller(tmp_path, 'print("→"); return 0, 0, game["frame"] == 3', top)) == 1
+
+
+def test_a_file_alone_means_the_class_that_it_defines_whatever_its_name(tmp_path):
+    controller(tmp_path, "return 0, 0, False")
+    source = "from mine import Mine\nclass Second:\n    def actions(self, ship, game): return 0, 0, game.frame == 3"
+    (tmp_path / "entry v1.2.py").write_text(source, encoding="utf-8")
+    assert shots(tmp_path / "entry v1.2.py") == 1
+
+
 def test_a_controller_in_a_package_imports_from_above(tmp_path):
     top = "from ..shared import FRAME\nfrom team.shared import FRAME as SAME"
     spec = controller(tmp_path / "team" / "ships", 'return 0, 0, game["frame"] == FRAME == SAME, False', top)
@@ -123,6 +135,8 @@ def test_a_controllers_random_draws_repeat(tmp_path):
         ({"attributes": "tunable = {'gap': (0, 1)}"}, "Give gap its starting value"),
         ({"attributes": "tunable = {'gap': (0, 1)}; gap = 2"}, "gap is 2"),
         ({"attributes": "rule_base = 'absent.toml'"}, r"absent\.toml: The file cannot be read"),
+        ({"attributes": "rule_base = 'rules.fis'"}, "Convert it first"),
+        ({"attributes": "def __init__(self, genes, *more, log=None): pass"}, r"give a default to: genes\.$"),
     ],
 )
 def test_a_controller_that_cannot_load_is_bad_input(changes, message, tmp_path):

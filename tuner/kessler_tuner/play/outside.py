@@ -8,9 +8,10 @@ Class attributes say what a study may tune. A subclass that holds a trial's valu
         lead = 1.0
 """
 
+import inspect
 import time
 from dataclasses import dataclass, field, replace
-from functools import cache
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,7 +24,7 @@ from kessler_agent.files import read_agent
 from kessler_agent.fuzzy.definition import plain_number
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_tuner.play.adapter import Adapter
-from kessler_tuner.play.user_code import START_SECONDS, UserFile
+from kessler_tuner.play.user_code import START_SECONDS, UserFile, user_file
 
 HANG_SECONDS = 5.0  # For one frame, unless the class sets `hang_seconds`.
 
@@ -52,7 +53,7 @@ class Outside:
 
     @property
     def file(self) -> UserFile:
-        return run_once(self.path, self.path.stat().st_mtime_ns if self.path.exists() else 0)
+        return user_file(self.path)
 
     def build(self) -> "Guarded":
         """A new controller for one game."""
@@ -90,16 +91,10 @@ class Guarded:
         return answer
 
 
-@cache
-def run_once(path: Path, modified: int) -> UserFile:
-    """A file runs once in each process, as in a competition, and again if it is edited."""
-    return UserFile(path)
-
-
 def load_outside(path: Path, class_name: str) -> Outside:
-    """Run the file, and read what the class declares. With no name, it is the only one that is no other's base."""
+    """Run the file, and read what the class declares. With no name, it is the file's only controller."""
     with located(path):
-        module = Outside(path.resolve(), class_name, "").file.module
+        module = user_file(path.resolve()).module
         classes = {
             name: value
             for name, value in vars(module).items()
@@ -107,9 +102,8 @@ def load_outside(path: Path, class_name: str) -> Outside:
         }
         if not classes:
             raise InputError("No class here has an actions method. Give the file that defines the controller.")
-        last = [
-            name for name, each in classes.items() if not any(each in other.__mro__[1:] for other in classes.values())
-        ]
+        own = {name: each for name, each in classes.items() if each.__module__ == module.__name__} or classes
+        last = [name for name, each in own.items() if not any(each in other.__mro__[1:] for other in own.values())]
         if not class_name and len(last) > 1:
             raise InputError(f"Name the class after a colon. Use one of: {', '.join(classes)}.")
         class_name = resolve_name(class_name or last[0], classes, "controller class")
@@ -118,6 +112,8 @@ def load_outside(path: Path, class_name: str) -> Outside:
 
 
 def describe(controller: type, outside: Outside) -> Outside:
+    if needed := needed_arguments(controller):
+        raise InputError(f"A controller is built with no arguments. In __init__, give a default to: {needed}.")
     given = {key: getattr(controller, key) for key in Declarations.model_fields if hasattr(controller, key)}
     if not isinstance(given.get("rule_base"), str | Path):
         given.pop("rule_base", None)  # It is the controller's own, as in a file that we exported.
@@ -125,11 +121,20 @@ def describe(controller: type, outside: Outside) -> Outside:
     constants = {}
     for name, (low, high) in declared.tunable.items():
         value = getattr(controller, name, None)
-        if not isinstance(value, int | float) or not name.isidentifier():
+        if not isinstance(value, Real) or not name.isidentifier():
             raise InputError(f"Give {name} its starting value in the class: {name} = {(low + high) / 2:g}", "tunable")
-        if not low <= value <= high or low == high:
-            raise InputError(f"{name} is {value:g}. Give a lower and then a higher bound, around that.", "tunable")
-        constants[name] = float(value)
+        constants[name] = start = float(value)
+        if not low <= start <= high or low == high:
+            raise InputError(f"{name} is {start:g}. Give a lower and then a higher bound, around that.", "tunable")
     systems = read_agent(outside.path.parent / declared.rule_base).systems if declared.rule_base else ()
     agent = Agent(outside.class_name, systems, constants=constants) if systems or constants else None
     return replace(outside, agent=agent, bounds=declared.tunable, hang_seconds=declared.hang_seconds)
+
+
+def needed_arguments(controller: type) -> str:
+    try:
+        parameters = inspect.signature(controller).parameters.values()
+    except ValueError:  # A compiled class may have no signature.
+        return ""
+    named = [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    return ", ".join(each.name for each in named if each.default is each.empty)

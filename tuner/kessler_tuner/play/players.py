@@ -56,8 +56,6 @@ def find(spec: AgentSpec) -> Player:
         return read_agent(BUILT_IN_AGENTS[spec.lower()])
     if controller := CONTROLLER.fullmatch(str(spec)):
         return load_outside(Path(controller[1]), controller[2] or "")
-    if path.suffix.lower() in (".fll", ".fis", ".fcl"):
-        raise InputError(f"Convert it first: kessler-tuner import {path} --out {path.stem}.toml", str(spec))
     if path.is_dir():
         if not (path / "best.toml").exists():
             raise InputError("This folder has no best.toml. Give the folder of a study that has finished.", str(spec))

@@ -1,6 +1,7 @@
 """Running a user's Python file: with its own imports and folder, in silence, and never for ever."""
 
 import ctypes
+import io
 import itertools
 import os
 import random
@@ -14,7 +15,7 @@ from importlib import import_module
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from types import ModuleType
-from typing import Any, TextIO, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from kessler_agent.documents import MAX_FILE_BYTES
 from kessler_agent.errors import InputError
 
 START_SECONDS = 60.0  # To run a file, or to build a controller.
+MISSING_MODULE = "Install it in the Python that runs kessler-tuner, or run kessler-tuner in the folder that holds it."
 
 Result = TypeVar("Result")
 Outcome = tuple[Any, BaseException | None]
@@ -88,8 +90,9 @@ class UserFile:
         # A package of its own makes relative imports work, and keeps the file's name from clashing with any other.
         self.package = ModuleType(f"_user_{next(self.numbers)}")
         self.package.__path__ = [str(top)]
-        self.module = ModuleType(".".join([self.package.__name__, *self.path.parent.relative_to(top).parts, path.stem]))
-        self.module.__file__, self.module.__package__ = str(self.path), self.module.__name__.rpartition(".")[0]
+        parents = [self.package.__name__, *self.path.parent.relative_to(top).parts]
+        self.module = ModuleType(".".join([*parents, path.stem.replace(".", "_")]))
+        self.module.__file__, self.module.__package__ = str(self.path), ".".join(parents)
         try:
             if self.path.stat().st_size > MAX_FILE_BYTES:
                 raise InputError(f"The file is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
@@ -151,8 +154,18 @@ class UserFile:
             frames = traceback.extract_tb(error.__traceback__)
             lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
             place = f"line {lines[-1]}" if lines else ""
-            fix = ". Install it in the Python that runs kessler-tuner." if type(error) is ModuleNotFoundError else ""
+            fix = f". {MISSING_MODULE}" if type(error) is ModuleNotFoundError else ""
             raise InputError(f"Running it raised {type(error).__name__}: {error}{fix}".strip(), place) from None
+
+
+def user_file(path: Path) -> UserFile:
+    """A file runs once in each process, as in a competition, and again if it is edited."""
+    return run_once(path, path.stat().st_mtime_ns if path.exists() else 0)
+
+
+@cache
+def run_once(path: Path, modified: int) -> UserFile:
+    return UserFile(path)
 
 
 @contextmanager
@@ -168,6 +181,15 @@ def seeded(seed: int) -> Iterator[None]:
         np.random.set_state(states[1])
 
 
-@cache
-def nowhere() -> TextIO:
-    return Path(os.devnull).open("w", encoding="utf-8", errors="replace")
+class Drain(io.BytesIO):
+    """Keeps nothing, and stays open: code that wraps `sys.stdout.buffer` anew would close it with the old wrapper."""
+
+    def write(self, data: Any) -> int:
+        return len(data)
+
+    def close(self) -> None:
+        pass
+
+
+def nowhere() -> io.TextIOWrapper:
+    return io.TextIOWrapper(Drain(), encoding="utf-8", errors="replace")

@@ -14,9 +14,8 @@ import numpy as np
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located
 from kessler_agent.fuzzy.evaluation import RuleBase
-from kessler_tuner.play.outside import run_once
 from kessler_tuner.play.parcels import Parcel, pack, unpack
-from kessler_tuner.play.user_code import UserFile
+from kessler_tuner.play.user_code import user_file
 from kessler_tuner.play.workers import DIED, Workers
 from kessler_tuner.study.measures import SCORE
 from kessler_tuner.study.problem import Draw, Problem, digest, hold_out, too_few
@@ -109,10 +108,6 @@ def send_for(cost: Any, folder: Path) -> Cost:
     if not callable(cost):
         raise InputError('Give a function, as "file.py:function" or "module:function".')
     return cost  # type: ignore[no-any-return]
-
-
-def user_file(path: Path) -> UserFile:
-    return run_once(path, path.stat().st_mtime_ns if path.exists() else 0)
 
 
 def load_cost(cost: Cost) -> Callable[..., Any]:
