@@ -21,8 +21,8 @@ def few_checks(monkeypatch):
     monkeypatch.setattr(scikit_fuzzy, "CHECKS", 30)
 
 
-def control(term=None, rule=None, **output):
-    x, z, y = ctrl.Antecedent(X, "x"), ctrl.Antecedent(X, "z"), ctrl.Consequent(X, "y", **output)
+def control(term=None, rule=None, universe=X, **output):
+    x, z, y = ctrl.Antecedent(universe, "x"), ctrl.Antecedent(X, "z"), ctrl.Consequent(X, "y", **output)
     for variable in (x, z, y):
         variable.automf(names=["low", "mid", "high"])
     if term is not None:
@@ -41,6 +41,19 @@ def test_a_triangle_or_trapezoid_is_recovered_even_between_the_universes_points(
     found = import_agent(control(sample(X, corners))).system().inputs[0].terms["mid"]
     fine = np.linspace(0, 10, 999)
     assert sample(fine, found) == pytest.approx(sample(fine, corners), abs=1e-8)
+
+
+def test_a_triangle_in_radians_stays_a_triangle():
+    angles = np.arange(-math.pi, math.pi, 0.1)
+    converted = import_agent(control(fuzz.trimf(angles, [-math.pi / 6, 0, math.pi / 6]), universe=angles))
+    assert converted.system().inputs[0].terms["mid"] == (pytest.approx(-math.pi / 6), 0, pytest.approx(math.pi / 6))
+
+
+def test_a_corner_that_a_coarse_universe_cuts_off_is_reported(caplog):
+    steps = np.arange(11)
+    with caplog.at_level(logging.INFO):
+        import_agent(control(fuzz.trimf(steps, [0, 2.5, 5]), universe=steps))
+    assert '"mid" of "x" has a corner between its universe\'s points. scikit-fuzzy cuts 0.20' in caplog.text
 
 
 def test_a_curved_shoulder_is_approximated_and_its_error_reported(caplog):
@@ -68,7 +81,7 @@ def test_connectives_and_weights_carry_over():
     [
         ({"defuzzify_method": "mom"}, 'method "mom"'),
         ({"term": np.abs(np.sin(X))}, 'The term "mid" of "x"'),
-        ({"term": np.zeros_like(X)}, 'The term "mid" of "x"'),
+        ({"term": np.zeros(3), "universe": np.arange(3)}, "holds 0 of its universe's 3 points.*finer step"),
         ({"rule": lambda x, z, y: ctrl.Rule(x["low"] & z["low"], y["low"], and_func=np.add)}, "This AND function"),
     ],
 )

@@ -17,12 +17,15 @@ from kessler_agent.files import check_agent
 from kessler_agent.fuzzy.centroid import membership
 from kessler_agent.fuzzy.definition import Table
 from kessler_agent.fuzzy.evaluation import RuleBase
-from kessler_agent.fuzzy.model import And, Antecedent, Is, Not, Or, Rule
+from kessler_agent.fuzzy.model import And, Antecedent, Is, Not, Or, Rule, trapezoid
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_tuner.exchange.reading import unsupported, without_others_inputs
 from kessler_tuner.play.user_code import START_SECONDS, UserFile
 
 EXACT = 1e-6  # A degree of membership that is only rounding error.
+CURVED = 0.0005  # A term that no trapezoid comes this close to gets a notice.
+NOTABLE_CUT = 0.1  # So does one that loses this much to a coarse universe.
+FEWEST_POINTS = 3  # Of its universe, that a term must hold to show its shape.
 WORST_FIT = 0.15  # A term that no trapezoid comes this close to is refused.
 CHECKS = 500  # Inputs at which the two systems are compared.
 # What each operator makes of the degrees 0.5 and 0.25.
@@ -91,15 +94,31 @@ def antecedent(node: Any) -> Antecedent:
 
 
 def variable_table(variable: Any) -> Table:
-    universe = np.array([tidy(x) for x in variable.universe])
+    universe = np.asarray(variable.universe, dtype=float)
     terms = {}
     for label, term in variable.terms.items():
-        terms[str(label)], error = fit(universe, np.asarray(term.mf, dtype=float))
+        name, degrees = f'The term "{label}" of "{variable.label}"', np.asarray(term.mf, dtype=float)
+        corners, error = fit(universe, degrees)
+        if not error <= WORST_FIT and (held := np.count_nonzero(degrees)) < FEWEST_POINTS:
+            fix = (
+                "Give the universe a finer step, as with np.linspace(low, high, 201), and check that it spans the term"
+            )
+            raise unsupported(f"{name}, which holds {held} of its universe's {len(universe)} points,", fix)
         if not error <= WORST_FIT:
-            raise unsupported(f'The term "{label}" of "{variable.label}", unlike any trapezoid,', "Use trimf or trapmf")
-        if error > EXACT:
-            log.info('"%s" IS "%s" now has straight sides, at most %.3f from its curve.', variable.label, label, error)
-    return {"range": universe[[0, -1]].tolist(), "terms": terms}
+            raise unsupported(f"{name}, unlike any trapezoid,", "Use trimf or trapmf")
+        if error > CURVED:
+            log.info("%s now has straight sides, at most %.3f from its curve.", name, error)
+        elif (cut := cut_off(corners, universe, degrees)) > NOTABLE_CUT:
+            log.info("%s has a corner between its universe's points. scikit-fuzzy cuts %.2f off it.", name, cut)
+        terms[str(label)] = corners
+    return {"range": [tidy(universe[0]), tidy(universe[-1])], "terms": terms}
+
+
+def cut_off(corners: list[float], x: Samples, y: Samples) -> float:
+    """How far a term's corners are from the lines that scikit-fuzzy draws between the universe's points."""
+    inside = [corner for corner in corners if x[0] < corner < x[-1]]
+    ours = [membership(corner, *trapezoid(tuple(corners))) for corner in inside]
+    return float(np.abs(ours - np.interp(inside, x, y)).max(initial=0.0))
 
 
 def fit(x: Samples, y: Samples) -> Fit:
@@ -127,7 +146,7 @@ def fit(x: Samples, y: Samples) -> Fit:
         best = minimize(lambda values: error(moved(values)), corners[moving], method="Nelder-Mead", options=options).x
         corners = moved(np.round(best, 2 - math.floor(math.log10(step))))
     points = sorted(map(tidy, corners))
-    return Fit(points[:2] + points[3:] if points[1] == points[2] else points, error(points))
+    return Fit(points[:2] + points[3:] if points[1] == points[2] else points, error(corners))
 
 
 def side(x: Samples, y: Samples, top: int) -> list[float]:
