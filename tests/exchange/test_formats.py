@@ -168,6 +168,8 @@ def test_a_file_as_people_save_it_means_the_same(format, resave, tmp_path):
         ("fll", "General", "Highest 2", "activation: Highest 2"),
         ("fll", "conjunction: Minimum", "conjunction: EinsteinProduct", "EinsteinProduct"),
         ("fis", "'trimf',[0 250 600]", "'gbellmf',[1 2 3]", '[Input1], MF2: The shape "gbellmf"'),
+        ("fis", "'trimf',[0 250 600]", "'function',[sin(x)]", 'The shape "function"'),
+        ("fis", "[Output1]", "[Output1]\nLockPrevious=1", "LockPrevious=1 cannot"),
         ("fis", "'centroid'", "'mom'", 'The DefuzzMethod "mom"'),
         ("fis", "0 1 0, 3", "0 1 0, -3", 'The NOT on "favorability"'),
         ("fis", "0 1 0, 3", "0 1.2 0, 3", 'The hedge on "size"'),
@@ -255,6 +257,19 @@ def test_each_output_is_a_system_with_the_files_own_aggregation(aggregation, exp
     assert list(infer(path, {"x": 0.5}).outputs) == ["y"]
     beyond = infer(path, {"x": -3, "w": -1}).outputs  # A ramp stays at one, and a triangle does not.
     assert beyond["y"] == 0 and math.isnan(beyond["z"])
+
+
+def test_a_fis_file_as_fuzzylite_writes_it_has_its_own_keys_and_empty_operators(tmp_path):
+    (path := tmp_path / "lamp.fis").write_text(
+        """[System]\nType='sugeno'\nNumInputs=1\nNumOutputs=1\nNumRules=1
+        AndMethod=''\nOrMethod=''\nDefuzzMethod='wtaver'
+        [Input1]\nEnabled=1\nName='x'\nRange=[0 1]\nNumMFs=1\nMF1='high':'rampmf',[0 1]
+        [Output1]\nEnabled=1\nName='y'\nRange=[0 1]\nDefault=nan\nLockPrevious=0\nLockRange=1
+        NumMFs=1\nMF1='steep':'linear',[2 0]
+        [Rules]\n1.000 , 1.000 (1.000) : 1""",
+        encoding="utf-8",
+    )
+    assert [infer(path, {"x": x}).outputs["y"] for x in (0.25, 0.75)] == [0.5, 1.0]
 
 
 def test_standard_fcl_has_paired_operators_and_several_conclusions(tmp_path):

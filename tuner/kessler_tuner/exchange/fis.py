@@ -44,6 +44,7 @@ OPERATORS = {
 }
 SHAPES = {"trimf": "Triangle", "trapmf": "Trapezoid", "constant": "Constant", "linear": "Linear"}
 SHAPES |= {"linsmf": "Ramp", "linzmf": "Ramp", "rampmf": "Ramp", "rectmf": "Rectangle"}
+ONLY_VALUES = {"Enabled": "1", "LockPrevious": "0"}  # Of keys that fuzzylite adds to a variable.
 TERM = re.compile(r"'(.*)'\s*:\s*'(\w+)'\s*,\s*\[(.*)\]")
 RULE = re.compile(r"([^()]*)\(([^()]*)\)\s*:\s*(\S+)")
 
@@ -61,7 +62,8 @@ def read(text: str) -> Parts:
         # MATLAB adds a Sugeno system's rules, whatever the file says of implication and aggregation.
         settings: Table = {"inference": inference}
         for key, (name, words) in list(OPERATORS.items())[: 2 if inference == "tsk" else 4]:
-            settings[key] = choose(needed(header, name), words, name)
+            if word := needed(header, name):  # fuzzylite leaves an unused operator empty.
+                settings[key] = choose(word, words, name)
         if inference == "mamdani":
             settings.update(centroid="points", samples=SAMPLES)
         counts = {kind: needed(header, f"Num{kind}s") for kind in ("Input", "Output", "Rule")}
@@ -123,7 +125,11 @@ def check_count(key: str, stated: str, found: int) -> None:
 
 def read_variable(keys: dict[str, str], parts: Parts, kind: str) -> Table:
     ends = read_numbers(needed(keys, "Range").strip("[]").replace(",", " "))
-    variable: Table = {"range": ends, "clamp": False, "terms": {}}
+    clamp = choose(keys.pop("lockrange", "0"), {"0": False, "1": True}, "LockRange")
+    variable: Table = {"range": ends, "clamp": clamp, "terms": {}}
+    for name, usual in ONLY_VALUES.items():
+        if (value := keys.pop(name.lower(), usual)) != usual:
+            raise unsupported(f"{name}={value}", f"Use {name}={usual}")
     if kind == "Output" and "default" in keys:
         variable["default"] = read_one_number(keys.pop("default"))
     stated = needed(keys, "NumMFs")
@@ -131,8 +137,9 @@ def read_variable(keys: dict[str, str], parts: Parts, kind: str) -> Table:
         with located(key.upper()):
             if not (term := TERM.fullmatch(keys.pop(key))):
                 raise InputError("Write a term as 'name':'trimf',[0 1 2].")
+            shape = choose(term[2], SHAPES, "shape")
             numbers = read_numbers(term[3].replace(",", " "))[:: -1 if term[2].lower() == "linzmf" else 1]
-            add_term(variable, term[1].strip(), parts.term(choose(term[2], SHAPES, "shape"), numbers))
+            add_term(variable, term[1].strip(), parts.term(shape, numbers))
     check_count("NumMFs", stated, len(variable["terms"]))
     if keys:
         raise unsupported(f'The key "{next(iter(keys))}"', "Remove it")
