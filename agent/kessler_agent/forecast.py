@@ -2,7 +2,20 @@
 
 import math
 
-from kessler_agent.geometry import TINY, contact, frame_end, greater, lesser, padded, small, time_to_edge
+from kessler_agent.geometry import (
+    BLOCK,
+    TINY,
+    contact,
+    first_bits,
+    frame_end,
+    greater,
+    lesser,
+    lowest_bit,
+    on_course,
+    padded,
+    small,
+    time_to_edge,
+)
 from kessler_agent.mind import (
     NOBODY,
     OWN_BULLET,
@@ -86,33 +99,47 @@ def first_hit(
     bodies: Bodies, first: int, world: World, x: float, y: float, vx: float, vy: float, overtaking: bool
 ) -> tuple[float, int]:
     """When a bullet first hits a body from `first` on, and which, or -1. One that overtakes may hit a claimed body."""
-    first = small(first)
-    for k in range(padded(bodies.count - first)):
-        i = first + k
-        moment = hit_time(bodies, i, x, y, vx, vy)
-        ends = bodies.ends[i]
-        bodies.scratch[i] = moment if ends == NEVER or (overtaking and moment < ends) else NEVER
     leaves = lesser(time_to_edge(x, vx, world.width), time_to_edge(y, vy, world.height))
     soonest, victim = frame_end(greater(leaves + TAIL_LAG, 0.0), world.dt), -1
-    for i in range(first, bodies.count):
-        if bodies.scratch[i] < soonest:
-            soonest, victim = bodies.scratch[i], i
+    for start in range(first, bodies.count, BLOCK):
+        count, marks = min(BLOCK, bodies.count - start), 0
+        for k in range(padded(count)):
+            i = small(start) + k
+            marks |= (may_hit(bodies, i, x, y, vx, vy, soonest) & (overtaking | (bodies.ends[i] == NEVER))) << k
+        marks = first_bits(marks, count)
+        while marks:
+            i = small(start) + lowest_bit(marks)
+            marks &= marks - 1
+            moment = hit_time(bodies, i, x, y, vx, vy, soonest)
+            if moment < lesser(soonest, bodies.ends[i]):
+                soonest, victim = moment, i
     return (soonest if victim >= 0 else NEVER), victim
 
 
-def hit_time(bodies: Bodies, i: int, x: float, y: float, vx: float, vy: float) -> float:
+def may_hit(bodies: Bodies, i: int, x: float, y: float, vx: float, vy: float, before: float) -> bool:
+    dx, dy, dvx, dvy = bodies.x[i] - x, bodies.y[i] - y, bodies.vx[i] - vx, bodies.vy[i] - vy
+    reach = bodies.size[i] * RADIUS_PER_SIZE + 0.5 * BULLET_LENGTH
+    ahead = dx * dvx + dy * dvy < PASSING * (dvx * dvx + dvy * dvy)
+    once_wrapped = on_course(dx + bodies.shift_x[i], dy + bodies.shift_y[i], dvx, dvy, reach)
+    return (ahead & on_course(dx, dy, dvx, dvy, reach)) | (once_wrapped & (bodies.wraps[i] < before))
+
+
+def hit_time(bodies: Bodies, i: int, x: float, y: float, vx: float, vy: float, before: float) -> float:
+    """When a bullet hits a body. It may say NEVER for a hit that is not `before` that time."""
     dx, dy, dvx, dvy = bodies.x[i] - x, bodies.y[i] - y, bodies.vx[i] - vx, bodies.vy[i] - vy
     radius, start, wraps = bodies.size[i] * RADIUS_PER_SIZE, bodies.born[i], bodies.wraps[i]
     shift_x, shift_y = bodies.shift_x[i], bodies.shift_y[i]
     speed_squared, closing, miss = dvx * dvx + dvy * dvy + TINY, -(dx * dvx + dy * dvy), dx * dvy - dy * dvx
     reach = (radius + 0.5 * BULLET_LENGTH) * (radius + 0.5 * BULLET_LENGTH) * speed_squared
-    end = wraps
+    end, short = wraps, closing - before * speed_squared
     if miss * miss > reach or not -PASSING * speed_squared < closing < (wraps + PASSING) * speed_squared:
         # They do not meet on this side of the map, so try once the body has wrapped.
         dx, dy, start, end = dx + shift_x, dy + shift_y, greater(start, wraps), NEVER
         miss = dx * dvy - dy * dvx
         if miss * miss > reach:
             return NEVER
+    elif short > 0.0 and short * short > 4.0 * reach:
+        return NEVER
     head_enters, head_leaves = contact(dx, dy, dvx, dvy, radius)
     tail_enters, tail_leaves = contact(dx + vx * TAIL_LAG, dy + vy * TAIL_LAG, dvx, dvy, radius)
     moment = greater(lesser(head_enters, tail_enters), start)

@@ -6,6 +6,7 @@ from kessler_agent.world import NEVER
 
 TINY = 1e-9
 ROUNDER = 1.5 * 2.0**52  # A sum this large keeps no fraction.
+BLOCK = 48  # Cases that a broad phase tests at a time. It marks those worth a closer look as the bits of one integer.
 
 
 def padded(count: int) -> int:
@@ -16,6 +17,15 @@ def padded(count: int) -> int:
 def small(index: int) -> int:
     """The same index. The mask proves to the compiler that sums of such are not negative, as vectorising needs."""
     return index & 0xFFFFFF
+
+
+def lowest_bit(bits: int) -> int:
+    return small((bits & -bits).bit_length() - 1)
+
+
+def first_bits(bits: int, count: int) -> int:
+    """A block's marks, without those of a padded loop's spare cases."""
+    return bits & ((1 << count) - 1)
 
 
 def frame_end(moment: float, dt: float) -> float:
@@ -67,6 +77,12 @@ def contact(x: float, y: float, vx: float, vy: float, reach: float) -> tuple[flo
         return NEVER, -NEVER
     root = math.sqrt(discriminant)
     return (closing - root) * scale, (closing + root) * scale
+
+
+def on_course(x: float, y: float, vx: float, vy: float, reach: float) -> bool:
+    """Whether that point's line passes within reach, which takes no root or division to tell."""
+    miss = x * vy - y * vx
+    return miss * miss <= reach * reach * (vx * vx + vy * vy)
 
 
 def first_contact(x: float, y: float, vx: float, vy: float, reach: float, start: float, end: float) -> float:

@@ -111,8 +111,13 @@ class Mind:
 
 
 class Probe(NamedTuple):
+    """A sense to measure into a row. With a gate, only while the reading in that row lies between the two bounds."""
+
     sense: int
     row: int
+    gate: int = -1
+    low: float = 0.0
+    high: float = 0.0
 
 
 class Stage(NamedTuple):

@@ -21,7 +21,7 @@ from kessler_agent.catalogue import (
 )
 from kessler_agent.fuzzy.inference import run_steps
 from kessler_agent.fuzzy.steps import Floats
-from kessler_agent.geometry import bearing, first_contact, greater, nearest_offset, padded, small
+from kessler_agent.geometry import bearing, first_contact, greater, lesser, nearest_offset, padded, small
 from kessler_agent.mind import (
     NOBODY,
     OWN_BULLET,
@@ -54,7 +54,10 @@ def appraise(
     """Run a stage on `cases` bodies from `first` on. Returns the sheet's row of results."""
     plan, settings, lanes = brain.stages[stage], brain.settings, padded(cases)
     for index in range(plan.first_probe, plan.last_probe):
-        sense, out = brain.probes[index].sense, brain.sheet[brain.probes[index].row]
+        probe = brain.probes[index]
+        sense, out = probe.sense, brain.sheet[probe.row]
+        if probe.gate >= 0 and not probe.low < brain.sheet[probe.gate][0] < probe.high:
+            continue
         if sense >= IMPACT:
             value = read_ship(sense, mind, world, ship, rival, settings)
             for i in range(lanes):
@@ -83,7 +86,7 @@ def best_of(count: int, zone: float, brain: Brain, mind: Mind, world: World, shi
     for first in range(0, count, width):
         cases = min(width, count - first)
         ranks = brain.sheet[appraise(RANK, first, cases, brain, mind, world, ship, rival)]
-        for i in range(cases):
+        for i in range(small(cases)):
             if ranks[i] > best_rank or not best_inside:
                 dx, dy = bodies.x[first + i] - ship.x, bodies.y[first + i] - ship.y
                 inside = dx * dx + dy * dy <= zone * zone
@@ -187,7 +190,7 @@ def read_lead(bodies: Bodies, rival: Ship, ready: float, first: int, cases: int,
 
 
 def sector_of(turn: float) -> int:
-    return min(int((turn + 180.0) * (SECTORS / 360.0)), SECTORS - 1)
+    return small(int(lesser((turn + 180.0) * (SECTORS / 360.0), SECTORS - 1.0)))
 
 
 def count_sectors(mind: Mind) -> None:
@@ -198,8 +201,11 @@ def count_sectors(mind: Mind) -> None:
     bodies, sectors = mind.bodies, mind.memory.sectors
     for s in range(SECTORS):
         sectors[s] = 0.0
+    for i in range(padded(bodies.count)):  # Apart from the sum, this needs no branches.
+        hits = hits_in(bodies.size[i])
+        bodies.scratch[i] = hits if bodies.taker[i] == NOBODY else 0.0
     for i in range(bodies.count):
-        sectors[sector_of(bodies.turn[i])] += hits_in(bodies.size[i]) if bodies.taker[i] == NOBODY else 0.0
+        sectors[sector_of(bodies.turn[i])] += bodies.scratch[i]
     before, sectors[SECTORS] = sectors[SECTORS - 1], sectors[0]
     for s in range(SECTORS):
         before, sectors[s] = sectors[s], before + sectors[s] + sectors[s + 1]

@@ -24,7 +24,21 @@ from kessler_agent.catalogue import (
     WILL_HIT,
 )
 from kessler_agent.forecast import position_at
-from kessler_agent.geometry import TINY, clamp, first_contact, greater, lesser, nearest_offset, padded, wrap
+from kessler_agent.geometry import (
+    BLOCK,
+    TINY,
+    clamp,
+    first_bits,
+    first_contact,
+    greater,
+    lesser,
+    lowest_bit,
+    nearest_offset,
+    on_course,
+    padded,
+    small,
+    wrap,
+)
 from kessler_agent.mind import NOBODY, Bodies, Mind, Settings
 from kessler_agent.world import (
     BLAST_RADIUS,
@@ -100,8 +114,7 @@ def remembered(sense: int, mind: Mind, world: World, ship: Ship, rival: Ship, se
 
 def survey(sense: int, bodies: Bodies, world: World, ship: Ship, rival: Ship, settings: Settings) -> float:
     if sense <= THREATS:
-        room = room_for(sense, bodies, world, ship, rival, settings)
-        return threatening_hits(bodies, settings.horizon) if sense == THREATS else room
+        return room_for(sense, bodies, world, ship, rival, settings)
     if sense <= MINE_SIDE:
         blast, side = next_blast(world, ship)
         return blast if sense == BLAST else side
@@ -111,7 +124,7 @@ def survey(sense: int, bodies: Bodies, world: World, ship: Ship, rival: Ship, se
 
 
 def room_for(sense: int, bodies: Bodies, world: World, ship: Ship, rival: Ship, settings: Settings) -> float:
-    """Seconds until the ship is harmed, in the manoeuvre that a sense asks about. Each body's time stays in scratch."""
+    """Seconds until the ship is harmed, in the manoeuvre that a sense asks about; for THREATS, those hits."""
     way = 1.0 if sense == ROOM_AHEAD else -1.0 if sense == ROOM_BEHIND else 0.0
     speed = 0.0 if sense == ROOM else clamp(ship.speed + way * settings.dodge_speed, -MAX_SPEED, MAX_SPEED)
     # A change of speed takes time. After it, the ship runs as if it had changed at once, from a little way back.
@@ -119,16 +132,10 @@ def room_for(sense: int, bodies: Bodies, world: World, ship: Ship, rival: Ship, 
     x, y = ship.x + ship.facing_x * (ship.speed - speed) * lag, ship.y + ship.facing_y * (ship.speed - speed) * lag
     vx, vy, hull = ship.facing_x * speed, ship.facing_y * speed, SHIP_RADIUS + settings.clearance
     start = 0.0 if sense in (IMPACT, THREATS) else greater(0.5 * lag, ship.immunity)
-    width, height, zone = world.width, world.height, settings.threat
-    for i in range(padded(bodies.count)):
-        dx, dy = nearest_offset(bodies.x[i] - x, width), nearest_offset(bodies.y[i] - y, height)
-        dvx, dvy, born, ends = bodies.vx[i] - vx, bodies.vy[i] - vy, bodies.born[i], bodies.ends[i]
-        reach = hull + bodies.size[i] * RADIUS_PER_SIZE
-        inside = dx * dx + dy * dy <= zone * zone
-        bodies.scratch[i] = first_contact(dx, dy, dvx, dvy, reach, greater(start, born), ends) if inside else NEVER
-    room = settings.horizon
-    for i in range(bodies.count):
-        room = lesser(bodies.scratch[i], room)
+    width, height = world.width, world.height
+    room, threats = next_collision(bodies, world, (x, y, vx, vy), hull, start, settings)
+    if sense == THREATS:
+        return threats
     if rival.lives > 0:
         dx, dy = nearest_offset(rival.x - x, width), nearest_offset(rival.y - y, height)
         room = lesser(room, first_contact(dx, dy, rival.vx - vx, rival.vy - vy, 2.0 * hull, start, NEVER))
@@ -146,6 +153,37 @@ def room_for(sense: int, bodies: Bodies, world: World, ship: Ship, rival: Ship, 
     return room
 
 
+def next_collision(
+    bodies: Bodies,
+    world: World,
+    course: tuple[float, float, float, float],
+    hull: float,
+    start: float,
+    settings: Settings,
+) -> tuple[float, float]:
+    """When a body in the threat zone first meets a ship on this course, and the hits in all that do by the horizon."""
+    x, y, vx, vy = course
+    width, height, zone, soonest, hits = world.width, world.height, settings.threat, settings.horizon, 0.0
+    for first in range(0, bodies.count, BLOCK):
+        count, marks = min(BLOCK, bodies.count - first), 0
+        for k in range(padded(count)):
+            i = small(first) + k
+            dx, dy = nearest_offset(bodies.x[i] - x, width), nearest_offset(bodies.y[i] - y, height)
+            reach = hull + bodies.size[i] * RADIUS_PER_SIZE
+            inside = dx * dx + dy * dy <= zone * zone
+            marks |= (inside & on_course(dx, dy, bodies.vx[i] - vx, bodies.vy[i] - vy, reach)) << k
+        marks = first_bits(marks, count)
+        while marks:
+            i = small(first) + lowest_bit(marks)
+            marks &= marks - 1
+            dx, dy = nearest_offset(bodies.x[i] - x, width), nearest_offset(bodies.y[i] - y, height)
+            reach, earliest = hull + bodies.size[i] * RADIUS_PER_SIZE, greater(start, bodies.born[i])
+            moment = first_contact(dx, dy, bodies.vx[i] - vx, bodies.vy[i] - vy, reach, earliest, bodies.ends[i])
+            soonest = lesser(moment, soonest)
+            hits += hits_in(bodies.size[i]) if moment < settings.horizon else 0.0
+    return soonest, hits
+
+
 def flat_out(speed: float, time: float) -> float:
     """How far the ship goes at full thrust."""
     speeding_up = lesser(time, (MAX_SPEED - speed) / (MAX_THRUST - DRAG))
@@ -158,14 +196,6 @@ def mine_offset(world: World, m: int, ship: Ship, distance: float) -> tuple[floa
         world.mines.x[m] - wrap(ship.x + ship.facing_x * distance, world.width),
         world.mines.y[m] - wrap(ship.y + ship.facing_y * distance, world.height),
     )
-
-
-def threatening_hits(bodies: Bodies, horizon: float) -> float:
-    hits = 0.0
-    for i in range(bodies.count):
-        if bodies.scratch[i] < horizon:
-            hits += hits_in(bodies.size[i])
-    return hits
 
 
 def next_blast(world: World, ship: Ship) -> tuple[float, float]:

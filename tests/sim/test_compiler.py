@@ -58,7 +58,7 @@ def test_the_fingerprint_covers_all_that_compiled_code_imports():
 @pytest.mark.parametrize(
     "call",
     [
-        lambda game, mind, steps, sheet, n: move_objects(game[0].world),
+        lambda game, mind, steps, sheet, n: move_objects(game[0]),
         lambda game, mind, steps, sheet, n: aim_at(mind[0], n, 2 * n, 0.5),
         lambda game, mind, steps, sheet, n: first_hit(mind[0].bodies, n, game[0].world, 1.0, 2.0, 3.0, 4.0, n > 0),
         lambda game, mind, steps, sheet, n: run_steps(steps, 0, n, sheet, n),
@@ -71,4 +71,4 @@ def test_loops_over_asteroids_become_vector_instructions(call):
     function = numba.njit(**compiler.OPTIONS)(call)
     signature = tuple(map(numba.typeof, arguments))
     function.compile(signature)
-    assert len(re.findall(r"v(?:mul|add)pd.*ymm", function.inspect_asm(signature))) >= 4
+    assert len(re.findall(r"v(?:mul|add)pd.*[yz]mm", function.inspect_asm(signature))) >= 4

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from kessler_agent.fuzzy.centroid import add_clipped, add_exact, add_sampled, membership
+from kessler_agent.fuzzy.centroid import add_clipped, add_exact, add_sampled
 from kessler_agent.fuzzy.steps import (
     ADD_CLIPPED,
     ADD_EXACT,
-    ADD_POINT,
+    ADD_POINTS,
     ADD_SAMPLED,
     ADD_SLOPE,
     CENTRE,
@@ -32,13 +32,17 @@ def run_steps(steps: Sequence[Step], first: int, last: int, sheet: Sheet, cases:
         target, left = sheet[step.target], sheet[step.left]
         if operation == FUZZIFY:
             for i in range(cases):
-                target[i] = membership(left[i], a, b, c, d)
-        elif operation == ADD_POINT:
-            moment = sheet[step.target + 1]
+                # On an upright side, one of these is 0 × inf. Each comparison then passes the NaN over.
+                rising, falling = (left[i] - a) * b, (d - left[i]) * c
+                degree = rising if rising < 1.0 else 1.0
+                degree = falling if falling < degree else degree
+                target[i] = degree if degree > 0.0 else 0.0
+        elif operation == ADD_POINTS:
+            right, moment = sheet[step.right], sheet[step.target + 1]
             for i in range(cases):
-                strength = left[i] * weight
-                target[i] += strength
-                moment[i] += strength * a
+                one, other = left[i] * weight, right[i] * b
+                target[i] += one + other
+                moment[i] += one * a + other * c
         elif operation == MINIMUM:
             right = sheet[step.right]
             for i in range(cases):

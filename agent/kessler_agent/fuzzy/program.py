@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterable
 from functools import reduce
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from kessler_agent.fuzzy.model import And, Antecedent, Corners, Input, Is, Linear, Not, System, trapezoid
 from kessler_agent.fuzzy.steps import (
     ADD_CLIPPED,
     ADD_EXACT,
-    ADD_POINT,
+    ADD_POINTS,
     ADD_SAMPLED,
     ADD_SLOPE,
     CENTRE,
@@ -143,7 +143,7 @@ class SystemWriter:
         row = self.raw_value(variable.name) if level_beyond else self.value(variable)
         a, b = (-math.inf, -math.inf) if open_left else (a, b)
         c, d = (math.inf, math.inf) if open_right else (c, d)
-        return self.row(FUZZIFY, row, 0, 1.0, a, b, c, d)
+        return self.row(FUZZIFY, row, 0, 1.0, a, slope_over(b - a), slope_over(d - c), d)
 
     def join(self, operation: int, rows: list[int]) -> int:
         return reduce(lambda left, right: self.row(operation, left, right), rows)
@@ -165,15 +165,19 @@ class SystemWriter:
         return [Conclusion(term, self.join(MAXIMUM, rows), 1.0) for term, rows in levels.items()]
 
     def weighted_average(self, conclusions: list[Conclusion], mass: int) -> None:
+        steps, points = self.program.steps, []
         for term, level, weight in conclusions:
             consequent = self.system.output.terms[term]
             if isinstance(consequent, Linear):
                 for name, slope in consequent.slopes.items():
-                    value = self.value(self.variables[name])
-                    self.program.steps.append(Step(ADD_SLOPE, mass, level, value, weight, slope))
+                    steps.append(Step(ADD_SLOPE, mass, level, self.value(self.variables[name]), weight, slope))
                 consequent = consequent.constant
             assert not isinstance(consequent, tuple)
-            self.program.steps.append(Step(ADD_POINT, mass, level, 0, weight, consequent))
+            points.append((level, weight, consequent))
+        for (left, weight, a), other in zip_longest(points[::2], points[1::2]):
+            right, b, c = other or (left, 0.0, 0.0)
+            steps.append(Step(ADD_POINTS, mass, left, right, weight, a, b, c))
+        self.extra_work += len(points) // 2
 
     def centroid(self, conclusions: list[Conclusion], mass: int) -> None:
         system, steps = self.system, self.program.steps
@@ -213,6 +217,12 @@ class SystemWriter:
         if d == math.inf:
             c = d = max(output.high, b)
         return a, b, c, d
+
+
+def slope_over(run: float) -> float:
+    """The slope of a term's side, rounded so that its top is exactly 1. It is inf if the side is upright or absent."""
+    slope = 1.0 / run if run > 0.0 else math.inf
+    return math.nextafter(slope, math.inf) if slope * run < 1.0 else slope
 
 
 def only_sides_overlap(shapes: list[Step]) -> bool:

@@ -14,7 +14,7 @@ Sheet = Sequence[Floats]
 
 # Operations. The first of them write the `target` row.
 CLAMP = 0  # left, held within [a, d]
-FUZZIFY = 1  # left's membership of the trapezoid a, b, c, d
+FUZZIFY = 1  # left's membership of the trapezoid with feet at a and d, whose sides have the slopes b and -c
 COMPLEMENT = 2
 MINIMUM = 3
 PRODUCT = 4
@@ -23,7 +23,7 @@ PROBOR = 6
 SCALE = 7  # left × weight
 # These add to a centre of mass, whose mass is the `target` row and whose moment is the row after it.
 CLEAR = 8
-ADD_POINT = 9  # a mass of left × weight, at a
+ADD_POINTS = 9  # a mass of left × weight at a, and one of right × b at c
 ADD_SLOPE = 10  # moves the mass left × weight by a × right
 ADD_CLIPPED = 11  # weight × the trapezoid, cut off at the lesser of left and right
 ADD_EXACT = 12  # the union over [a, d] of the conclusions that follow this step

@@ -4,10 +4,10 @@ import math
 
 from kessler_agent.aiming import place_gun
 from kessler_agent.forecast import foresee, look
-from kessler_agent.geometry import bearing, clamp
+from kessler_agent.geometry import BLOCK, bearing, clamp, first_bits, lowest_bit, padded, small
 from kessler_agent.mind import ATTACKING, DEFENSIVE, SEARCHING, Brain, Mind
 from kessler_agent.senses import best_of
-from kessler_agent.world import MAX_TURN_RATE, NEVER, Ship, World
+from kessler_agent.world import MAX_TURN_RATE, NEVER, Asteroids, Ship, World
 
 
 def play_paper(brain: Brain, mind: Mind, world: World, ship: Ship, rival: Ship) -> None:
@@ -17,8 +17,9 @@ def play_paper(brain: Brain, mind: Mind, world: World, ship: Ship, rival: Ship) 
         place_gun(mind, world, ship, False, ship.facing_x, ship.facing_y)
     else:
         look(mind, world)
-    if any_within(world, ship, settings.threat):
-        mind.mode, mind.target = DEFENSIVE, closest(world, ship)
+    threat = closest_within(world, ship, settings.threat)
+    if threat >= 0:
+        mind.mode, mind.target = DEFENSIVE, threat
     else:
         mind.mode = ATTACKING if any_within(world, ship, settings.targeting) else SEARCHING
         mind.target = best_of(asteroids.count, NEVER, brain, mind, world, ship, rival)
@@ -37,17 +38,28 @@ def play_paper(brain: Brain, mind: Mind, world: World, ship: Ship, rival: Ship) 
 
 
 def any_within(world: World, ship: Ship, radius: float) -> bool:
-    asteroids, inside = world.asteroids, 0
-    for i in range(asteroids.count):
-        dx, dy = asteroids.x[i] - ship.x, asteroids.y[i] - ship.y
-        inside += dx * dx + dy * dy <= radius * radius
-    return inside > 0
+    i = 0
+    while i < world.asteroids.count and squared_distance(world.asteroids, small(i), ship.x, ship.y) > radius * radius:
+        i += 1
+    return i < world.asteroids.count
 
 
-def closest(world: World, ship: Ship) -> int:
-    asteroids, nearest, least = world.asteroids, 0, math.inf
-    for i in range(asteroids.count):
-        dx, dy = asteroids.x[i] - ship.x, asteroids.y[i] - ship.y
-        if dx * dx + dy * dy < least:
-            nearest, least = i, dx * dx + dy * dy
+def closest_within(world: World, ship: Ship, radius: float) -> int:
+    """The asteroid nearest to the ship, or -1 if none is within the radius."""
+    asteroids, x, y, nearest, least = world.asteroids, ship.x, ship.y, -1, math.inf
+    for first in range(0, asteroids.count, BLOCK):
+        count, marks = min(BLOCK, asteroids.count - first), 0
+        for k in range(padded(count)):
+            marks |= (squared_distance(asteroids, small(first) + k, x, y) <= radius * radius) << k
+        marks = first_bits(marks, count)
+        while marks:
+            i = small(first) + lowest_bit(marks)
+            marks &= marks - 1
+            if squared_distance(asteroids, i, x, y) < least:
+                nearest, least = i, squared_distance(asteroids, i, x, y)
     return nearest
+
+
+def squared_distance(asteroids: Asteroids, i: int, x: float, y: float) -> float:
+    dx, dy = asteroids.x[i] - x, asteroids.y[i] - y
+    return dx * dx + dy * dy

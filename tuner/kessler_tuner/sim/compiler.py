@@ -11,7 +11,8 @@ from typing import Any
 
 import numba
 from numba.core import event
-from numba.extending import register_jitable
+from numba.cpython.unsafe.numbers import leading_zeros
+from numba.extending import overload_method, register_jitable
 
 from kessler_agent.fuzzy.inference import run_steps
 from kessler_agent.policies import DECISION_MODULES
@@ -33,6 +34,14 @@ def is_formula(function: Callable[..., Any]) -> bool:
     return len(function.__code__.co_code) < 920 and "range" not in function.__code__.co_names
 
 
+def bit_length(number: Any) -> Callable[[int], int]:
+    """Numba lacks this method of int. It is used only on positive 64-bit integers."""
+    return lambda number: 64 - leading_zeros(number)
+
+
+overload_method(numba.types.Integer, "bit_length", strict=False, jit_options={"forceinline": True, **OPTIONS})(
+    bit_length
+)
 FINGERPRINT = fingerprint(MODULES)
 
 for module in MODULES:

@@ -24,6 +24,7 @@ def set_up(game: Game, crafts: Sequence[Craft], rules: Any, asteroid_starts: Rec
         start = asteroid_starts[i]
         asteroids.x[i], asteroids.y[i], asteroids.size[i] = start.x, start.y, start["size"]
         asteroids.vx[i], asteroids.vy[i] = start.vx, start.vy
+    game.strays = True
     measure_reach(game, 0)
     for n in range(len(crafts)):
         ship, tally, start = crafts[n].ship, crafts[n].tally, ship_starts[n]
@@ -45,7 +46,7 @@ def forget(mind: Mind) -> None:
 def advance(game: Game, crafts: Sequence[Craft]) -> bool:
     """Play one frame with each craft's action. Returns whether the game goes on."""
     world = game.world
-    move_objects(world)
+    move_objects(game)
     for n in range(len(crafts)):
         if crafts[n].ship.lives > 0:
             crafts[n].tally.frames_alive += 1

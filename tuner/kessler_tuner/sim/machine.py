@@ -35,7 +35,7 @@ def new_state() -> tuple[NDArray[np.void], NDArray[np.void], NDArray[np.void]]:
 
 def brain_arrays(agent: Agent) -> entries.BrainArrays:
     """An agent as data for the compiled code. Its sheet is working space, so each thread needs its own."""
-    wiring = wire(agent)
+    wiring = wire(agent, lazy=True)
     return (
         np.array([wiring.settings], SETTINGS),
         np.array(wiring.stages, STAGE),

@@ -7,12 +7,14 @@ import math
 
 from kessler_agent.geometry import clamp, padded, wrap
 from kessler_agent.world import DRAG, MAX_SPEED, MAX_THRUST, MAX_TURN_RATE, World, face
-from kessler_tuner.sim.state import INSTANT, Craft, Leg
+from kessler_tuner.sim.state import INSTANT, Craft, Game, Leg
+from kessler_tuner.sim.wreckage import measure_reach
 
 SLOW_SPIN = 0.15  # rad/s, below which the closed form of an arc loses its digits
 
 
-def move_objects(world: World) -> None:
+def move_objects(game: Game) -> None:
+    world = game.world
     asteroids, bullets, mines = world.asteroids, world.bullets, world.mines
     dt, width, height = world.dt, world.width, world.height
     for i in range(bullets.count):
@@ -20,20 +22,21 @@ def move_objects(world: World) -> None:
         bullets.y[i] += bullets.vy[i] * dt
     for i in range(mines.count):
         mines.fuse[i] -= dt
-    strays = 0
+    if game.strays:
+        for i in range(asteroids.count):
+            asteroids.x[i] = (asteroids.x[i] + asteroids.vx[i] * dt) % width
+            asteroids.y[i] = (asteroids.y[i] + asteroids.vy[i] * dt) % height
+        game.strays = False
+        measure_reach(game, 0)
+        return
     for i in range(padded(asteroids.count)):
         x, y = asteroids.x[i] + asteroids.vx[i] * dt, asteroids.y[i] + asteroids.vy[i] * dt
         asteroids.x[i], asteroids.y[i] = wrap_once(x, width), wrap_once(y, height)
-        strays += (x <= -width) | (x >= 2.0 * width) | (y <= -height) | (y >= 2.0 * height)
-    if strays > 0:
-        for i in range(asteroids.count):
-            asteroids.x[i] %= width
-            asteroids.y[i] %= height
 
 
 def wrap_once(position: float, span: float) -> float:
     """The remainder, for a position less than a map away. Unlike %, it vectorises."""
-    return position + span if -span < position < 0.0 else position - span if span <= position < 2.0 * span else position
+    return position + (span if position < 0.0 else -span if position >= span else 0.0)
 
 
 def move_ship(craft: Craft, world: World) -> None:

@@ -80,6 +80,7 @@ class Game:
     world: World
     frames: int
     stop_if_no_ammo: bool
+    strays: bool  # Whether an asteroid could end the next frame a whole map outside it.
     passer: Path  # The asteroid being tested against a ship.
     nobody: Ship  # The rival in a game for one.
     mine_owner: Floats

@@ -64,6 +64,7 @@ def measure_reach(game: Game, first: int) -> None:
     for i in range(first, asteroids.count):
         speed = math.sqrt(asteroids.vx[i] * asteroids.vx[i] + asteroids.vy[i] * asteroids.vy[i])
         reach[i] = asteroids.size[i] * RADIUS_PER_SIZE + speed * game.world.dt
+        game.strays |= reach[i] >= min(game.world.width, game.world.height)
     for i in range(asteroids.count, padded(asteroids.count)):
         asteroids.x[i] = asteroids.y[i] = asteroids.vx[i] = asteroids.vy[i] = reach[i] = 0.0
 
