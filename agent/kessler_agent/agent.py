@@ -53,6 +53,7 @@ POLICIES = {
             "horizon": Setting(0.5, 5.0, 3.0, "s", "how far ahead room is measured; no reading of it is higher"),
             "clearance": Setting(0.0, 40.0, 4.0, "px", "gap within which the senses count a near miss as a hit"),
             "dodge_speed": Setting(20.0, 240.0, 120.0, "px/s", "change of speed with which room to move is measured"),
+            "dodge_turn": Setting(0.0, 90.0, 45.0, "°", "most of the turn to the target that room to move allows for"),
         },
     ),
 }

@@ -11,11 +11,11 @@ class Sense(NamedTuple):
 
 # Of an asteroid. Those from TURN on need the forecast.
 DISTANCE, ORIENTATION, SIZE = range(3)
-TURN, DELAY, FLIGHT, COLLISION, CLAIMED, MINED, CONTESTED, LEAD, CROWDING, DRIFT = range(3, 13)
+TURN, DELAY, FLIGHT, COLLISION, SPARE, CLAIMED, MINED, CONTESTED, LEAD, CROWDING, DRIFT = range(3, 14)
 # Of the ship's surroundings. They take a pass over the asteroids or mines, so their readings are kept.
-IMPACT, ROOM, ROOM_AHEAD, ROOM_BEHIND, THREATS, BLAST, MINE_SIDE, CATCH, HAUL, HITS_LEFT, PACE = range(13, 24)
+IMPACT, ROOM, ROOM_AHEAD, ROOM_BEHIND, THREATS, BLAST, MINE_SIDE, CATCH, HAUL, HITS_LEFT, PACE = range(14, 25)
 # Of the ship.
-WILL_HIT, WAY_OUT, SPEED, AMMUNITION, MINES, LIVES, IMMUNITY, TIME_LEFT, TIME_PER_MINE, RIVAL_DISTANCE = range(24, 34)
+WILL_HIT, WAY_OUT, SPEED, AMMUNITION, MINES, LIVES, IMMUNITY, TIME_LEFT, TIME_PER_MINE, RIVAL_DISTANCE = range(25, 35)
 
 SENSES = {
     "distance": Sense(DISTANCE, "px", "from the ship's centre to the asteroid's, not across the map's edges"),
@@ -25,6 +25,7 @@ SENSES = {
     "delay": Sense(DELAY, "s", "that the loaded gun would stand idle before it could fire at the asteroid"),
     "flight": Sense(FLIGHT, "s", "that a bullet needs to reach the asteroid"),
     "collision": Sense(COLLISION, "s", "until the asteroid hits the ship, across the map's edges too"),
+    "spare": Sense(SPARE, "s", "that the ship, if it stops, can wait before turning to shoot it and still be in time"),
     "claimed": Sense(CLAIMED, "0 or 1", "our bullet has the asteroid, or something hits it before a new one could"),
     "mined": Sense(MINED, "-1, 0 or 1", "whose mine will catch the asteroid: the rival's, nobody's or ours"),
     "contested": Sense(CONTESTED, "0 or 1", "the rival's bullet or mine will hit the asteroid unless we do first"),

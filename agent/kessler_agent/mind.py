@@ -74,6 +74,7 @@ class Quarry:
     vy: float
     size: float
     born: float
+    turn: float
 
 
 class Memory:
@@ -143,6 +144,7 @@ class Settings(NamedTuple):
     horizon: float = 3.0
     clearance: float = 4.0
     dodge_speed: float = 120.0
+    dodge_turn: float = 0.0
 
 
 class Brain(NamedTuple):

@@ -17,6 +17,7 @@ from kessler_agent.catalogue import (
     MINED,
     ORIENTATION,
     SIZE,
+    SPARE,
     TURN,
 )
 from kessler_agent.fuzzy.inference import run_steps
@@ -35,7 +36,7 @@ from kessler_agent.mind import (
     Mind,
     Settings,
 )
-from kessler_agent.surroundings import read_ship
+from kessler_agent.surroundings import Course, course_at, read_ship
 from kessler_agent.world import (
     BULLET_SPEED,
     MAX_TURN_RATE,
@@ -144,7 +145,11 @@ def read_forecast(
         for i in range(small(cases)):
             out[i] = 1.0 if bodies.taker[first + i] >= RIVAL_BULLET else 0.0
     elif sense == COLLISION:
-        read_collision(bodies, world, ship, SHIP_RADIUS + settings.clearance, first, cases, out)
+        read_collision(bodies, world, (ship.x, ship.y, ship.vx, ship.vy), settings, first, cases, out)
+    elif sense == SPARE:
+        read_collision(bodies, world, course_at(0.0, ship.facing_x, ship.facing_y, ship), settings, first, cases, out)
+        for i in range(small(cases)):
+            out[i] -= bodies.delay[first + i]
     elif sense == LEAD:
         read_lead(bodies, rival, ready, first, cases, out)
     elif sense == CROWDING:
@@ -159,9 +164,11 @@ def read_forecast(
             out[i] = DEGREES_PER_RADIAN * abs(dx * bodies.vy[b] - dy * bodies.vx[b]) / (dx * dx + dy * dy + 1.0)
 
 
-def read_collision(bodies: Bodies, world: World, ship: Ship, hull: float, first: int, cases: int, out: Floats) -> None:
-    x, y, vx, vy, width, height = ship.x, ship.y, ship.vx, ship.vy, world.width, world.height
-    first = small(first)
+def read_collision(
+    bodies: Bodies, world: World, course: Course, settings: Settings, first: int, cases: int, out: Floats
+) -> None:
+    x, y, vx, vy = course
+    width, height, hull, first = world.width, world.height, SHIP_RADIUS + settings.clearance, small(first)
     for i in range(small(cases)):
         b = first + i
         dvx, dvy = bodies.vx[b] - vx, bodies.vy[b] - vy

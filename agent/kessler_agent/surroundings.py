@@ -60,6 +60,8 @@ BLAST_REACH = BLAST_RADIUS + SHIP_RADIUS + 12.0  # px, with a margin: the ship's
 FAR_ENOUGH = 240.0  # px, after which a ship that flees a mine would stop
 PLENTY = 1e6  # Stands for an unlimited supply, and for the distance to no rival.
 
+Course = tuple[float, float, float, float]  # x, y, vx, vy
+
 
 def read_ship(sense: int, mind: Mind, world: World, ship: Ship, rival: Ship, settings: Settings) -> float:
     if sense == WILL_HIT:
@@ -108,32 +110,41 @@ def remembered(sense: int, mind: Mind, world: World, ship: Ship, rival: Ship, se
     memory = mind.memory
     if memory.read_at[sense] != mind.version:
         memory.read_at[sense] = mind.version
-        memory.reading[sense] = survey(sense, mind.bodies, world, ship, rival, settings)
+        memory.reading[sense] = survey(sense, mind, world, ship, rival, settings)
     return memory.reading[sense]
 
 
-def survey(sense: int, bodies: Bodies, world: World, ship: Ship, rival: Ship, settings: Settings) -> float:
+def survey(sense: int, mind: Mind, world: World, ship: Ship, rival: Ship, settings: Settings) -> float:
     if sense <= THREATS:
-        return room_for(sense, bodies, world, ship, rival, settings)
+        return room_for(sense, mind, world, ship, rival, settings)
     if sense <= MINE_SIDE:
         blast, side = next_blast(world, ship)
         return blast if sense == BLAST else side
     if sense <= HAUL:
-        return mine_catch(bodies, ship.x, ship.y, sense) if ship.mines != 0 else 0.0
+        return mine_catch(mind.bodies, ship.x, ship.y, sense) if ship.mines != 0 else 0.0
     return hits_left(world) if sense == HITS_LEFT else pace(world)
 
 
-def room_for(sense: int, bodies: Bodies, world: World, ship: Ship, rival: Ship, settings: Settings) -> float:
+def course_at(speed: float, ahead_x: float, ahead_y: float, ship: Ship) -> Course:
+    """A change of speed takes time. After it, the ship runs as if it had changed at once, from a little way back."""
+    vx, vy, lag = ahead_x * speed, ahead_y * speed, 0.5 * abs(speed - ship.speed) / MAX_THRUST
+    return ship.x + (ship.facing_x * ship.speed - vx) * lag, ship.y + (ship.facing_y * ship.speed - vy) * lag, vx, vy
+
+
+def room_for(sense: int, mind: Mind, world: World, ship: Ship, rival: Ship, settings: Settings) -> float:
     """Seconds until the ship is harmed, in the manoeuvre that a sense asks about; for THREATS, those hits."""
     way = 1.0 if sense == ROOM_AHEAD else -1.0 if sense == ROOM_BEHIND else 0.0
     speed = 0.0 if sense == ROOM else clamp(ship.speed + way * settings.dodge_speed, -MAX_SPEED, MAX_SPEED)
-    # A change of speed takes time. After it, the ship runs as if it had changed at once, from a little way back.
-    lag = 0.5 * abs(speed - ship.speed) / MAX_THRUST
-    x, y = ship.x + ship.facing_x * (ship.speed - speed) * lag, ship.y + ship.facing_y * (ship.speed - speed) * lag
-    vx, vy, hull = ship.facing_x * speed, ship.facing_y * speed, SHIP_RADIUS + settings.clearance
+    ahead_x, ahead_y = ship.facing_x, ship.facing_y
+    if way:  # The ship goes where it points, and it is turning to its target.
+        swing = math.radians(clamp(mind.quarry.turn, -settings.dodge_turn, settings.dodge_turn))
+        cos, sin = math.cos(swing), math.sin(swing)
+        ahead_x, ahead_y = ahead_x * cos - ahead_y * sin, ahead_x * sin + ahead_y * cos
+    x, y, vx, vy = course_at(speed, ahead_x, ahead_y, ship)
+    lag, hull = 0.5 * abs(speed - ship.speed) / MAX_THRUST, SHIP_RADIUS + settings.clearance
     start = 0.0 if sense in (IMPACT, THREATS) else greater(0.5 * lag, ship.immunity)
     width, height = world.width, world.height
-    room, threats = next_collision(bodies, world, (x, y, vx, vy), hull, start, settings)
+    room, threats = next_collision(mind.bodies, world, (x, y, vx, vy), hull, start, settings)
     if sense == THREATS:
         return threats
     if rival.lives > 0:
@@ -156,7 +167,7 @@ def room_for(sense: int, bodies: Bodies, world: World, ship: Ship, rival: Ship, 
 def next_collision(
     bodies: Bodies,
     world: World,
-    course: tuple[float, float, float, float],
+    course: Course,
     hull: float,
     start: float,
     settings: Settings,

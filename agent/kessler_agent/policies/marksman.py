@@ -7,6 +7,7 @@ keeps turning to the target.
 import math
 
 from kessler_agent.aiming import aim_at_all, intercept, leeway, place_gun, sight_of, wraps_first
+from kessler_agent.catalogue import ROOM_AHEAD, ROOM_BEHIND
 from kessler_agent.forecast import first_hit, foresee, shoot
 from kessler_agent.geometry import clamp, greater
 from kessler_agent.mind import (
@@ -64,6 +65,8 @@ def choose_target(brain: Brain, mind: Mind, world: World, ship: Ship, rival: Shi
     i = mind.target = best_of(bodies.count, settings.targeting, brain, mind, world, ship, rival)
     quarry.chosen_at, quarry.size, quarry.born = world.time, bodies.size[i], bodies.born[i]
     quarry.x, quarry.y, quarry.vx, quarry.vy = bodies.x[i], bodies.y[i], bodies.vx[i], bodies.vy[i]
+    quarry.turn = bodies.turn[i]
+    mind.memory.read_at[ROOM_AHEAD] = mind.memory.read_at[ROOM_BEHIND] = 0.0  # They depend on that turn.
     distance = math.sqrt((quarry.x - ship.x) * (quarry.x - ship.x) + (quarry.y - ship.y) * (quarry.y - ship.y))
     mind.mode = DEFENSIVE if distance <= settings.threat else ATTACKING if distance <= settings.targeting else SEARCHING
     if wraps_first(sight_of(mind.gun), quarry.x, quarry.y, quarry.vx, quarry.vy, bodies.wraps[i]):

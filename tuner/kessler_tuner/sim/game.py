@@ -37,7 +37,7 @@ def set_up(game: Game, crafts: Sequence[Craft], rules: Any, asteroid_starts: Rec
 
 def forget(mind: Mind) -> None:
     mind.work = mind.memory.shots = mind.memory.mines = 0
-    mind.version = mind.aimed_at = mind.counted_at = 0.0
+    mind.version = mind.aimed_at = mind.counted_at = mind.quarry.turn = 0.0
     mind.gun.will_hit = False
     for sense in range(len(mind.memory.read_at)):
         mind.memory.read_at[sense] = 0.0
