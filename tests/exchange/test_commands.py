@@ -106,7 +106,8 @@ def test_a_table_as_people_save_it_gives_the_same_outputs(text, tmp_path):
     ("old", "new", "message"),
     [
         ("425", "far", 'line 3, column "distance": "far" is not a number'),
-        ("425", "", 'line 3, column "distance"'),
+        ("425", "", 'line 3, column "distance": The cell is empty'),
+        ("a,", '"a,', "line 2: A cell opens with"),
         ("425", '"1,425"', "could be 1.425 or 1425"),
         ("2.5", "2,5", "line 3: There are more cells"),
         ("425,2.5", '1.425,"2,5"', 'the point in "1.425" is unclear'),
@@ -120,6 +121,11 @@ def test_a_bad_table_names_the_cause(old, new, message, tmp_path):
     (path := tmp_path / "cases.csv").write_text(TABLE.replace(old, new), encoding="utf-8")
     with pytest.raises(InputError, match=rf"cases\.csv.*{message}"):
         infer("paper", path)
+
+
+def test_a_columns_other_numbers_show_that_its_commas_are_decimal(tmp_path):
+    (path := tmp_path / "cases.csv").write_text("dc1;dc2\n1,125;−2\n0,5;−0,25\n", encoding="utf-8")
+    assert infer("pass-sugeno", path)[["dc1", "dc2"]].to_numpy().tolist() == [[1.125, -2], [0.5, -0.25]]
 
 
 def test_a_cell_is_never_printed_as_a_formula(tmp_path):

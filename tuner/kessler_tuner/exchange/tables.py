@@ -41,6 +41,7 @@ def read_table(path: Path, names: Iterable[str]) -> pd.DataFrame:
         if not matches:
             raise InputError(f"No header names the columns. Start with a row such as: {','.join(wanted.values())}")
         body = {line: row for line, row in rows(separator) if line > first}
+        check_quotes(text, separator)
     except csv.Error as error:
         raise InputError(f"This is not valid CSV: {error}.") from None
     while not header[-1]:
@@ -50,9 +51,22 @@ def read_table(path: Path, names: Iterable[str]) -> pd.DataFrame:
     return pd.DataFrame(cells, columns=header, index=pd.Index(list(body), name="line"))
 
 
+def check_quotes(text: str, separator: str) -> None:
+    """A quote that is never closed would swallow the rows below it, and the empty line added here."""
+    reader = csv.reader(io.StringIO(f"{text}\n\n"), delimiter=separator, skipinitialspace=True)
+    ends = [(0, False), *((reader.line_num, bool(row)) for row in reader)]
+    if ends[-1][1]:
+        raise InputError('A cell opens with " and never closes. Remove the quote.', f"line {ends[-2][0] + 1}")
+
+
+def has_decimal_commas(cells: Iterable[str]) -> bool:
+    """Whether a number has a comma that cannot be grouping thousands."""
+    return any(DECIMAL_COMMA.fullmatch(cell) and not THOUSANDS.fullmatch(cell) for cell in cells)
+
+
 def check_rows(rows: dict[int, list[str]], width: int) -> None:
     """Refuse what would otherwise be misread in silence."""
-    commas = any(DECIMAL_COMMA.fullmatch(cell) for row in rows.values() for cell in row)
+    commas = has_decimal_commas(cell for row in rows.values() for cell in row)
     for line, row in rows.items():
         if any(row[width:]):
             problem = f"There are more cells than the header's {width}. Write decimals with a point."
@@ -76,10 +90,12 @@ def numbers_in(table: pd.DataFrame, name: str) -> list[float]:
     """A column's values, which also replace its text in the table."""
     place = column_of(table, name)
     assert place is not None
+    cells = [str(cell).replace("−", "-") for cell in table.iloc[:, place]]
+    commas = has_decimal_commas(cells) and not any("." in cell for cell in cells)
     values = []
-    for label, cell in table.iloc[:, place].items():
+    for label, cell in zip(table.index, cells, strict=True):
         try:
-            values.append(parse_number(str(cell)))
+            values.append(parse_number(cell, commas))
         except InputError:
             with located(f'{table.index.name or "row"} {label}, column "{name}"'):
                 raise
@@ -87,8 +103,10 @@ def numbers_in(table: pd.DataFrame, name: str) -> list[float]:
     return values
 
 
-def parse_number(text: str) -> float:
-    if THOUSANDS.fullmatch(text):
+def parse_number(text: str, decimal_commas: bool) -> float:
+    if not text:
+        raise InputError("The cell is empty. Give it a number, or delete the row.")
+    if THOUSANDS.fullmatch(text) and not decimal_commas:
         raise InputError(f'"{text}" could be {text.replace(",", ".")} or {text.replace(",", "")}. Write one of those.')
     try:
         value = float(text.replace(",", ".") if DECIMAL_COMMA.fullmatch(text) else text)
