@@ -164,6 +164,7 @@ def test_a_file_as_people_save_it_means_the_same(format, resave, tmp_path):
         ("fll", "Centroid 1000", "WeightedAverage", "under this defuzzifier"),
         ("fll", "size is small", "size is very small", 'The hedge "very"'),
         ("fll", "if size is small", "if favorability is low", 'A condition on the output "favorability"'),
+        ("fll", "favorability is low", "favorability is not low", "NOT in a conclusion"),
         ("fll", "lock-previous: false", "lock-previous: true", "lock-previous: true"),
         ("fll", "General", "Highest 2", "activation: Highest 2"),
         ("fll", "conjunction: Minimum", "conjunction: EinsteinProduct", "EinsteinProduct"),
@@ -286,3 +287,53 @@ def test_standard_fcl_has_paired_operators_and_several_conclusions(tmp_path):
         encoding="utf-8",
     )
     assert infer(path, {"a": 0.5, "b": 0.5}).outputs == pytest.approx({"v": 0.125 / (0.125 + 0.75), "u": 2})
+
+
+HEATER = """FUNCTION_BLOCK heater
+VAR_INPUT cold : REAL; END_VAR
+VAR_OUTPUT fan : REAL; coil : REAL; END_VAR
+FUZZIFY cold TERM yes := (0, 0) (0.25, 0.25) (1, 1); TERM no := (0, 1) (1, 0); END_FUZZIFY
+DEFUZZIFY fan TERM off := 0; TERM on := 1; METHOD : COGS; END_DEFUZZIFY
+DEFUZZIFY coil TERM off := (0, 1) (1, 0); TERM on := (0, 0) (1, 1); METHOD : COG; END_DEFUZZIFY
+RULEBLOCK rules
+RULE 1 : IF cold IS yes THEN fan IS on, coil IS on WITH 0.25;
+RULE 2 : IF cold IS no THEN fan IS off, coil IS off;
+END_RULEBLOCK END_FUNCTION_BLOCK"""
+
+
+def test_a_last_weight_covers_every_conclusion_as_in_jfuzzylogic(tmp_path):
+    (path := tmp_path / "heater.fcl").write_text(HEATER, encoding="utf-8")
+    assert [system.rules[0].weight for system in import_agent(path).systems] == [0.25, 0.25]
+    assert infer(path, {"cold": 0.5}).outputs["fan"] == pytest.approx(0.125 / 0.625)
+
+
+def test_a_range_after_a_declaration_bounds_the_centroid(tmp_path):
+    text = HEATER.replace("coil : REAL;", "coil : REAL; RANGE := (-1 .. 1);")
+    (path := tmp_path / "heater.fcl").write_text(text, encoding="utf-8")
+    assert infer(path, {"cold": 0}).outputs["coil"] == pytest.approx((-1 / 2 + 1 / 6) / 1.5)
+
+
+def test_the_keys_of_fuzzylite_4_and_5_keep_their_meaning(tmp_path):
+    path = edited(tmp_path, "fll", "implication: Minimum\n  activation: General", "activation: AlgebraicProduct")
+    text = path.read_text(encoding="utf-8").replace("aggregation: Maximum", "accumulation: UnboundedSum")
+    path.write_text(text.replace("lock-previous", "lock-valid"), encoding="utf-8")
+    system = import_agent(path).system()
+    assert (system.implication, system.aggregation) == ("product", "sum")
+
+
+def test_a_centroid_without_a_count_takes_that_of_pyfuzzylite(tmp_path):
+    assert import_agent(edited(tmp_path, "fll", "Centroid 1000", "Centroid")).system().samples == 1000
+
+
+def test_a_fis_file_may_repeat_names_and_leave_out_what_matlab_does_not_use(tmp_path):
+    (path := tmp_path / "gain.fis").write_text(
+        """[System]\nType='sugeno'\nNumInputs=2\nNumOutputs=1\nNumRules=2
+        AndMethod='prod'\nOrMethod='probor'\nDefuzzMethod='wtaver'
+        [Input1]\nName='x'\nRange=[0 1]\nNumMFs=2\nMF1='':'trimf',[-1 0 1]\nMF2='':'discretemf',[0 0 1 1]
+        [Input2]\nName='w'\nRange=[0 1]\nNumMFs=0
+        [Output1]\nName='y'\nRange=[0 0]\nNumMFs=2\nMF1='out':'linear',[0 2 1]\nMF2='out':'linear',[0 0 10]
+        [Rules]\n1 0, 1 (1) : 1\n2 0, 2 (1) : 1""",
+        encoding="utf-8",
+    )
+    assert list(import_agent(path).system().output.terms) == ["out", "out_2"]
+    assert infer(path, {"x": 0.25, "w": 0.5}).outputs == pytest.approx({"y": 0.75 * 2 + 0.25 * 10})

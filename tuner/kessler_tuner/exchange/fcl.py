@@ -59,7 +59,8 @@ def statements(text: str) -> Iterator[tuple[int, str]]:
 
 def read(text: str) -> Parts:
     parts = Parts()
-    declared: list[str] = []
+    declared: dict[str, Table] = {}  # With the RANGE that jFuzzyLogic allows after a declaration.
+    names: list[str] = []
     block, variable, settings, started = "", Table(), Table(), False
     rules = []
     for number, statement in statements(text):
@@ -75,11 +76,16 @@ def read(text: str) -> Parts:
                     variable["default"] = math.nan
                 if word.endswith("FUZZIFY"):
                     name = resolve_name(rest, declared, "declared variable")
+                    variable.update(declared[name])
                     parts.add_variable(name, variable, settings if word == "DEFUZZIFY" else None)
             elif word.startswith("END_") and not rest:
                 block = word if word == "END_FUNCTION_BLOCK" else ""
+            elif block.startswith("VAR_") and word == "RANGE" and rest.startswith(":="):
+                for name in names:
+                    read_setting(word, rest, parts, declared[name], settings)
             elif block.startswith("VAR_"):
-                declared += [name.strip() for name in statement.partition(":")[0].split(",")]
+                names = [name.strip() for name in statement.partition(":")[0].split(",")]
+                declared.update({name: {} for name in names})
             elif word not in BLOCKS.get(block, ()):
                 keys = ", ".join(BLOCKS.get(block, ("FUNCTION_BLOCK", "VAR_INPUT", "VAR_OUTPUT", *BLOCKS)))
                 raise unsupported(f'"{statement[:60]}"', f"A statement here starts with one of: {keys}")

@@ -43,7 +43,7 @@ OPERATORS = {
     "aggregation": ("AggMethod", {"max": "max", "sum": "sum"}),
 }
 SHAPES = {"trimf": "Triangle", "trapmf": "Trapezoid", "constant": "Constant", "linear": "Linear"}
-SHAPES |= {"linsmf": "Ramp", "linzmf": "Ramp", "rampmf": "Ramp", "rectmf": "Rectangle"}
+SHAPES |= {"linsmf": "Ramp", "linzmf": "Ramp", "rampmf": "Ramp", "rectmf": "Rectangle", "discretemf": "Discrete"}
 ONLY_VALUES = {"Enabled": "1", "LockPrevious": "0"}  # Of keys that fuzzylite adds to a variable.
 TERM = re.compile(r"'(.*)'\s*:\s*'(\w+)'\s*,\s*\[(.*)\]")
 RULE = re.compile(r"([^()]*)\(([^()]*)\)\s*:\s*(\S+)")
@@ -139,11 +139,22 @@ def read_variable(keys: dict[str, str], parts: Parts, kind: str) -> Table:
                 raise InputError("Write a term as 'name':'trimf',[0 1 2].")
             shape = choose(term[2], SHAPES, "shape")
             numbers = read_numbers(term[3].replace(",", " "))[:: -1 if term[2].lower() == "linzmf" else 1]
-            add_term(variable, term[1].strip(), parts.term(shape, numbers))
+            add_term(variable, distinct(term[1].strip(), variable["terms"]), parts.term(shape, numbers))
     check_count("NumMFs", stated, len(variable["terms"]))
     if keys:
         raise unsupported(f'The key "{next(iter(keys))}"', "Remove it")
     return variable
+
+
+def distinct(name: str, terms: Table) -> str:
+    """Rules go by number here, so MATLAB lets terms share a name or have none. Ours go by name."""
+    if len(terms) >= MAX_RULES:
+        raise InputError(f"There are more than {MAX_RULES:,} terms, which is the limit.")
+    if name and name.casefold() not in map(str.casefold, terms):
+        return name
+    numbered = f"{name or 'mf'}_{len(terms) + 1}"
+    log.info('A term named "%s" is now "%s", as each needs a name of its own.', name, numbered)
+    return numbered
 
 
 def read_rule(place: str, line: str, parts: Parts) -> list[Conclusion]:

@@ -1,5 +1,6 @@
 """The FuzzyLite Language."""
 
+import logging
 import math
 
 from kessler_agent.errors import InputError, located
@@ -16,7 +17,7 @@ from kessler_tuner.exchange.writing import (
 )
 
 COMMENT = "#"
-USUAL_SAMPLES = 100  # When a file gives none, in fuzzylite 6.
+USUAL_SAMPLES = 1000  # pyfuzzylite 8 leaves this number out. fuzzylite 6 always writes its own.
 SAMPLES_FOR_EXACT = 1000
 T_NORMS = {"Minimum": "min", "AlgebraicProduct": "product"}
 OPERATORS = {
@@ -26,6 +27,7 @@ OPERATORS = {
     "aggregation": {"Maximum": "max", "UnboundedSum": "sum"},
 }
 ONLY_VALUES = {"enabled": "true", "lock-previous": "false", "activation": "General"}
+OLD_KEYS = {"accumulation": "aggregation", "lock-valid": "lock-previous"}  # Of fuzzylite 4 and 5.
 KEYS = {
     "engine": ("description",),
     "inputvariable": ("description", "enabled", "range", "lock-range", "term"),
@@ -35,6 +37,8 @@ KEYS = {
     ),
     "ruleblock": ("description", "enabled", "conjunction", "disjunction", "implication", "activation", "rule"),
 }
+
+log = logging.getLogger(__name__)
 
 
 def read(text: str) -> Parts:
@@ -54,7 +58,7 @@ def read(text: str) -> Parts:
                     parts.add_variable(value, variable, settings)
                 elif block == "inputvariable":
                     parts.add_variable(value, variable)
-            elif (key := key.lower()) not in KEYS.get(block, ()):
+            elif (key := present_key(key.lower(), value)) not in KEYS.get(block, ()):
                 keys = ", ".join(KEYS.get(block, ("Engine", "InputVariable", "OutputVariable", "RuleBlock")))
                 raise InputError(f'"{line.strip()[:60]}" is not FLL. Write "key: value", with one of: {keys}.')
             elif key == "rule":
@@ -67,6 +71,13 @@ def read(text: str) -> Parts:
         if "inference" not in settings:
             raise InputError(f'"{name}" has no defuzzifier. Add one, such as "defuzzifier: Centroid 100".')
     return parts
+
+
+def present_key(key: str, value: str) -> str:
+    """Before fuzzylite 6, the implication was called the activation."""
+    if key == "activation" and value.lower() in map(str.lower, T_NORMS):
+        return "implication"
+    return OLD_KEYS.get(key, key)
 
 
 def read_setting(key: str, value: str, parts: Parts, variable: Table, settings: Table) -> None:
@@ -89,6 +100,8 @@ def read_setting(key: str, value: str, parts: Parts, variable: Table, settings: 
                 raise unsupported('The shape "Function"', "Use Constant or Linear")
             add_term(variable, first, parts.term(second, read_numbers(rest)))
     elif choose(first, {"Centroid": True, "WeightedAverage": False}, "defuzzifier"):
+        if not second:
+            log.info("The centroid takes %d samples, as in pyfuzzylite 8. fuzzylite 6 would take 100.", USUAL_SAMPLES)
         samples = read_one_number(second) if second else USUAL_SAMPLES
         settings.update(inference="mamdani", centroid="midpoints", samples=samples)
     else:

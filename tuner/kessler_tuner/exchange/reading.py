@@ -51,7 +51,8 @@ class Parts:
             self.settings[name] = settings
 
     def add_rule(self, place: str, text: str, operators: Table) -> None:
-        """A rule in the words of FLL and FCL. A weight covers the conclusions before it, back to a comma."""
+        """A rule in the words of FLL and FCL. A weight covers the conclusions before it, back to a comma, but a rule's
+        only weight, at its end, covers them all."""
         if len(self.conclusions) > MAX_RULES * len(self.outputs):
             raise InputError(f"There are too many rules. The limit is {MAX_RULES:,} for each output.")
         halves = re.split(r"(?<![\w.])then(?![\w.])", text, flags=re.IGNORECASE)
@@ -64,8 +65,12 @@ class Parts:
         for name in re.findall(r"([^\s()]+)\s+is\s", halves[0], re.IGNORECASE):
             if name in self.outputs:
                 raise unsupported(f'A condition on the output "{name}"', "Use its own conditions instead")
-        for group in halves[1].split(","):
-            statements, *weight = re.split(r"\swith\s", group, flags=re.IGNORECASE)
+        if re.search(r"\sis\s+not\s", halves[1], re.IGNORECASE):
+            raise unsupported("NOT in a conclusion", "Define a term with that meaning instead")
+        groups = [re.split(r"\swith\s", group, flags=re.IGNORECASE) for group in halves[1].split(",")]
+        if all(len(group) == 1 for group in groups[:-1]):
+            groups = [[group[0], *groups[-1][1:]] for group in groups]
+        for statements, *weight in groups:
             for statement in re.split(r"\sand\s", statements, flags=re.IGNORECASE):
                 output = resolve_name(next(iter(re.findall(r"[^\s()]+", statement)), ""), self.outputs, "output")
                 sentence = " WITH ".join([f"{halves[0]} THEN {statement}", *weight])
@@ -76,9 +81,16 @@ class Parts:
         if not self.inputs or not self.outputs:
             raise InputError("The file needs at least one input and one output. Check that it is complete.")
         for name, variable in [*self.inputs.items(), *self.outputs.items()]:
-            if not all(map(math.isfinite, variable.get("range", [math.inf]))):
+            ends = variable.get("range", [math.inf])
+            # MATLAB has no use for the range of a Sugeno output, and may leave it at [0 0].
+            unused = self.settings.get(name, {}).get("inference") == "tsk" and ends[1:] == ends[:1]
+            if unused or not all(map(math.isfinite, ends)):
                 with located(f'"{name}"'):
                     variable["range"] = extent(variable)
+        for name, variable in self.inputs.items():
+            if not variable["terms"]:
+                log.info('"%s" has no term, so it gets "all", which always holds.', name)
+                variable["terms"]["all"] = [-math.inf, 0.0, math.inf]
         systems = {name: self.system(name) for name in self.outputs}
         return {"name": self.name, "description": self.description, "systems": systems}
 
@@ -166,9 +178,11 @@ def add_term(variable: Table, name: str, term: object) -> None:
 def corners_of(numbers: Sequence[float]) -> list[float]:
     """The trapezoid through the points x1, y1, x2, y2, ..., whose end values extend."""
     xs, ys = numbers[::2], numbers[1::2]
-    top = [index for index, y in enumerate(ys) if y == 1.0]
     if len(xs) != len(ys) or list(xs) != sorted(xs):
         raise InputError("Give points as pairs of a value and a degree, with the lowest value first.")
+    bends = [index for index in range(len(xs)) if not on_a_side(xs, ys, index)]
+    xs, ys = [xs[index] for index in bends], [ys[index] for index in bends]
+    top = [index for index, y in enumerate(ys) if y == 1.0]
     if not top or any(ys[index] != float(top[0] <= index <= top[-1]) for index in range(len(ys))):
         raise unsupported("A list of points that is not a triangle, trapezoid or shoulder", "Use degrees of 0 and 1")
     first, last = top[0], top[-1]
@@ -180,10 +194,19 @@ def corners_of(numbers: Sequence[float]) -> list[float]:
     return corners[:2] + corners[3:] if len(corners) == 4 and first == last else corners
 
 
+def on_a_side(xs: Sequence[float], ys: Sequence[float], index: int) -> bool:
+    """Whether a point lies partway up the straight line between its neighbours, and so adds nothing."""
+    if not (0 < index < len(xs) - 1 and 0.0 < ys[index] < 1.0 and xs[index - 1] < xs[index] < xs[index + 1]):
+        return False
+    share = (xs[index] - xs[index - 1]) / (xs[index + 1] - xs[index - 1])
+    return math.isclose(ys[index], ys[index - 1] + share * (ys[index + 1] - ys[index - 1]), rel_tol=1e-12)
+
+
 def extent(variable: Table) -> list[float]:
     """The range that a variable's terms span, for a file that gives none."""
     terms = [term if isinstance(term, list) else [term] for term in variable["terms"].values()]
-    points = [x for term in terms for x in term if isinstance(x, float) and math.isfinite(x)]
+    values = [x["constant"] if isinstance(x, dict) else x for term in terms for x in term]
+    points = list(filter(math.isfinite, values))
     if variable.get("clamp") or len(set(points)) < 2:
         raise InputError("Give this variable a finite range.")
     return [min(points), max(points)]
