@@ -171,6 +171,8 @@ def test_a_file_as_people_save_it_means_the_same(format, resave, tmp_path):
         ("fis", "'trimf',[0 250 600]", "'gbellmf',[1 2 3]", '[Input1], MF2: The shape "gbellmf"'),
         ("fis", "'trimf',[0 250 600]", "'function',[sin(x)]", 'The shape "function"'),
         ("fis", "[Output1]", "[Output1]\nLockPrevious=1", "LockPrevious=1 cannot"),
+        ("fis", "[0 250 600]", "[0 0,5 1]", "[0 0,5 1] seems to have decimal commas"),
+        ("fis", "'trimf',[0 250 600]", "'constant',[5,1]", "A constant is one number"),
         ("fis", "'centroid'", "'mom'", 'The DefuzzMethod "mom"'),
         ("fis", "0 1 0, 3", "0 1 0, -3", 'The NOT on "favorability"'),
         ("fis", "0 1 0, 3", "0 1.2 0, 3", 'The hedge on "size"'),

@@ -123,8 +123,15 @@ def check_count(key: str, stated: str, found: int) -> None:
         raise InputError(f"{key} is {stated}, but the file has {found}. Check that it is complete.")
 
 
+def read_list(text: str) -> list[float]:
+    """Numbers with spaces or commas between them. Both at once are a sign of decimal commas."""
+    if re.search(r"\d,\d", text) and re.search(r"\d\s+[-+.\d]", text):
+        raise InputError(f"[{text[:60]}] seems to have decimal commas. Write decimals with a point.")
+    return read_numbers(text.replace(",", " "))
+
+
 def read_variable(keys: dict[str, str], parts: Parts, kind: str) -> Table:
-    ends = read_numbers(needed(keys, "Range").strip("[]").replace(",", " "))
+    ends = read_list(needed(keys, "Range").strip("[]"))
     clamp = choose(keys.pop("lockrange", "0"), {"0": False, "1": True}, "LockRange")
     variable: Table = {"range": ends, "clamp": clamp, "terms": {}}
     for name, usual in ONLY_VALUES.items():
@@ -138,7 +145,7 @@ def read_variable(keys: dict[str, str], parts: Parts, kind: str) -> Table:
             if not (term := TERM.fullmatch(keys.pop(key))):
                 raise InputError("Write a term as 'name':'trimf',[0 1 2].")
             shape = choose(term[2], SHAPES, "shape")
-            numbers = read_numbers(term[3].replace(",", " "))[:: -1 if term[2].lower() == "linzmf" else 1]
+            numbers = read_list(term[3])[:: -1 if term[2].lower() == "linzmf" else 1]
             add_term(variable, distinct(term[1].strip(), variable["terms"]), parts.term(shape, numbers))
     check_count("NumMFs", stated, len(variable["terms"]))
     if keys:

@@ -62,7 +62,7 @@ class Parts:
             variables = [*self.inputs.values(), *self.outputs.values()]
             if hedge.lower() in HEDGES and all(hedge not in variable["terms"] for variable in variables):
                 raise unsupported(f'The hedge "{hedge}"', "Define a term with that meaning instead")
-        for name in re.findall(r"([^\s()]+)\s+is\s", halves[0], re.IGNORECASE):
+        for name in re.findall(r"(?<![^\s()])([^\s()]+)\s+is\s", halves[0], re.IGNORECASE):
             if name in self.outputs:
                 raise unsupported(f'A condition on the output "{name}"', "Use its own conditions instead")
         if re.search(r"\sis\s+not\s", halves[1], re.IGNORECASE):
@@ -134,6 +134,8 @@ class Parts:
             return corners_of(numbers)
         counts = {"Triangle": 3, "Trapezoid": 4, "Ramp": 2, "Rectangle": 2, "Constant": 1}
         count = choose(shape, counts, "shape")
+        if count == 1 < len(numbers):
+            raise InputError("A constant is one number. Write decimals with a point.")
         if len(numbers) == count + 1 and numbers[-1] != 1.0:
             raise unsupported(f"A term of height {numbers[-1]:g}", f"Give {count} number(s) for a {shape}")
         if len(numbers) - count not in (0, 1):
