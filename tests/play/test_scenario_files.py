@@ -41,7 +41,7 @@ print("chatter")
 endless = Scenario(name="endless", num_asteroids=2)
 drawn = [Scenario(name=f"drawn {n}", time_limit=9, asteroid_states=[
     {"position": np.array([random.random(), np.random.rand()]), "size": np.int64(n)}]) for n in (1, 2)]
-portfolio = {"finals": (drawn[1], endless)}
+portfolio = {"finals": (np.array(drawn[1:]), endless)}
 """
 
 
@@ -56,7 +56,7 @@ def saved(folder, name, text):
         ("a.json", json.dumps([GAME])),
         ("a.JSON", "\ufeff" + json.dumps(GAME, indent=1).replace("\n", "\r\n").replace("position", "Position")),
         ("a.toml", TOML),
-        ("a.toml", TOML.replace("[[scenarios]]", "")),
+        ("a.toml", TOML.replace("[[scenarios]]", "format_version = 1")),
         ("a.py", f"\ufefffrom kesslergame import Scenario\r\ngames = [Scenario(**{GAME})]"),
     ],
     ids=["json", "json as saved on Windows", "toml", "toml of one", "python"],
@@ -116,7 +116,13 @@ def test_a_set_that_holds_no_game_says_so(tmp_path):
     for name, message in [
         ("feild", "The families are: field"),
         (saved(tmp_path, "none.json", "[]"), "holds 0 scenarios"),
-        (saved(tmp_path, "none.py", "x = []\nx.append(x)"), "holds 0 scenarios"),
+        (saved(tmp_path, "none.py", "x = []\nx.append(x)"), "No variable holds a Scenario"),
+        (saved(tmp_path, "deep.py", f"{PORTFOLIO}x = {'[' * 9}endless{']' * 9}"), "more than 8 deep"),
+        (saved(tmp_path, "old.py", "from src.kesslergame import Scenario"), 'line 1: .* to "kesslergame"'),
+        (
+            saved(tmp_path, "plays.py", f"{PORTFOLIO}import kesslergame as k\nk.KesslerGame().run(endless, [])"),
+            "__main__",
+        ),
         (f"{saved(tmp_path, 'one.toml', TOML)}:2", "no scenario 2"),
     ]:
         with pytest.raises(InputError, match=message):

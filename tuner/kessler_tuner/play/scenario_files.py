@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import AllowInfNan, Field, model_validator
 
 from kessler_agent.documents import FormatVersion, Section, read_data, validate
@@ -151,9 +152,12 @@ def complete(section: ScenarioSection, path: Path, number: int, seed: int) -> Sc
 
 def data_tables(path: Path) -> list[Any]:
     data = read_data(path)
-    if isinstance(data, dict) and any(key.lower() in FileSection.model_fields for key in data):
-        return validate(FileSection, data).scenarios
-    return data if isinstance(data, list) else [data]
+    if not isinstance(data, dict):
+        return data if isinstance(data, list) else [data]
+    if not any(key.lower() == "scenarios" for key in data):
+        version = {key: data.pop(key) for key in list(data) if key.lower() == "format_version"}
+        data = {**version, "scenarios": [data]}
+    return validate(FileSection, data).scenarios
 
 
 def python_tables(path: Path, seed: int) -> tuple[list[Any], dict[str, list[int]]]:
@@ -163,17 +167,29 @@ def python_tables(path: Path, seed: int) -> tuple[list[Any], dict[str, list[int]
     found: dict[int, tuple[int, Any]] = {}
     parts = {}
     for name, value in vars(module).items():
-        if held := [] if name.startswith("__") else list(scenarios_in(value, ())):
+        if held := [] if name.startswith("__") else list(scenarios_in(value)):
             parts[name] = [found.setdefault(id(each), (len(found) + 1, each))[0] for each in held]
+    if not found:
+        raise InputError("No variable holds a Scenario. If functions make them, add a line such as: games = [wall()]")
     return [arguments_of(scenario) for _, scenario in found.values()], parts
 
 
-def scenarios_in(value: Any, within: tuple[int, ...]) -> Iterator[Any]:
-    if hasattr(value, "asteroid_states") and hasattr(value, "ship_states") and not isinstance(value, type):
-        yield value
-    elif isinstance(value, list | tuple | dict) and id(value) not in within and len(within) < MAX_NESTING:
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from scenarios_in(each, (*within, id(value)))
+def scenarios_in(variable: Any) -> Iterator[Any]:
+    """In order and once each, even where lists hold each other."""
+    waiting, seen = [(variable, 0)], set()
+    while waiting:
+        value, depth = waiting.pop()
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if hasattr(value, "asteroid_states") and hasattr(value, "ship_states") and not isinstance(value, type):
+            if depth > MAX_NESTING:
+                raise InputError(f"A Scenario lies in lists that nest more than {MAX_NESTING} deep. Flatten them.")
+            yield value
+        elif isinstance(value, list | tuple | dict):
+            waiting += [(each, depth + 1) for each in reversed(value.values() if isinstance(value, dict) else value)]
+        elif isinstance(value, np.ndarray) and value.dtype == object:
+            waiting += [(each, depth + 1) for each in value.ravel()[::-1]]
 
 
 def arguments_of(scenario: Any) -> dict[str, Any]:

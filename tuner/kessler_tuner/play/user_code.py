@@ -154,8 +154,19 @@ class UserFile:
             frames = traceback.extract_tb(error.__traceback__)
             lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
             place = f"line {lines[-1]}" if lines else ""
-            fix = f". {MISSING_MODULE}" if type(error) is ModuleNotFoundError else ""
-            raise InputError(f"Running it raised {type(error).__name__}: {error}{fix}".strip(), place) from None
+            problem = f"Running it raised {type(error).__name__}: {error}".strip()
+            fix = fix_for(error, self.source)
+            raise InputError(f"{problem.rstrip('.')}. {fix}" if fix else problem, place) from None
+
+
+def fix_for(error: Exception, source: bytes) -> str:
+    """What to do about the usual reasons why a file from a competition does not run."""
+    if isinstance(error, ModuleNotFoundError):
+        in_checkout = error.name in ("src", "src.kesslergame") and b"src.kesslergame" in source
+        return 'Change "src.kesslergame" to "kesslergame".' if in_checkout else MISSING_MODULE
+    if "kessler_game.py" in "".join(traceback.format_exception(error)):
+        return 'Put the code that starts a game under if __name__ == "__main__":'
+    return ""
 
 
 def user_file(path: Path) -> UserFile:
