@@ -92,3 +92,16 @@ def test_a_version_1_study_and_its_folder_are_still_read_and_resumed(here):
     resumed = tune("old/study.toml", "old/out", trials=12, jobs=1)
     assert resumed.trials().head(8).equals(old_trials)
     assert resumed.summary.trials == 12
+
+
+def test_init_says_so_when_a_built_in_name_is_taken_as_the_folder(here, caplog):
+    with caplog.at_level("INFO"):
+        init("champion")
+    assert "a copy of quickstart" in caplog.text and "init champion DIR" in caplog.text
+
+
+def test_a_cost_whose_module_raises_is_bad_input(here, monkeypatch):
+    (here / "unready.py").write_text("1 / 0", encoding="utf-8")
+    monkeypatch.syspath_prepend(here)
+    with pytest.raises(InputError, match=r"cannot be loaded \(ZeroDivisionError"):
+        tune({"agent": "curve.toml", "cost": "unready:cost"})

@@ -1,4 +1,5 @@
 import random
+import sys
 
 import numpy as np
 import optuna
@@ -137,6 +138,8 @@ def test_a_trial_that_raises_is_recorded_and_the_study_goes_on(here):
 def test_if_all_fail_the_study_stops_with_the_cause_and_can_be_mended(here):
     with pytest.raises(InputError, match=r"16 trials all failed.*NaN"):
         run(cost=lambda rules: float("nan"))
+    with pytest.raises(InputError, match=r"16 trials all failed.*SystemExit"):
+        run(cost=lambda rules: sys.exit())
     assert run(trials=32).summary.failed_trials == 0
 
 

@@ -116,8 +116,11 @@ def load_cost(cost: Cost) -> Callable[..., Any]:
     home, name = cost
     try:
         function = getattr(import_module(home) if isinstance(home, str) else user_file(unpack(home)).module, name, None)
-    except ImportError as error:
-        raise InputError(f"It cannot be loaded ({error}). Check the name.") from None
+    except InputError:
+        raise
+    except Exception as error:  # Importing a module runs it.
+        fix = f'Check the name, or give a file as "file.py:{name}".'
+        raise InputError(f"It cannot be loaded ({type(error).__name__}: {error}). {fix}") from None
     if not callable(function):
         raise InputError(f'There is no function "{name}" there. Check the name.')
     return function  # type: ignore[no-any-return]
@@ -148,7 +151,7 @@ def call_cost(calls: Calls) -> tuple[Floats, list[str]]:
             if not np.isfinite(found).all():
                 raise ValueError("The cost is NaN or infinite. Return a finite number.")
             row[:] = found
-        except Exception:
+        except (Exception, SystemExit):
             errors.append(traceback.format_exc())
     return costs, errors
 

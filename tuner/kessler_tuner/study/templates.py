@@ -1,6 +1,7 @@
 """`init`: a built-in study, its agent and its space, as commented files to edit."""
 
 import json
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,8 @@ AGENT_NOTES = """\
 
 """
 
+log = logging.getLogger(__name__)
+
 
 def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
     """Write study.toml, agent.toml and space.toml from a built-in study or agent, and return their paths."""
@@ -77,8 +80,10 @@ def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
         texts[code] = (source.home / code).read_text(encoding="utf-8")
     if taken := [name for name in texts if (folder / name).exists()]:
         raise InputError("This file is already there. Give another folder, or move it away.", str(folder / taken[0]))
-    for name, text in texts.items():
-        write_text(folder / name, text)
+    for file, text in texts.items():
+        write_text(folder / file, text)
+    if name == DEFAULT_STUDY != str(folder) and str(folder) in {**BUILT_IN_STUDIES, **BUILT_IN_AGENTS}:
+        log.info("This is a copy of %s. To copy %s, run: kessler-tuner init %s DIR", name, folder, folder)
     return [folder / name for name in texts]
 
 
