@@ -123,9 +123,9 @@ def test_a_bad_table_names_the_cause(old, new, message, tmp_path):
         infer("paper", path)
 
 
-def test_a_columns_other_numbers_show_that_its_commas_are_decimal(tmp_path):
-    (path := tmp_path / "cases.csv").write_text("dc1;dc2\n1,125;−2\n0,5;−0,25\n", encoding="utf-8")
-    assert infer("pass-sugeno", path)[["dc1", "dc2"]].to_numpy().tolist() == [[1.125, -2], [0.5, -0.25]]
+def test_a_tables_other_numbers_show_that_its_commas_are_decimal(tmp_path):
+    (path := tmp_path / "cases.csv").write_text("dc1;dc2\n1,125;−2\n2,500;0,25\n", encoding="utf-8")
+    assert infer("pass-sugeno", path)[["dc1", "dc2"]].to_numpy().tolist() == [[1.125, -2], [2.5, 0.25]]
 
 
 def test_a_cell_is_never_printed_as_a_formula(tmp_path):
@@ -136,6 +136,12 @@ def test_a_cell_is_never_printed_as_a_formula(tmp_path):
 def test_a_data_frame_is_copied_and_keeps_its_index():
     table = pd.DataFrame({"dc1": [1], "dc2": [-2]}, index=["x"])
     assert infer("pass-sugeno", table).loc["x", "p"] == pytest.approx(0.8) and "p" not in table
+
+
+def test_an_export_is_not_given_another_formats_extension(tmp_path):
+    with pytest.raises(InputError, match=r"a\.fis: .* --format fis"):
+        export("paper", "fll", tmp_path / "a.fis")
+    assert not list(tmp_path.iterdir())
 
 
 def test_markdown_shows_users_text_as_text(tmp_path):

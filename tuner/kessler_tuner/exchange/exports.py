@@ -7,7 +7,7 @@ from kessler_agent.agent import Agent
 from kessler_agent.documents import write_text
 from kessler_agent.errors import InputError, located, resolve_name
 from kessler_tuner.exchange.description import markdown
-from kessler_tuner.exchange.formats import FORMATS, foreign_text
+from kessler_tuner.exchange.formats import FORMATS, foreign_text, format_of
 from kessler_tuner.exchange.sources import load_rules
 from kessler_tuner.play.players import AgentSpec, load_player
 
@@ -19,6 +19,8 @@ def export(agent: AgentSpec, format: str, out: str | Path, system: str | None = 
     format, out = resolve_name(format, ["controller", "markdown", *FORMATS], "format"), Path(out)
     if isinstance(agent, str | Path) and Path(agent).resolve() == out.resolve():
         raise InputError("The export would overwrite its own source. Give another name.", str(out))
+    if (other := format_of(out)) in FORMATS and other != format:
+        raise InputError(f"Such a file would be read as {other}. Give --format {other}, or another name.", str(out))
     if format == "controller":
         if system:
             raise InputError("A controller holds all of the agent's systems. Leave out --system.")

@@ -48,6 +48,7 @@ def read_table(path: Path, names: Iterable[str]) -> pd.DataFrame:
         header.pop()
     check_rows(body, len(header))
     cells = [(row + [""] * len(header))[: len(header)] for row in body.values()]
+    settle_commas(cells, [place for place, label in enumerate(header) if label.casefold() in wanted])
     return pd.DataFrame(cells, columns=header, index=pd.Index(list(body), name="line"))
 
 
@@ -62,6 +63,15 @@ def check_quotes(text: str, separator: str) -> None:
 def has_decimal_commas(cells: Iterable[str]) -> bool:
     """Whether a number has a comma that cannot be grouping thousands."""
     return any(DECIMAL_COMMA.fullmatch(cell) and not THOUSANDS.fullmatch(cell) for cell in cells)
+
+
+def settle_commas(rows: list[list[str]], places: list[int]) -> None:
+    """Rewrite 1,125 as 1.125 where the other numbers in these columns show that the comma is decimal."""
+    numbers = [row[place] for row in rows for place in places]
+    if has_decimal_commas(numbers) and not any("." in cell for cell in numbers):
+        for row, place in itertools.product(rows, places):
+            if THOUSANDS.fullmatch(row[place]):
+                row[place] = row[place].replace(",", ".")
 
 
 def check_rows(rows: dict[int, list[str]], width: int) -> None:
@@ -90,12 +100,10 @@ def numbers_in(table: pd.DataFrame, name: str) -> list[float]:
     """A column's values, which also replace its text in the table."""
     place = column_of(table, name)
     assert place is not None
-    cells = [str(cell).replace("−", "-") for cell in table.iloc[:, place]]
-    commas = has_decimal_commas(cells) and not any("." in cell for cell in cells)
     values = []
-    for label, cell in zip(table.index, cells, strict=True):
+    for label, cell in table.iloc[:, place].items():
         try:
-            values.append(parse_number(cell, commas))
+            values.append(parse_number(str(cell).replace("−", "-")))
         except InputError:
             with located(f'{table.index.name or "row"} {label}, column "{name}"'):
                 raise
@@ -103,10 +111,10 @@ def numbers_in(table: pd.DataFrame, name: str) -> list[float]:
     return values
 
 
-def parse_number(text: str, decimal_commas: bool) -> float:
+def parse_number(text: str) -> float:
     if not text:
         raise InputError("The cell is empty. Give it a number, or delete the row.")
-    if THOUSANDS.fullmatch(text) and not decimal_commas:
+    if THOUSANDS.fullmatch(text):
         raise InputError(f'"{text}" could be {text.replace(",", ".")} or {text.replace(",", "")}. Write one of those.')
     try:
         value = float(text.replace(",", ".") if DECIMAL_COMMA.fullmatch(text) else text)

@@ -22,7 +22,11 @@ def load_agent(spec: AgentSpec) -> Agent:
     if isinstance(found, Agent):
         return found
     if found.agent is None:
-        raise InputError("This controller has no rules of ours. Give its class a rule_base or a tunable.", found.name)
+        raise InputError(
+            "This controller has no rules of ours. Give its class a rule_base or a tunable. If it uses scikit-fuzzy, "
+            "kessler-tuner import converts its rules.",
+            found.name,
+        )
     return found.agent
 
 
