@@ -118,3 +118,35 @@ def test_a_users_own_files_are_never_overwritten(here):
     (here / "best.toml").write_text("mine", encoding="utf-8")
     with pytest.raises(InputError, match=r"would overwrite the best\.toml"):
         tune("study.toml", ".", jobs=1)
+
+
+def test_a_finished_study_without_its_journal_is_not_overwritten(here):
+    tune("study.toml", "out", trials=32, jobs=1)
+    before = files("out")
+    (here / "out/journal.log").unlink()
+    with pytest.raises(InputError, match="cannot resume"):
+        tune("study.toml", "out", trials=16, seed=1, jobs=1)
+    assert files("out") == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "notice"),
+    [(b"\n", b"\r\n", "Resuming after trial 32"), (b'"number":20,', b"\0\0", "damaged at trial 20")],
+)
+def test_a_journal_keeps_its_trials_through_windows_line_ends_and_names_any_damage(here, caplog, old, new, notice):
+    tune("study.toml", "whole", trials=48, jobs=1)
+    tune("study.toml", "out", trials=32, jobs=1)
+    (here / "out/journal.log").write_bytes((here / "out/journal.log").read_bytes().replace(old, new))
+    (here / "out/errors.log").write_bytes(b"\xff")
+    with caplog.at_level("INFO", "kessler_tuner"):
+        tune("study.toml", "out", trials=48, jobs=1)
+    assert notice in caplog.text
+    assert files("out") == files("whole")
+
+
+@pytest.mark.parametrize(("text", "message"), [("study = 3", "study: This should"), ("format_version = 2", "Upgrade")])
+def test_a_resolved_study_that_cannot_be_read_is_refused(here, text, message):
+    tune("study.toml", "out", trials=4, jobs=1)
+    (here / "out/resolved.toml").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match=message):
+        tune("study.toml", "out", jobs=1)

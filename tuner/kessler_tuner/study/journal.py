@@ -7,6 +7,7 @@ lock that a killed process leaves behind, and costs more than a trial's games. O
 import csv
 import io
 import json
+import logging
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ COMPLETE, FAIL = 1, 3
 DIRECTIONS = {-1: 1, 1: 2}
 SHORTFALL = "constraints:shortfall"
 
+log = logging.getLogger(__name__)
 encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -83,13 +85,16 @@ class Journal:
         with writing(self.path), self.path.open("a+b") as journal, draft.open("wb") as table:
             table.write(csv_lines([list(map(as_text, header))]))
             journal.seek(0)
-            if journal.read(len(opening)) != opening:
+            if b"".join(with_plain_end(journal.readline()) for _ in self.opening) != opening:
                 journal.truncate(0)
                 journal.write(opening)
-            journal.seek(end := len(opening))
+                journal.seek(len(opening))
+            end = journal.tell()
             for number, line in enumerate(journal):
-                trial = self.parse(number, line)
+                trial = self.parse(number, with_plain_end(line))
                 if trial is None:
+                    if journal.readline():  # A crash tears only the last line.
+                        log.warning("%s is damaged at trial %d. The search goes on from there.", self.path, number)
                     break
                 end += len(line)
                 table.write(csv_lines([self.row(trial)]))
@@ -138,6 +143,11 @@ class Journal:
         figures = [*map(trial.figures.get, self.measures), trial.shortfall if trial.figures else None]
         state = "complete" if trial.figures else "failed"
         return [trial.number, trial.number // self.population, state, *figures, *values]
+
+
+def with_plain_end(line: bytes) -> bytes:
+    """Git on Windows may have changed the line ends."""
+    return line.replace(b"\r\n", b"\n")
 
 
 def has_results(path: Path) -> bool:

@@ -11,16 +11,25 @@ from typing import Any
 import tomlkit
 from filelock import FileLock, Timeout
 
-from kessler_agent.documents import read_data, write_text
+from kessler_agent.documents import FormatVersion, read_data, validate, write_text
 from kessler_agent.errors import InputError, located
 from kessler_spaces.files import SpaceSettings
 from kessler_tuner.study.folder import BEST, ERRORS, JOURNAL, LOCK, RESOLVED, START, SUMMARY, TRIALS
 from kessler_tuner.study.journal import has_results, writing
 from kessler_tuner.study.settings import Study
+from kessler_tuner.study.summary import Record
 
 LIBRARIES = ("kessler-tuner", "kesslergame", "numba", "numpy", "cmaes", "optuna")
 MAY_CHANGE = ("trials", "time", "description")
 MOST_ERROR_BYTES = 1_000_000
+
+
+class Resolved(Record):
+    """What a resume reads of resolved.toml."""
+
+    format_version: FormatVersion = 1
+    study: dict[str, Any]
+    digests: dict[str, str]
 
 
 def versions() -> dict[str, str]:
@@ -61,10 +70,13 @@ def claim(folder: Path, record: dict[str, Any]) -> None:
             raise InputError(f"A study would overwrite the {taken[0]} in this folder. Give another --out.", str(folder))
     elif has_results(folder / JOURNAL):
         with located(folder / RESOLVED):
-            change = first_change(read_data(folder / RESOLVED), record)
+            change = first_change(validate(Resolved, read_data(folder / RESOLVED)), record)
         if change:
             problem = f"This folder holds a different study: {change}. Undo that to resume, or give another --out."
             raise InputError(problem, str(folder))
+    elif (folder / BEST).exists():
+        problem = f"This folder holds a finished study, but {JOURNAL} has none of its trials, so it cannot resume."
+        raise InputError(f"{problem} Restore that file, or give another --out.", str(folder))
     else:  # Nothing has worked yet, so there is nothing to lose, and the user may have mended the cause.
         with writing(folder):
             for name in (JOURNAL, ERRORS):
@@ -72,17 +84,17 @@ def claim(folder: Path, record: dict[str, Any]) -> None:
     write_text(folder / RESOLVED, tomlkit.dumps(record))
 
 
-def first_change(before: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
+def first_change(before: Resolved, now: Mapping[str, Any]) -> str | None:
     def flat(table: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
         for key, value in table.items():
             yield from flat(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
 
-    old, new = dict(flat(before.get("study", {}))), dict(flat(now["study"]))
+    old, new = dict(flat(before.study)), dict(flat(now["study"]))
     for key in {**old, **new}:
         if key not in MAY_CHANGE and old.get(key) != new.get(key):
             was, is_now = (json.dumps(table[key]) if key in table else "not set" for table in (old, new))
             return f"{key} was {was}, and is now {is_now}"
-    changed = [name for name, digest in now["digests"].items() if before.get("digests", {}).get(name, digest) != digest]
+    changed = [name for name, digest in now["digests"].items() if before.digests.get(name, digest) != digest]
     return f"there is a change in {changed[0]}" if changed else None
 
 
@@ -91,7 +103,7 @@ class ErrorLog:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / ERRORS
-        self.text = self.path.read_text(encoding="utf-8") if self.path.exists() else ""
+        self.text = self.path.read_text(encoding="utf-8", errors="replace") if self.path.exists() else ""
         self.cause = "the score is not finite"  # The last line of the latest traceback.
 
     def take(self, tracebacks: list[str]) -> None:
