@@ -176,9 +176,12 @@ def test_a_folder_that_cannot_be_reported_gets_a_message(tune_curve, tmp_path):
     with pytest.raises(InputError, match="not a study's folder"):
         report(tmp_path)
     folder = tune_curve().folder
-    (folder / "trials.csv").write_text("trial;generation\n0;0\n", encoding="utf-8")
-    with pytest.raises(InputError, match=re.escape("trials.csv")):
-        report(folder)
+    table = (folder / "trials.csv").read_bytes()
+    damage = [b"", b"\xff\xfe\n", table + b"1," * 99 + b"\n", table.replace(b"complete,", b"complete,x", 1)]
+    for data in [*damage, table.replace(b",", b";")]:
+        (folder / "trials.csv").write_bytes(data)
+        with pytest.raises(InputError, match=r"trials\.csv.*to restore it"):
+            report(folder)
     write_agent(load_agent("paper"), folder / "best.toml")
     with pytest.raises(InputError, match="no longer has the systems"):
         report(folder)

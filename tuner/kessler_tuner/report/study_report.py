@@ -16,7 +16,7 @@ from kessler_tuner.report.charts import term_figures
 from kessler_tuner.report.pages import render
 from kessler_tuner.report.progress import front_figures, importance, importance_figure, progress_figure
 from kessler_tuner.report.rule_views import meaning_of, palette_of, system_data, words_of
-from kessler_tuner.study.folder import REPORT, START, TRIALS, StudyResult, read_folder
+from kessler_tuner.study.folder import REPORT, START, StudyResult, read_folder
 from kessler_tuner.study.measures import FRAME_MS
 from kessler_tuner.study.summary import Game
 
@@ -37,9 +37,6 @@ def report_page(study: StudyResult) -> str:
     systems = [system_change(start.system(each.name), each, outcome, palette) for each in best.systems]
     settings = setting_changes(start, best)
     trials = study.trials()
-    if missing := {"state", "generation", *summary.objectives, *(x.name for x in summary.parameters)} - set(trials):
-        problem = f'It has no column "{min(missing)}". Run tune on this folder again to restore it.'
-        raise InputError(problem, str(study.folder / TRIALS))
     played, trials = len(trials), trials[trials["state"] == "complete"]
     searches = [
         (name, progress_figure(trials, name), importance_figure(shares) if any(shares.values()) else None)

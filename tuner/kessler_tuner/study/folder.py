@@ -49,12 +49,24 @@ class StudyResult:
         """A row for each trial: trial, generation, state, score, each measure, shortfall, and each parameter."""
         import pandas as pd
 
-        if not (self.folder / TRIALS).is_file():
-            raise InputError(f"{TRIALS} is missing. Run tune on this folder again to restore it.", str(self.folder))
-        data = (self.folder / TRIALS).read_bytes()
-        whole_lines = data[: data.rfind(b"\n") + 1]  # A running study may be in the middle of one.
-        table = pd.read_csv(io.BytesIO(whole_lines), keep_default_na=False, na_values=[""], encoding="utf-8-sig")
-        return table.rename(columns={as_text(each.name): each.name for each in self.summary.parameters})
+        def damaged(problem: str) -> InputError:
+            return InputError(f"{problem}. Run tune on this folder again to restore it.", str(self.folder / TRIALS))
+
+        try:
+            data = (self.folder / TRIALS).read_bytes()
+            whole_lines = data[: data.rfind(b"\n") + 1]  # A running study may be in the middle of one.
+            table = pd.read_csv(io.BytesIO(whole_lines), keep_default_na=False, na_values=[""], encoding="utf-8-sig")
+        except (OSError, ValueError):
+            raise damaged("The file is missing, or is not the table that tune wrote") from None
+        parameters = self.summary.parameters
+        table = table.rename(columns={as_text(each.name): each.name for each in parameters})
+        numbers = ["trial", "generation", *self.summary.objectives, *(x.name for x in parameters if not x.choices)]
+        for name in ["state", *numbers, *(each.name for each in parameters)]:
+            if name not in table:
+                raise damaged(f'It has no column "{name}"')
+            if len(table) and name in numbers and not pd.api.types.is_numeric_dtype(table[name]):
+                raise damaged(f'The column "{name}" holds something other than numbers')
+        return table
 
 
 def read_summary(folder: Path) -> Summary:
