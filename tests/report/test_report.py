@@ -190,3 +190,11 @@ def test_a_folder_that_cannot_be_reported_gets_a_message(tune_curve, tmp_path):
 def test_report_stays_a_function_when_its_package_is_imported():
     code = "import kessler_tuner.report.pages; from kessler_tuner import report; print(type(report).__name__)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "function\n"
+
+
+def test_the_report_says_when_the_winner_is_no_longer_the_one_tested(tune_curve):
+    best = tune_curve().folder / "best.toml"
+    best.write_bytes(best.read_bytes().replace(b"\n", b"\r\n"))
+    assert "has been edited" not in report(best.parent).read_text(encoding="utf-8")
+    best.write_bytes(best.read_bytes().replace(b"THEN y IS low", b"THEN y IS high"))
+    assert "best.toml has been edited" in report(best.parent).read_text(encoding="utf-8")

@@ -7,7 +7,7 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
-from kessler_agent.documents import write_text
+from kessler_agent.documents import read_text, write_text
 from kessler_agent.errors import InputError
 from kessler_spaces.audit import audit
 from kessler_tuner.report import measures
@@ -16,8 +16,9 @@ from kessler_tuner.report.charts import term_figures
 from kessler_tuner.report.pages import render
 from kessler_tuner.report.progress import front_figures, importance, importance_figure, progress_figure
 from kessler_tuner.report.rule_views import meaning_of, palette_of, system_data, words_of
-from kessler_tuner.study.folder import REPORT, START, StudyResult, read_folder
+from kessler_tuner.study.folder import BEST, REPORT, START, StudyResult, read_folder
 from kessler_tuner.study.measures import FRAME_MS
+from kessler_tuner.study.problem import digest
 from kessler_tuner.study.summary import Game
 
 HEADLINE = ("hits", "accuracy", "deaths", FRAME_MS)
@@ -53,6 +54,7 @@ def report_page(study: StudyResult) -> str:
         start=start,
         best=best,
         played=played,
+        warnings=warnings_of(study),
         headline=headline or figures[:1],
         changes=in_brief(systems, settings),
         systems=systems,
@@ -75,6 +77,14 @@ def report_page(study: StudyResult) -> str:
         replay_command=partial(replay_command, study),
         plotly=Path(str(files("plotly") / "package_data" / "plotly.min.js")),
     )
+
+
+def warnings_of(study: StudyResult) -> list[str]:
+    tested = study.summary.best_digest
+    if tested is None or tested == digest(read_text(study.folder / BEST)):
+        return study.summary.warnings
+    edited = f"{BEST} has been edited. This page shows its rules as they are now, but the figures from before the edit."
+    return [edited, *study.summary.warnings]
 
 
 def require_same_variables(study: StudyResult) -> None:

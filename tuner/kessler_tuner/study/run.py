@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kessler_agent.agent import Agent
-from kessler_agent.documents import write_text
+from kessler_agent.documents import read_text, write_text
 from kessler_agent.errors import InputError
 from kessler_agent.files import format_agent, write_agent
 from kessler_spaces.space import Space
@@ -190,6 +190,7 @@ class Run:
             search_seconds=search.seconds,
             warnings=self.warnings,
             versions=versions(),
+            best_digest=digest(read_text(self.folder / BEST)) if outcome else None,
             outcome=outcome,
         )
         write_text(self.folder / SUMMARY, summary.model_dump_json(indent=1) + "\n")

@@ -127,4 +127,5 @@ class Summary(Record):
     search_seconds: float
     warnings: list[str]
     versions: dict[str, str]
+    best_digest: str | None = None  # Of the text of best.toml as it was tested.
     outcome: Outcome | None = None  # None while the study runs, or if it was interrupted.
