@@ -144,3 +144,17 @@ def test_evaluate_prints_json_and_writes_a_csv_in_which_names_stay_text(here):
 def test_a_rival_needs_a_second_ship():
     with pytest.raises(InputError, match="no second ship"):
         evaluate("paper", rival="paper")
+
+
+def test_a_reported_margin_leaves_out_solo_games(here):
+    with Workers(1) as workers:
+        test = arena(MIXED, workers).test(load_player("paper"), load_player("paper-mamdani"), 4)
+    duels = next(family for family in test.families if family.part == "duels")
+    overall, of_duels = (next(x for x in each.figures if x.measure == "margin") for each in (test, duels))
+    assert overall == of_duels
+
+    solo, duel = (json.loads((here / name).read_text(encoding="utf-8"))[0] for name in ("solo.json", "duels.json"))
+    (here / "both.json").write_text(json.dumps([solo, duel]), encoding="utf-8")
+    result = evaluate("marksman", scenarios="both.json", rival="paper", jobs=1)
+    margins = result.games["hits"] - result.games["rival_hits"]
+    assert result.comparison.set_index("measure")["mean"]["margin"] == margins[1:].mean() != margins.mean()

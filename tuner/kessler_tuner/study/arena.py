@@ -16,7 +16,7 @@ from kessler_tuner.play.parcels import pack
 from kessler_tuner.play.players import Player, load_player
 from kessler_tuner.play.real import require_kesslergame
 from kessler_tuner.play.workers import Workers
-from kessler_tuner.study.figures import frame_times, game_figures, scenario_numbers
+from kessler_tuner.study.figures import MARGINS, counted, frame_times, game_figures, scenario_numbers
 from kessler_tuner.study.measures import FRAME_MS, OF_GAMES, SCORE
 from kessler_tuner.study.pools import Pool
 from kessler_tuner.study.problem import Draw, Problem, digest
@@ -140,7 +140,7 @@ class Arena(Problem):
         self.workers.warm_up(REAL, self.everyone)
         sample = self.play(agents, Draw("test", 0, cases), REAL)
         assert sample is not None
-        figures = [sample.compare(name, 0, -1) for name in self.shown]
+        figures = [counted(sample, name).compare(name, 0, -1) for name in self.shown]
         figures.append(self.timed(agents, slow_games(cases)).compare(FRAME_MS, 0, -1))
         names = np.array([match.scenario.family for match in sample.matches])
         families = [
@@ -151,7 +151,7 @@ class Arena(Problem):
         return Results(cases=sample.cases, kind="games in kesslergame", figures=figures, families=families)
 
     def family(self, part: Part, family: str, sample: Sample) -> Family:
-        names = [name for name in self.shown if "." not in name and (part.rivals or not name.startswith("margin"))]
+        names = [name for name in self.shown if "." not in name and (part.rivals or name not in MARGINS)]
         specs = {id(rival): spec for spec, rival in part.rivals.items()}
         worst = []
         for case in np.argsort(sample.figures[SCORE][-1], kind="stable")[:WORST_GAMES]:
@@ -165,7 +165,7 @@ class Arena(Problem):
                 figures={name: float(sample.figures[name][-1, case]) for name in names},
             )
             worst.append(game)
-        figures = [sample.compare(name, 0, -1) for name in names]
+        figures = [counted(sample, name).compare(name, 0, -1) for name in names]
         return Family(part=part.name, family=family, games=sample.cases, figures=figures, worst=worst)
 
 

@@ -14,7 +14,7 @@ from kessler_tuner.play.matches import Engine, Match, Scores, matches_for
 from kessler_tuner.play.players import AgentSpec, Player, load_player
 from kessler_tuner.play.scenario_files import open_scenarios
 from kessler_tuner.play.workers import Workers
-from kessler_tuner.study.figures import game_figures, scenario_numbers
+from kessler_tuner.study.figures import counted, game_figures, scenario_numbers
 from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.settings import MAIN_PART, MAX_GAMES
 
@@ -87,11 +87,13 @@ def game_table(names: list[str], matches: list[Match], scores: Scores) -> pd.Dat
 
 def compare(names: list[str], players: list[Player], matches: list[Match], scores: Scores) -> pd.DataFrame:
     figures = game_figures(players, matches, scores)
-    sample = Sample(figures, np.zeros(len(matches), dtype=np.intp), scenario_numbers(matches), {MAIN_PART: 1.0})
+    parts = np.zeros(len(matches), dtype=np.intp)
+    games = Sample(figures, parts, scenario_numbers(matches), {MAIN_PART: 1.0}, matches)
     measures = [*COMPARED, *["margin"] * any(match.rival for match in matches)]
     rows = []
     for row, name in enumerate(names):
         for measure in measures:
+            sample = counted(games, measure)
             own = sample.estimate(measure, row)
             rows.append({"agent": name, "measure": measure, **own.model_dump()})
             if row:

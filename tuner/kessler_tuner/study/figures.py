@@ -7,9 +7,10 @@ import numpy as np
 from kessler_agent.agent import Agent
 from kessler_tuner.play.matches import Match, Scores
 from kessler_tuner.play.players import Player
-from kessler_tuner.study.samples import Floats, Integers, rule_figures
+from kessler_tuner.study.samples import Floats, Integers, Sample, rule_figures
 
 USUAL_LIVES = 3
+MARGINS = ("margin", "margin_share")
 
 
 def game_figures(players: Sequence[Player], matches: Sequence[Match], scores: Scores) -> dict[str, Floats]:
@@ -33,6 +34,14 @@ def game_figures(players: Sequence[Player], matches: Sequence[Match], scores: Sc
     }
     rule_bases = [player if isinstance(player, Agent) else player.agent for player in players]
     return {name: table.astype(float) for name, table in figures.items()} | rule_figures(rule_bases, len(matches))
+
+
+def counted(sample: Sample, measure: str) -> Sample:
+    """The games over which to report a measure. A margin means nothing in a game with one ship."""
+    if measure.rpartition(".")[2] not in MARGINS:
+        return sample
+    duels = sample.where(np.array([match.scenario.ships > 1 for match in sample.matches]))
+    return duels if duels.strata(measure) else sample
 
 
 def frame_times(scores: Scores) -> Floats:
