@@ -10,7 +10,8 @@ import kessler_tuner
 
 def bench(
     agents: Annotated[
-        list[str] | None, Argument(help="The agents to compare. If none: paper and paper-mamdani.")
+        list[str] | None,
+        Argument(metavar="[AGENT]...", help="The agents to compare. If none: paper and paper-mamdani."),
     ] = None,
     scenarios: Annotated[str, Option(help="A built-in family, or a JSON, TOML or Python file.")] = "field",
     games: Annotated[int, Option(min=1, max=100_000, help="How many games each agent plays.")] = 10,
@@ -19,6 +20,5 @@ def bench(
     out: Annotated[Path, Option(help="The page of plots to write.")] = Path("bench.html"),
 ) -> None:
     """Run the XFC 2022 paper's benchmarks: inference time, error under noise, and whole games."""
-    options = {"scenarios": scenarios, "games": games, "seed": seed, "budget_ms": budget_ms, "out": out}
-    print(kessler_tuner.bench(agents, **options) if agents else kessler_tuner.bench(**options))
+    print(kessler_tuner.bench(agents or (), scenarios=scenarios, games=games, seed=seed, budget_ms=budget_ms, out=out))
     print(f"\nWrote the plots to {out}")

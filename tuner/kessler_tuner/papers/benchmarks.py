@@ -57,7 +57,8 @@ def figure(value: float) -> str:
 
 
 def bench(
-    agents: Sequence[AgentSpec] = PAPERS_PAIR,
+    agents: Sequence[AgentSpec] = (),
+    *,
     scenarios: str | Path = "field",
     games: int = 10,
     seed: int = 0,
@@ -66,12 +67,15 @@ def bench(
 ) -> Benchmarks:
     """Benchmark the agents' cores alone, and then the agents in games with and without a frame budget.
 
-    A core is the system that ranks the asteroids. With `out`, the tables and their plots are written as one page.
+    With no agents, it takes the paper's two. A core is the system that ranks the asteroids. With `out`, the tables
+    and their plots are written as one page.
     """
     if not 0.0 < budget_ms < math.inf or seed < 0:
         raise InputError("Give a frame budget above 0 ms, and a seed of 0 or more.")
+    if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
+        raise InputError("The plots are a web page. Give a name that ends in .html.", str(out))
     players: dict[str, Player] = {}
-    for spec in [agents] if isinstance(agents, str | Path) else agents:
+    for spec in [agents] if isinstance(agents, str | Path) else agents or PAPERS_PAIR:
         player = load_player(spec)
         name = str(spec) if isinstance(spec, str | Path) else player.name
         players[f"{name} ({len(players) + 1})" if name in players else name] = player
@@ -125,7 +129,7 @@ def game_measures(name: str, player: Player, matches: list[Match], budget_ms: fl
     """One game at a time and in plain Python, as an entry runs: the timing is part of the result."""
     measures: dict[str, pd.Series[float]] = {}
     for label, budget in (("none", None), (f"{budget_ms:g} ms", budget_ms / 1000.0)):
-        log.info("Playing %d games with %s. Frame budget: %s.", len(matches), name, label)
+        log.info("Playing with %s. Frame budget: %s.", name, label)
         scores = play_games([player], matches, Engine("kessler", compiled=False, frame_budget=budget))
         if scores.errors:
             raise InputError(f"A game failed. Mend the controller.\n{next(iter(scores.errors.values()))}", name)
