@@ -8,9 +8,9 @@ from rich.table import Table
 
 from kessler_tuner.cli.terminal import result_console
 from kessler_tuner.exchange.description import printable, setting_rows, variable_rows
+from kessler_tuner.report.measures import amount, interval, title_of
 from kessler_tuner.study.folder import BEST, REPORT, StudyResult
-from kessler_tuner.study.measures import measure_of
-from kessler_tuner.study.summary import Outcome, RuleRecord
+from kessler_tuner.study.summary import Estimate, Outcome, RuleRecord
 
 if TYPE_CHECKING:
     from kessler_tuner.study.evaluation import Evaluation
@@ -18,28 +18,18 @@ if TYPE_CHECKING:
 MOST_RULES = 60  # That are printed for one system.
 
 
-def figure(value: float | None, measure: str, sign: str = "") -> str:
-    if value is None or math.isnan(value):
-        return "?"
-    if measure_of(measure).unit == "share":
-        return f"{value:{sign}.1%}"
-    return (
-        f"{value:{sign},.0f}"
-        if abs(value) >= 1000.0
-        else f"{value:{sign}.4g}"
-        if abs(value) >= 100.0
-        else f"{value:{sign}.3g}"
-    )
+def figure(value: float, measure: str, sign: str = "-") -> str:
+    """As in the report, but with a minus that other programs read."""
+    return amount(value, measure, sign).replace("−", "-")
 
 
-def interval(low: float | None, high: float | None, measure: str, sign: str = "") -> str:
-    return "" if figure(low, measure) == "?" else f"{figure(low, measure, sign)} to {figure(high, measure, sign)}"
+def cells(estimate: Estimate, measure: str, sign: str = "-") -> list[str]:
+    return [figure(estimate.mean, measure, sign), interval(estimate, measure, sign).replace("−", "-")]
 
 
-def label(measure: str) -> str:
-    unit = measure_of(measure).unit
-    name = "execution time" if measure == "frame_ms" else measure.replace("_", " ")
-    return name if unit in ("", "share", measure) else f"{name} ({unit})"
+def estimate_of(mean: float, low: float, high: float) -> Estimate:
+    """A table has NaN where there is no interval."""
+    return Estimate(mean=mean, low=None if math.isnan(low) else low, high=None if math.isnan(high) else high)
 
 
 def print_table(headings: list[str], rows: list[list[str]]) -> None:
@@ -66,6 +56,8 @@ def print_study(result: StudyResult) -> None:
         say(*(f"  {name}: {terms}" for name, _, _, terms in variable_rows(best, system)), "")
     if settings := setting_rows(best):
         say(", ".join(f"{name} = {value}" for name, value, _ in settings), "")
+    if any(rule.worth and rule.worth.above_zero for rule in outcome.rules):
+        say("A rule's worth is the score lost without it. It is shown where it stands out from the noise.")
     if outcome.pruned:
         say(f"Pruned, as worth nothing: {len(outcome.pruned)} of {len(outcome.pruned) + len(outcome.rules)} rules.")
     say(*outcome.audit)
@@ -73,11 +65,10 @@ def print_study(result: StudyResult) -> None:
         print_front(outcome, result.summary.objectives)
     rows = [
         [
-            label(each.measure),
+            title_of(each.measure),
             figure(each.before.mean, each.measure),
             figure(each.after.mean, each.measure),
-            figure(each.difference.mean, each.measure, "+"),
-            interval(each.difference.low, each.difference.high, each.measure, "+"),
+            *cells(each.difference, each.measure, "+"),
         ]
         for each in outcome.test.figures
     ]
@@ -95,7 +86,7 @@ def weighed(rule: RuleRecord) -> str:
 
 def print_front(outcome: Outcome, objectives: list[str]) -> None:
     rows = [[str(each.file), *(figure(each.figures[name], name) for name in objectives)] for each in outcome.front]
-    print_table(["the front, in validation", *map(label, objectives)], rows)
+    print_table(["the front, in validation", *map(title_of, objectives)], rows)
 
 
 def print_evaluation(result: "Evaluation") -> None:
@@ -104,15 +95,14 @@ def print_evaluation(result: "Evaluation") -> None:
     agents = [records[first : first + measures] for first in range(0, len(records), measures)]
     for position, rows in enumerate(agents):
         headings = [printable(rows[0]["agent"]), "mean", "95% interval"]
-        cells = [
-            [label(r["measure"]), figure(r["mean"], r["measure"]), interval(r["low"], r["high"], r["measure"])]
-            for r in rows
+        table = [
+            [title_of(r["measure"]), *cells(estimate_of(r["mean"], r["low"], r["high"]), r["measure"])] for r in rows
         ]
         if position:
             headings += [f"less {printable(records[0]['agent'])}", "95% interval"]
-            for row, each in zip(cells, rows, strict=True):
-                row.append(figure(each["difference"], each["measure"], "+"))
-                row.append(interval(each["difference_low"], each["difference_high"], each["measure"], "+"))
-        print_table(headings, cells)
+            for row, r in zip(table, rows, strict=True):
+                row += cells(estimate_of(r["difference"], r["difference_low"], r["difference_high"]), r["measure"], "+")
+        print_table(headings, table)
     engine = "the simulator" if result.engine == "fast" else "kesslergame"
-    say(f"{len(result.games) // len(agents):,} games for each agent, in {engine}, took {result.play_seconds:.2f} s.")
+    games = len(result.games) // len(agents)
+    say(f"{games:,} game{'s' * (games != 1)} for each agent, in {engine}, took {result.play_seconds:.2f} s.")

@@ -1,4 +1,4 @@
-"""How a study's measures read on a page."""
+"""How a study's measures read, on a page or in the terminal."""
 
 from typing import NamedTuple
 
