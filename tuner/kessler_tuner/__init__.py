@@ -4,7 +4,23 @@ The names listed here are the public interface. Everything else is private and m
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # For editors and type checkers, which cannot follow __getattr__.
+    from kessler_agent.agent import Agent as Agent
+    from kessler_agent.errors import InputError as InputError
+    from kessler_agent.fuzzy.evaluation import RuleBase as RuleBase
+    from kessler_tuner.exchange.description import show as show
+    from kessler_tuner.exchange.exports import export as export
+    from kessler_tuner.exchange.inference import infer as infer
+    from kessler_tuner.exchange.sources import import_agent as import_agent
+    from kessler_tuner.papers.benchmarks import bench as bench
+    from kessler_tuner.report.dashboard import dashboard as dashboard
+    from kessler_tuner.report.replay import replay as replay
+    from kessler_tuner.report.study_report import report as report
+    from kessler_tuner.study.evaluation import evaluate as evaluate
+    from kessler_tuner.study.templates import init as init
+    from kessler_tuner.tuning import tune as tune
 
 # Each is imported when first used, so that a quick command does not wait for Numba or Optuna.
 _HOMES = {
