@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 from rich.logging import RichHandler
@@ -19,6 +20,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(studies.tune)
 app.command()(studies.evaluate)
@@ -31,6 +33,21 @@ app.command()(viewing.replay)
 app.command()(viewing.report)
 app.command()(viewing.dashboard)
 app.command()(benching.bench)
+
+
+def print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("kessler-tuner", version("kessler-tuner"))
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[bool, typer.Option("--version", callback=print_version, help="Print the version.")] = False,
+) -> None:
+    """The options that come before a command."""
 
 
 def main() -> None:

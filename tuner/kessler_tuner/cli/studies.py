@@ -20,7 +20,7 @@ STUDY_HELP = "A study file, or quickstart, paper, paper-mamdani, pareto, champio
 
 
 def tune(
-    study: Annotated[str, Argument(help=STUDY_HELP)] = "quickstart",
+    study: Annotated[str, Argument(metavar="[STUDY]", help=STUDY_HELP)] = "quickstart",
     out: Annotated[
         Path | None, Option(help="The study's folder. It resumes if it exists.", show_default="runs/NAME")
     ] = None,
@@ -62,7 +62,13 @@ def tune(
 
 
 def evaluate(
-    agents: Annotated[list[str], Argument(metavar="AGENT...", help="The others are compared with the first.")],
+    agents: Annotated[
+        list[str],
+        Argument(
+            metavar="AGENT...",
+            help="Agent files, studies' folders, file.py:Class or built-in names. Each is compared with the first.",
+        ),
+    ],
     scenarios: Annotated[
         str, Option(metavar="SET", help="A scenario family, or a JSON, TOML or Python file.")
     ] = "field",
@@ -99,6 +105,11 @@ def init(
     """Write a commented study, agent and space to edit."""
     if len(words) > 2:
         raise InputError("Give a folder, with at most one built-in name before it: kessler-tuner init paper my-study")
+    from kessler_agent.files import BUILT_IN_AGENTS
+    from kessler_tuner.study.settings import BUILT_IN_STUDIES, DEFAULT_STUDY
+
+    if len(words) == 1 and words[0].lower() in {*BUILT_IN_STUDIES, *BUILT_IN_AGENTS} - {DEFAULT_STUDY}:
+        raise InputError(f"Give a folder after the built-in's name: kessler-tuner init {words[0]} my-study")
     paths = kessler_tuner.init(words[-1], *words[:-1])
     print("Wrote", ", ".join(map(str, paths)))
     print(f"Edit them, and then run: kessler-tuner tune {shlex.quote(paths[0].as_posix())}")

@@ -12,7 +12,9 @@ from kessler_agent.documents import write_text
 
 
 def replay(
-    agent: Annotated[str, Argument(help="An agent file, a study's folder, file.py:Class, or a built-in name.")],
+    agent: Annotated[
+        str, Argument(metavar="AGENT", help="An agent file, a study's folder, file.py:Class, or a built-in name.")
+    ],
     scenarios: Annotated[
         str, Option(help="A family, a file, or one game such as field:7. The first is played.")
     ] = "field",

@@ -14,6 +14,7 @@ from kessler_agent.errors import InputError, located, resolve_name
 from kessler_agent.files import BUILT_IN_AGENTS
 from kessler_spaces.files import Listed, SpaceSettings, read_space
 from kessler_tuner.play.scenario_files import is_family
+from kessler_tuner.study.folder import RESOLVED
 from kessler_tuner.study.measures import FRAME_MS, OF_COSTS, OF_GAMES, SCORE, Constraint, parse_constraint
 
 BUILT_IN_STUDIES = {path.stem: path for path in sorted(Path(str(files("kessler_studies"))).glob("*.toml"))}
@@ -170,15 +171,25 @@ def read_study(spec: str | Path | Mapping[str, Any], overrides: Mapping[str, Any
         origin = BUILT_IN_STUDIES[str(spec).lower()] if built_in else Path(spec)
         if origin.is_dir() and (origin / "study.toml").is_file():
             origin /= "study.toml"
-        if not origin.is_file():
-            known = ", ".join(BUILT_IN_STUDIES)
-            raise InputError(f"There is no such study file. The built-in studies are: {known}.", str(spec))
+        if not origin.is_file() or origin.name == RESOLVED:
+            raise InputError(not_a_study(origin), str(spec))
         name, spelt = origin.stem, origin.stem if built_in else origin.name
         with located(origin):
-            settings = validate(StudySettings, read_data(origin))
+            table = read_data(origin)
+            if isinstance(table, dict) and "agent" not in table and table.keys() & {"systems", "policy"}:
+                raise InputError(f'This is an agent. To tune it, write a study file with agent = "{origin.name}".')
+            settings = validate(StudySettings, table)
     changes = {key: value for key, value in overrides.items() if value is not None}
     try:
         settings = validate(StudySettings, {key: getattr(settings, key) for key in settings.model_fields_set} | changes)
     except InputError as error:
         raise InputError(error.problem, f"--{error.place}") from None
     return Study(settings, settings.name or name, origin, spelt)
+
+
+def not_a_study(path: Path) -> str:
+    if (record := path if path.name == RESOLVED else path / RESOLVED).is_file():
+        return f"This is a study's result. To resume it, name the study that made it, with --out {record.parent}"
+    if str(path).lower() in BUILT_IN_AGENTS:
+        return f"This is an agent. To write a study that tunes it: kessler-tuner init {path} my-study"
+    return f"There is no such study file. The built-in studies are: {', '.join(BUILT_IN_STUDIES)}."

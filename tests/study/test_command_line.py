@@ -1,0 +1,70 @@
+"""The command line, as a newcomer meets it."""
+
+import inspect
+import re
+import subprocess
+import sys
+from importlib.metadata import version
+
+import pytest
+from typer.testing import CliRunner
+
+import kessler_tuner
+from kessler_tuner import InputError, tune
+from kessler_tuner.cli import app
+from kessler_tuner.report.measures import amount, title_of
+
+
+def run(*words):
+    return CliRunner().invoke(app, words, catch_exceptions=False)
+
+
+def test_the_version_and_the_help_wait_for_no_library():
+    assert run("--version").output == f"kessler-tuner {version('kessler-tuner')}\n"
+    command = [sys.executable, "-X", "importtime", "-m", "kessler_tuner", "tune", "-h"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    imported = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert "trials" in done.stdout and "typer" in imported
+    assert not imported & {"numba", "numpy", "optuna", "pandas"}
+
+
+def test_type_checkers_see_the_same_public_names_as_python():
+
+    declared = re.findall(r"from (\S+) import (\w+) as", inspect.getsource(kessler_tuner))
+    assert {name: home for home, name in declared} == {
+        name: getattr(kessler_tuner, name).__module__ for name in kessler_tuner.__all__
+    }
+
+
+def test_the_terminal_words_a_result_as_the_report_does(here):
+    printed = run("tune", "study.toml", "--out=out", "--trials=48", "--jobs=1").stdout
+    score = tune("study.toml", "out", trials=48, jobs=1).summary.outcome.test.figures[0]
+    [row] = [line.split() for line in printed.splitlines() if line.strip().startswith(title_of("score"))]
+    assert row[2:4] == [amount(each.mean, "score").replace("−", "-") for each in (score.before, score.after)]
+    assert "worth is the score lost" in printed
+
+
+def test_a_single_game_is_compared_without_an_interval(here):
+    printed = run("evaluate", "paper", "marksman", "--scenarios=solo.json", "--games=1", "--jobs=1").stdout
+    assert "no interval" in printed and "1 game for each agent" in printed
+
+
+def test_what_is_not_a_study_is_named_for_what_it_is(here):
+    tune("study.toml", "out", trials=4, jobs=1)
+    hints = {
+        "out": "with --out out",
+        "out/resolved.toml": "with --out out",
+        "curve.toml": 'agent = "curve.toml"',
+        "marksman": "init marksman",
+        "nothing": "no such study file",
+    }
+    for study, hint in hints.items():
+        with pytest.raises(InputError, match=re.escape(hint)):
+            tune(study)
+
+
+def test_init_does_not_take_a_built_in_name_for_the_folder(here):
+    with pytest.raises(InputError, match="init paper my-study"):
+        run("init", "paper")
+    assert not (here / "paper").exists()
+    assert run("init", "./paper").exit_code == 0
