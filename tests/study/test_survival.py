@@ -114,9 +114,10 @@ def test_a_changed_study_is_refused_and_loses_nothing(here, name, old, new, reas
     assert files("out") == before
 
 
-def test_a_users_own_files_are_never_overwritten(here):
-    (here / "best.toml").write_text("mine", encoding="utf-8")
-    with pytest.raises(InputError, match=r"would overwrite the best\.toml"):
+@pytest.mark.parametrize("name", ["best.toml", "report.html", "errors.log", "closest.toml"])
+def test_a_users_own_files_are_never_overwritten(here, name):
+    (here / name).write_text("mine", encoding="utf-8")
+    with pytest.raises(InputError, match=f"would overwrite the {name}"):
         tune("study.toml", ".", jobs=1)
 
 
@@ -131,7 +132,11 @@ def test_a_finished_study_without_its_journal_is_not_overwritten(here):
 
 @pytest.mark.parametrize(
     ("old", "new", "notice"),
-    [(b"\n", b"\r\n", "Resuming after trial 32"), (b'"number":20,', b"\0\0", "damaged at trial 20")],
+    [
+        (b"\n", b"\r\n", "Resuming after trial 32"),
+        (b'"number":20,', b"\0\0", "damaged at trial 20"),
+        (b"study_name", b"?", "damaged at trial 0"),
+    ],
 )
 def test_a_journal_keeps_its_trials_through_windows_line_ends_and_names_any_damage(here, caplog, old, new, notice):
     tune("study.toml", "whole", trials=48, jobs=1)

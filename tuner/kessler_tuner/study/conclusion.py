@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import audit
-from kessler_tuner.study.folder import FRONT
+from kessler_tuner.study.folder import CLOSEST, FRONT
 from kessler_tuner.study.measures import SCORE, Constraint
 from kessler_tuner.study.problem import ENOUGH_TO_TELL, Draw
 from kessler_tuner.study.pruning import Place, places, prune, without, worths
@@ -14,8 +14,6 @@ from kessler_tuner.study.search import Candidate, Search
 from kessler_tuner.study.selection import CONFIRMATION, WORTH, Race
 from kessler_tuner.study.settings import Study
 from kessler_tuner.study.summary import Estimate, Outcome, Results, RuleRecord
-
-CLOSEST = "closest.toml"
 
 
 class Budget(NamedTuple):

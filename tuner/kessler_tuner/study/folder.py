@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 BEST = "best.toml"
 START = "start.toml"
 LEADER = "leader.toml"  # An unfinished search's favourite, which has not been validated.
+CLOSEST = "closest.toml"  # The nearest miss, when no finalist meets the constraints.
 FRONT = "front"
 SUMMARY = "summary.json"
 RESOLVED = "resolved.toml"
@@ -28,6 +29,7 @@ JOURNAL = "journal.log"
 ERRORS = "errors.log"
 REPORT = "report.html"
 LOCK = ".lock"
+RESULTS = (BEST, START, LEADER, CLOSEST, FRONT, SUMMARY, TRIALS, JOURNAL, ERRORS, REPORT)
 
 
 @dataclass(frozen=True)

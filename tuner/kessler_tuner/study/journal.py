@@ -26,6 +26,7 @@ CREATE_STUDY, SET_STUDY_SYSTEM_ATTR, CREATE_TRIAL = 0, 3, 4
 COMPLETE, FAIL = 1, 3
 DIRECTIONS = {-1: 1, 1: 2}
 SHORTFALL = "constraints:shortfall"
+DAMAGED = "%s is damaged at trial %d. The search goes on from there."
 
 log = logging.getLogger(__name__)
 encode = json.JSONEncoder(separators=(",", ":")).encode
@@ -86,6 +87,8 @@ class Journal:
             table.write(csv_lines([list(map(as_text, header))]))
             journal.seek(0)
             if b"".join(with_plain_end(journal.readline()) for _ in self.opening) != opening:
+                if has_results(self.path):
+                    log.warning(DAMAGED, self.path, 0)
                 journal.truncate(0)
                 journal.write(opening)
                 journal.seek(len(opening))
@@ -94,7 +97,7 @@ class Journal:
                 trial = self.parse(number, with_plain_end(line))
                 if trial is None:
                     if journal.readline():  # A crash tears only the last line.
-                        log.warning("%s is damaged at trial %d. The search goes on from there.", self.path, number)
+                        log.warning(DAMAGED, self.path, number)
                     break
                 end += len(line)
                 table.write(csv_lines([self.row(trial)]))

@@ -14,9 +14,10 @@ from kessler_agent.documents import read_text, write_text
 from kessler_agent.errors import InputError
 from kessler_agent.files import format_agent, write_agent
 from kessler_spaces.space import Space
-from kessler_tuner.study.conclusion import CLOSEST, conclude
+from kessler_tuner.study.conclusion import conclude
 from kessler_tuner.study.folder import (
     BEST,
+    CLOSEST,
     ERRORS,
     FRONT,
     LEADER,

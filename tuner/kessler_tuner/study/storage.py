@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from kessler_agent.documents import FormatVersion, read_data, validate, write_text
 from kessler_agent.errors import InputError, located
 from kessler_spaces.files import SpaceSettings
-from kessler_tuner.study.folder import BEST, ERRORS, JOURNAL, LOCK, RESOLVED, START, SUMMARY, TRIALS
+from kessler_tuner.study.folder import BEST, ERRORS, JOURNAL, LOCK, RESOLVED, RESULTS
 from kessler_tuner.study.journal import has_results, writing
 from kessler_tuner.study.settings import Study
 from kessler_tuner.study.summary import Record
@@ -66,7 +66,7 @@ def owning(folder: Path, record: dict[str, Any]) -> Iterator[None]:
 
 def claim(folder: Path, record: dict[str, Any]) -> None:
     if not (folder / RESOLVED).exists():
-        if taken := [name for name in (BEST, START, SUMMARY, TRIALS, JOURNAL) if (folder / name).exists()]:
+        if taken := [name for name in RESULTS if (folder / name).exists()]:
             raise InputError(f"A study would overwrite the {taken[0]} in this folder. Give another --out.", str(folder))
     elif has_results(folder / JOURNAL):
         with located(folder / RESOLVED):
