@@ -20,7 +20,7 @@ from kessler_agent.fuzzy.model import Is, Rule
 from kessler_tuner import Agent, InputError, infer, report
 from kessler_tuner.play.players import load_agent
 from kessler_tuner.report.pages import ASSETS
-from kessler_tuner.report.progress import importance
+from kessler_tuner.report.progress import importance, progress_figure
 from kessler_tuner.report.rule_views import palette_of, system_data
 from kessler_tuner.study.summary import ParameterRecord
 
@@ -53,6 +53,7 @@ def test_tune_writes_a_report_with_every_section_and_names_as_text(study, visit)
     sections = [each.get_attribute("id") for each in page.locator("main > section").all()]
     assert sections == ["verdict", "rules", "terms", "viewer", "search", "families", "audit"]
     assert outcome.verdict.startswith(page.inner_text("h1"))
+    assert page.inner_text(".formula") == "Score = 1 × margin"
     cards = page.locator(".headline .card").all_inner_texts()
     assert [card.split()[0].lower() for card in cards[:4]] == ["hits", "accuracy", "deaths", "execution"]
     hits = next(each for each in outcome.test.figures if each.measure == "hits")
@@ -188,7 +189,13 @@ def test_a_folder_that_cannot_be_reported_gets_a_message(tune_curve, tmp_path):
 
 
 def test_report_stays_a_function_when_its_package_is_imported():
-    code = "import kessler_tuner.report.pages; from kessler_tuner import report; print(type(report).__name__)"
+    code = """
+import importlib, pickle, kessler_tuner.report.pages
+from kessler_tuner import report
+from kessler_tuner.report import changes
+assert importlib.reload(kessler_tuner).report is report is pickle.loads(pickle.dumps(report))
+print(type(report).__name__)
+"""
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "function\n"
 
 
@@ -198,3 +205,9 @@ def test_the_report_says_when_the_winner_is_no_longer_the_one_tested(tune_curve)
     assert "has been edited" not in report(best.parent).read_text(encoding="utf-8")
     best.write_bytes(best.read_bytes().replace(b"THEN y IS low", b"THEN y IS high"))
     assert "best.toml has been edited" in report(best.parent).read_text(encoding="utf-8")
+
+
+def test_the_median_of_a_single_generation_is_drawn_as_a_point():
+    trials = pd.DataFrame({"trial": [0, 1, 2, 3], "generation": [0, 0, 1, 1], "score": [1.0, 3.0, 5.0, 7.0]})
+    medians = [progress_figure(some, "score")["data"][-1] for some in (trials[:2], trials)]
+    assert [(each["mode"], each["y"]) for each in medians] == [("markers", [2.0]), ("lines", [2.0, 6.0])]

@@ -41,7 +41,7 @@ def test_the_terminal_words_a_result_as_the_report_does(here):
     score = tune("study.toml", "out", trials=48, jobs=1).summary.outcome.test.figures[0]
     [row] = [line.split() for line in printed.splitlines() if line.strip().startswith(title_of("score"))]
     assert row[2:4] == [amount(each.mean, "score").replace("−", "-") for each in (score.before, score.after)]
-    assert "worth is the score lost" in printed
+    assert "worth is the score lost" in printed and "Score = − 1 × cost" in printed
 
 
 def test_a_single_game_is_compared_without_an_interval(here):

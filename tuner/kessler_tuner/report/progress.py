@@ -38,13 +38,14 @@ def dots(trials: pd.DataFrame, x: str, y: str) -> dict[str, Any]:
 def progress_figure(trials: pd.DataFrame, measure: str) -> Figure:
     steps = trials.groupby(trials["generation"] // (trials["generation"].max() // MOST_STEPS + 1))
     line = {"x": steps["trial"].median().tolist(), "mode": "lines", "hoverinfo": "x+y"}
+    alone = {"mode": "markers"} if steps.ngroups == 1 else {}  # One point draws no line.
     low, middle, high = (values(steps[measure].quantile(share), measure) for share in (0.25, 0.5, 0.75))
     band = {"fill": "tonexty", "fillcolor": rgba(AFTER, 0.2), "name": "middle half"}
     traces = [
         dots(trials, "trial", measure),
         {**line, "y": low, "line": {"width": 0}, "showlegend": False},
         {**line, "y": high, "line": {"width": 0}, **band},
-        {**line, "y": middle, "line": {"color": AFTER, "width": 2.5}, "name": "median of a generation"},
+        {**line, **alone, "y": middle, "line": {"color": AFTER, "width": 2.5}, "name": "median of a generation"},
     ]
     return figure(traces, 360, xaxis=axis("trial (number)"), yaxis=axis(title_of(measure)))
 
