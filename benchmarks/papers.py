@@ -21,7 +21,7 @@ def tuned():
     for name in PAPERS_PAIR:
         tune(name, f"{name}-tuned", jobs=1)
     agents = [*PAPERS_PAIR, *(f"{name}-tuned" for name in PAPERS_PAIR)]
-    print(bench(agents, games=20))
+    print(bench(*agents, games=20))
     matches = [Match(scenario) for scenario in open_scenarios("field", 1, 2000)]
     hits = play_games([load_player(agent) for agent in agents], matches, Engine("fast")).table["hits"]
     for label, (tsk, mamdani) in (("untuned", hits[:2]), ("tuned", hits[2:])):

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from kessler_agent.catalogue import SENSES
+from kessler_agent.catalogue import ROOM_AHEAD, SENSES
 from kessler_agent.controller import FuzzyController
 from kessler_agent.explanation import verdicts
 from kessler_agent.files import BUILT_IN_AGENTS, check_agent, read_agent
 from kessler_agent.mind import OWN_BULLET, RANK
+from kessler_agent.surroundings import read_ship
 from kessler_agent.world import NEVER
 from kessler_tuner.play.families import FAMILIES
 from kessler_tuner.play.real import run_game
@@ -87,6 +88,20 @@ def test_a_collision_is_seen_across_the_edge_of_the_map():
     towards, away = sensed(scene([rock(950, 400, speed=100), rock(300, 400, speed=100)], position=(100, 400)))
     assert towards["collision"] == pytest.approx((150 - 20 - 8 - 4) / 100)
     assert away["collision"] == NEVER
+
+
+def test_spare_time_is_what_the_turn_leaves_before_a_collision():
+    ahead, aside = sensed(scene([rock(700, 400, speed=100, angle=180), rock(500, 600, speed=100, angle=270)]))
+    assert ahead["spare"] == pytest.approx((200 - 20 - 8 - 4) / 100)
+    assert ahead["spare"] - aside["spare"] == pytest.approx(90 / 180, abs=0.05)
+
+
+@pytest.mark.parametrize(("dodge_turn", "room"), [(0, 3.0), (45, 1.5)])
+def test_room_ahead_follows_the_turn_to_the_target(dodge_turn, room):
+    controller = FuzzyController(replace(MARKSMAN, constants={**MARKSMAN.constants, "dodge_turn": dodge_turn}))
+    run_game(scene([rock(640, 540)]), [controller])
+    state = controller.mind, controller.world, controller.ship, controller.rival, controller.wiring.settings
+    assert read_ship(ROOM_AHEAD, *state) == pytest.approx(room, abs=0.02)
 
 
 def test_an_asteroid_is_claimed_once_a_bullet_is_on_its_way():

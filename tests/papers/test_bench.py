@@ -28,7 +28,7 @@ def test_noise_passes_through_a_linear_core_by_its_slope_squared(game, tmp_path)
         "output": {"range": [0, 3000], "terms": {"line": {"slopes": {"distance": 3}}}},
     }
     agent = check_agent({"name": "</script><img src=x>", "policy": "paper", "systems": {"favorability": core}})
-    result = bench([agent, "paper"], scenarios=game, games=1, out=tmp_path / "bench.html")
+    result = bench(agent, "paper", scenarios=game, games=1, out=tmp_path / "bench.html")
     assert list(result.noise.index) == [0.00001, 0.0001, 0.001, 0.01, 0.1, 1]
     assert list(result.noise[agent.name]) == pytest.approx([9 * variance for variance in result.noise.index], rel=0.1)
     assert list(result.inference.columns) == list(result.games.columns) == [agent.name, "paper"]
@@ -38,7 +38,7 @@ def test_noise_passes_through_a_linear_core_by_its_slope_squared(game, tmp_path)
 
 def test_an_action_later_than_the_budget_is_ignored(game, tmp_path):
     (tmp_path / "slow.py").write_text(SLOW, encoding="utf-8")
-    result = bench([tmp_path / "slow.py"], scenarios=game, games=1, budget_ms=5)
+    result = bench(tmp_path / "slow.py", scenarios=game, games=1, budget_ms=5)
     shots = result.games.xs("bullets fired", level="measure").iloc[:, 0]
     assert shots["none"] >= 4 and shots["5 ms"] == 0
     assert "Algorithm 4" in str(result) and "Algorithm 2" not in str(result)

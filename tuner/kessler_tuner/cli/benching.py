@@ -20,5 +20,5 @@ def bench(
     out: Annotated[Path, Option(help="The page of plots to write.")] = Path("bench.html"),
 ) -> None:
     """Run the XFC 2022 paper's benchmarks: inference time, error under noise, and whole games."""
-    print(kessler_tuner.bench(agents or (), scenarios=scenarios, games=games, seed=seed, budget_ms=budget_ms, out=out))
+    print(kessler_tuner.bench(*agents or (), scenarios=scenarios, games=games, seed=seed, budget_ms=budget_ms, out=out))
     print(f"\nWrote the plots to {out}")

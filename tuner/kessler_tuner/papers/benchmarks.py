@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,8 +57,7 @@ def figure(value: float) -> str:
 
 
 def bench(
-    agents: Sequence[AgentSpec] = (),
-    *,
+    *agents: AgentSpec,
     scenarios: str | Path = "field",
     games: int = 10,
     seed: int = 0,
