@@ -103,7 +103,7 @@ def test_a_trade_off_saves_a_front_on_which_nothing_is_beaten(here):
     result = run(space={"tune": ["everything", "inference"]}, pareto=["cost", "rules"], trials=480, step=0.25)
     front = result.summary.outcome.front
     costs, rules = ([each.figures[name] for each in front] for name in ("cost", "rules"))
-    assert len(set(rules)) > 1
+    assert len(set(rules)) == len(rules) > 1
     assert costs == sorted(costs)
     assert rules == sorted(rules, reverse=True)
     assert [len(read_agent(here / "out" / each.file).system().rules) for each in front] == rules

@@ -8,8 +8,9 @@ from rich.table import Table
 
 from kessler_tuner.cli.terminal import result_console
 from kessler_tuner.exchange.description import printable, setting_rows, variable_rows
-from kessler_tuner.report.measures import amount, formula, interval, title_of
+from kessler_tuner.report.measures import TIMING_NOTE, amount, formula, interval, title_of
 from kessler_tuner.study.folder import BEST, REPORT, StudyResult
+from kessler_tuner.study.measures import FRAME_MS
 from kessler_tuner.study.summary import Estimate, Outcome, RuleRecord
 
 if TYPE_CHECKING:
@@ -73,6 +74,8 @@ def print_study(result: StudyResult) -> None:
         for each in outcome.test.figures
     ]
     print_table([f"{outcome.test.cases:,} {outcome.test.kind}", "before", "after", "change", "95% interval"], rows)
+    if any(each.measure == FRAME_MS for each in outcome.test.figures):
+        say(TIMING_NOTE)
     for part, weights in result.summary.weights.items():
         say(f"Score{f' in {part}' * (len(result.summary.weights) > 1)} = {formula(weights)}")
     say(outcome.verdict, *result.summary.warnings, "", f"Agent:  {result.folder / BEST}")

@@ -7,6 +7,7 @@ from kessler_tuner.study.measures import FRAME_MS, measure_of
 from kessler_tuner.study.summary import Comparison, Estimate
 
 NAMES = {FRAME_MS: "execution time", "execution_time": "inference work"}
+TIMING_NOTE = "Execution time is from a few other games, and varies with the load."
 UNITS = {"share": "%", "hits": "a game", "deaths": "a game", "rules": "count", "conditions": "count", "": "points"}
 
 

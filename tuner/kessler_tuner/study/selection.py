@@ -89,4 +89,5 @@ class Race:
         table = [[self.standings[index].record.figures[name] for name in objectives] for index in feasible]
         losses = np.reshape(table, (-1, len(objectives))) * signs
         ranks = fronts(losses)
-        return [feasible[row] for row in np.argsort(losses[:, 0], kind="stable") if ranks[row] == 0]
+        _, distinct = np.unique(losses, axis=0, return_index=True)  # In order, and of equal points only the first.
+        return [feasible[row] for row in distinct if ranks[row] == 0]
