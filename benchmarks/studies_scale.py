@@ -1,6 +1,5 @@
-"""What a study costs besides its games. Give some of share, length, work, large and dask to run only those."""
+"""What a study costs besides its games. Give some of share, length, work and dask to run only those."""
 
-import itertools
 import json
 import os
 import sys
@@ -17,7 +16,6 @@ import pandas as pd
 import psutil
 from scipy import stats
 
-from kessler_agent.files import check_agent
 from kessler_tuner import tune
 from kessler_tuner.play.families import FAMILIES
 from kessler_tuner.play.games import Engine, Match, play_games
@@ -101,29 +99,6 @@ def work():
         print(f"{name}, {chosen.sum()} agents: the rank correlation of counted work and time is {correlation:.2f}")
 
 
-def large():
-    """A full table of rules over six inputs, fitted to examples of a smooth function."""
-    sizes = {"a": 5, "b": 3, "c": 3, "d": 3, "e": 2, "f": 2}
-    inputs = {}
-    for name, size in sizes.items():
-        peaks = [0.0, *np.linspace(0, 100, size).tolist(), 100.0]
-        inputs[name] = {"range": [0, 100], "terms": {f"t{n}": peaks[n : n + 3] for n in range(size)}}
-    rules = [
-        f"IF {' AND '.join(f'{x} IS t{n}' for x, n in zip(sizes, cell, strict=True))} THEN y IS y{sum(cell) * 5 // 13}"
-        for cell in itertools.product(*map(range, sizes.values()))
-    ]
-    output = {"range": [0, 100], "terms": {f"y{n}": 25 * n for n in range(5)}}
-    agent = check_agent({"systems": {"y": {"inference": "tsk", "inputs": inputs, "output": output, "rules": rules}}})
-    table = pd.DataFrame(np.random.default_rng(0).uniform(0, 100, (1000, 6)), columns=list(sizes))
-    table["y"] = (table**2).mean(axis=1) / 100
-    began = time.process_time()
-    with tempfile.TemporaryDirectory() as folder:
-        outcome = tune({"agent": agent, "examples": table, "games": 32, "trials": 480}, folder, jobs=1).summary.outcome
-    error = next(each for each in outcome.test.figures if each.measure == "error")
-    print(f"{len(rules)} rules: the error fell from {error.before.mean:.1f}% of the range to {error.after.mean:.1f}%")
-    print(f"  in {time.process_time() - began:.0f} s of CPU; readable: {outcome.readable}")
-
-
 def dask():
     """The scheduler runs in this process, so its CPU time is counted with the coordinator's."""
     from distributed import LocalCluster
@@ -145,6 +120,6 @@ def dask():
 
 if __name__ == "__main__":
     machine.play_many = timed_simulator
-    for part in (share, length, work, large, dask):
+    for part in (share, length, work, dask):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()
