@@ -39,6 +39,9 @@ class Lockstep:
             ship_state.respawn_time_left,
         )
         assert (ship.bullets, ship.mines) == (ship_state.bullets_remaining, ship_state.mines_remaining)
+        rival = self.game.second if ship_state.id == 1 else self.crafts[0].ship
+        shown = [[*row[:6], row[11]] for row in theirs["ships"] if row[8] != ship_state.id]
+        assert shown == [[rival.x, rival.y, rival.vx, rival.vy, rival.speed, rival.heading, rival.lives]][: rival.lives]
         action, dice = craft.action, self.dice
         if dice.random() < 0.1:  # Held for a while, so that ships reach top speed and come to rest.
             action.thrust = dice.choice([0.0, 50.0, 480.0, -600.0, dice.uniform(-480, 480)])

@@ -33,6 +33,15 @@ def set_up(game: Game, crafts: Sequence[Craft], rules: Any, asteroid_starts: Rec
         ship.lives, ship.mines, ship.bullets = start.lives, start.mines, rules.bullets
         ship.vx = ship.vy = ship.speed = ship.reload = ship.mine_reload = ship.immunity = 0.0
         tally.hits = tally.bullets_hit = tally.shots = tally.deaths = tally.frames_alive = 0
+    show_second(game, crafts)
+
+
+def show_second(game: Game, crafts: Sequence[Craft]) -> None:
+    """The game updates what it shows of a ship when that ship moves or decides. So the first sees a crash late."""
+    shown, ship = game.second, crafts[-1].ship
+    shown.x, shown.y, shown.vx, shown.vy, shown.speed = ship.x, ship.y, ship.vx, ship.vy, ship.speed
+    shown.heading, shown.facing_x, shown.facing_y = ship.heading, ship.facing_x, ship.facing_y
+    shown.lives = ship.lives if len(crafts) == 2 else 0
 
 
 def forget(mind: Mind) -> None:
@@ -52,9 +61,13 @@ def advance(game: Game, crafts: Sequence[Craft]) -> bool:
             crafts[n].tally.frames_alive += 1
             move_ship(crafts[n], world)
             use_weapons(game, crafts[n], n)
+    if len(crafts) == 2:
+        show_second(game, crafts)
     resolve_bullets(game, crafts)
     resolve_mines(game, crafts)
     resolve_crashes(game, crafts)
+    if crafts[-1].ship.lives <= 0:
+        game.second.lives = 0
     world.time += world.dt
     game.frames += 1
     return not is_over(game, crafts)
@@ -81,7 +94,7 @@ def play_out(game: Game, crafts: Sequence[Craft], minds: Sequence[Mind], first: 
     while playing:
         for n in range(len(crafts)):
             if crafts[n].ship.lives > 0:
-                rival = crafts[1 - n].ship if len(crafts) == 2 else game.nobody
+                rival = game.second if n == 0 else crafts[0].ship
                 decide(first if n == 0 else second, minds[n], game.world, crafts[n].ship, rival)
                 chosen, action = minds[n].action, crafts[n].action
                 action.thrust, action.turn_rate = chosen.thrust, chosen.turn_rate

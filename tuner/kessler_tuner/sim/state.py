@@ -82,7 +82,7 @@ class Game:
     stop_if_no_ammo: bool
     strays: bool  # Whether an asteroid could end the next frame a whole map outside it.
     passer: Path  # The asteroid being tested against a ship.
-    nobody: Ship  # The rival in a game for one.
+    second: Ship  # The second ship as the first sees it. No lives stand for none.
     mine_owner: Floats
     tracers: Tracers
     wreckage: Wreckage
