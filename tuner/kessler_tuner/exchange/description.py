@@ -124,7 +124,8 @@ def variable_rows(agent: Agent, system: System) -> list[tuple[str, ...]]:
     variables: list[tuple[str, Input | Output]] = [(each.name, each) for each in system.inputs]
     for name, each in [*variables, (system.name, system.output)]:
         sense = SENSES.get(name) if agent.policy else None
-        span = f"{plain_number(each.low)} to {plain_number(each.high)} {sense.unit if sense else ''}".strip()
+        unit = sense.unit if sense and not sense.unit[-1].isdigit() else ""  # "0 or 1" would repeat the range.
+        span = f"{plain_number(each.low)} to {plain_number(each.high)} {unit}".strip()
         terms = ", ".join(f"{term} {term_text(value)}" for term, value in each.terms.items())
         rows.append((name, span, sense.meaning if sense else "output" if each is system.output else "", terms))
     return rows
