@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kessler_agent.fuzzy.steps import Floats, Sheet, Step
 from kessler_agent.world import Action
 
-PAPER, MARKSMAN = range(2)
+PAPER = 0  # Its place among the policies.
 RANK, THRUST, FIRE, MINE = range(4)  # The stages of a decision, in the order of a policy's systems.
 DEFENSIVE, ATTACKING, SEARCHING = range(3)
 NOBODY, OWN_BULLET, OWN_MINE, RIVAL_BULLET, RIVAL_MINE = 0.0, 1.0, 2.0, 3.0, 4.0  # Who is forecast to hit an asteroid.
