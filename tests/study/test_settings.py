@@ -54,7 +54,7 @@ def test_letter_case_and_windows_line_ends_change_nothing(here):
     assert (run.study.optimiser, run.problem.objectives) == ("tpe", {"games": {"hits": 2}})
 
 
-@pytest.mark.parametrize("name", BUILT_IN_STUDIES)
+@pytest.mark.parametrize("name", sorted(BUILT_IN_STUDIES.keys() - {"champion"}))
 def test_init_writes_the_same_study_as_the_built_in(here, name):
     study, *_ = init("mine", name)
     copy, original = prepared(study), prepared(name)
@@ -63,6 +63,12 @@ def test_init_writes_the_same_study_as_the_built_in(here, name):
     assert (copy.space.agent, copy.space.parameters) == (original.space.agent, original.space.parameters)
     with pytest.raises(InputError, match="already there"):
         init("mine", name)
+
+
+def test_init_champion_goes_on_from_the_champion_and_plays_against_it(here):
+    copy = prepared(init("mine", "champion")[0])
+    assert copy.space.agent == read_agent(BUILT_IN_AGENTS["champion"])
+    assert list(copy.study.settings.parts["duels"].rivals) == ["marksman", "agent.toml"]
 
 
 @pytest.mark.parametrize("name", sorted(BUILT_IN_AGENTS.keys() - BUILT_IN_STUDIES.keys()))

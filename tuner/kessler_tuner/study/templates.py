@@ -67,8 +67,11 @@ def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
     name = resolve_name(study, {**BUILT_IN_STUDIES, **BUILT_IN_AGENTS}, "built-in study or agent")
     source = read_study(name if name in BUILT_IN_STUDIES else study_for(name), {})
     assert source.origin is not None
-    agent_path = agent_file(source) if name in BUILT_IN_STUDIES else BUILT_IN_AGENTS[name]
+    agent_path = BUILT_IN_AGENTS.get(name) or agent_file(source)
     table = read_data(source.origin) | {"name": folder.resolve().name, "agent": "agent.toml", "space": "space.toml"}
+    for part in table.get("parts", {}).values():
+        if "rivals" in part:  # A file beside the built-in study is not beside the copy.
+            part["rivals"] = [each if each in BUILT_IN_AGENTS else "agent.toml" for each in part["rivals"]]
     keys = {key: each for key, each in STUDY_KEYS.items() if source.settings.plays or key not in GAME_KEYS}
     texts = {
         "study.toml": commented("Run it with: kessler-tuner tune study.toml", table, keys),
