@@ -65,7 +65,7 @@ class CompilingNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, started: event.Event) -> None:
         if not self.given and started.data["dispatcher"].py_func.__module__ == "kessler_tuner.sim.entries":
             self.given = True
-            logging.getLogger(__name__).info("Compiling. This happens once, and takes up to a minute.")
+            logging.getLogger(__name__).info("Compiling. This happens once, and takes a minute or two.")
 
     def on_end(self, ended: event.Event) -> None:
         pass
