@@ -143,7 +143,7 @@ def covers(estimate: Any, truth: float) -> bool:
 
 
 def coverage(seeds: int) -> Iterator[tuple[str, float]]:
-    from kessler_tuner.study.definition.samples import across_seeds
+    from kessler_tuner.study.samples import across_seeds
 
     truth = slope(3.0)
     for noise in NOISES:

@@ -12,12 +12,12 @@ import numpy as np
 import kessler_tuner
 from kessler_agent.fuzzy.sentences import parse_rule
 from kessler_tuner import Agent
-from kessler_tuner.play.workers import Workers
-from kessler_tuner.study.definition.games import GameProblem
-from kessler_tuner.study.definition.problem import Draw
-from kessler_tuner.study.definition.samples import Sample
-from kessler_tuner.study.definition.settings import read_study
+from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.folder.summary import RuleRecord
+from kessler_tuner.study.samples import Sample
+from kessler_tuner.study.settings import read_study
+from kessler_tuner.study.task import Draw
+from kessler_tuner.tasks.kessler.task import GameProblem
 
 FRESH_GAMES = 2_000
 FRESH = Draw("test", 9, FRESH_GAMES)  # No stage of a study plays this stream.

@@ -16,11 +16,11 @@ import time
 from pathlib import Path
 
 from kessler_tuner import evaluate, export
-from kessler_tuner.exchange.hand_in import checks
-from kessler_tuner.play.copies import controller_in
-from kessler_tuner.play.players import load_player
-from kessler_tuner.play.scenario_files import open_scenarios
-from kessler_tuner.play.survey import Survey
+from kessler_tuner.tasks.kessler.controllers.copies import controller_in
+from kessler_tuner.tasks.kessler.controllers.survey import Survey
+from kessler_tuner.tasks.kessler.exports.hand_in import checks
+from kessler_tuner.tasks.kessler.players import load_player
+from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
 
 ROOT = Path(__file__).resolve().parents[1]
 CASES, COURSE = ROOT / "tests" / "fixtures" / "controllers", ROOT / "docs" / "examples" / "course.py"

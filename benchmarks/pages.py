@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import kessler_tuner
-from kessler_tuner.play.players import load_agent
+from kessler_tuner.tasks.kessler.players import load_agent
 
 SHIPS = [{"position": [300, 400], "lives": 999}, {"position": [700, 400], "lives": 999}]  # They last the minute.
 MARKSMAN, PAPER = load_agent("marksman"), load_agent("paper")

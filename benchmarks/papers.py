@@ -12,10 +12,10 @@ from kessler_studies.pass_forecast import cost, forecast, simulate
 from kessler_studies.pass_marking import stops
 
 from kessler_tuner import RuleBase, tune
-from kessler_tuner.papers.benchmarks import BUDGET_MS, PAPERS_PAIR, figure, game_measures
-from kessler_tuner.play.games import Engine, Match, play_games
-from kessler_tuner.play.players import load_agent, load_player
-from kessler_tuner.play.scenario_files import open_scenarios
+from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
+from kessler_tuner.tasks.kessler.papers.benchmarks import BUDGET_MS, PAPERS_PAIR, figure, game_measures
+from kessler_tuner.tasks.kessler.players import load_agent, load_player
+from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
 
 
 def mean(values):

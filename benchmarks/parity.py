@@ -6,11 +6,11 @@ python benchmarks/parity.py [GAMES_PER_FAMILY]
 import sys
 from pathlib import Path
 
-from kessler_tuner.play.families import FAMILIES
-from kessler_tuner.play.games import Engine, matches_for, play_games
-from kessler_tuner.play.players import load_agent
-from kessler_tuner.play.scenario import Scenario
-from kessler_tuner.play.scenario_files import read_scenarios
+from kessler_tuner.tasks.kessler.engines.games import Engine, matches_for, play_games
+from kessler_tuner.tasks.kessler.players import load_agent
+from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.files import read_scenarios
+from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
 OUTSIDE = Path(__file__).resolve().parents[2] / "shared" / "scenarios"
 AGENTS = ("paper", "paper-mamdani", "pilot", "marksman", "champion-1", "champion")

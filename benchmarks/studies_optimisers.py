@@ -16,12 +16,12 @@ from scipy import stats
 
 from kessler_spaces.audit import audit
 from kessler_tuner import evaluate
-from kessler_tuner.play.workers import Workers
-from kessler_tuner.study.definition.problem import Draw
-from kessler_tuner.study.definition.settings import read_study
+from kessler_tuner.api.tuning import prepare
+from kessler_tuner.runtime.workers import Workers
+from kessler_tuner.study.settings import read_study
+from kessler_tuner.study.task import Draw
 from kessler_tuner.study.verdict.conclusion import VALIDATION
 from kessler_tuner.study.verdict.selection import Race
-from kessler_tuner.tuning import prepare
 
 GAMES = 6_400
 FREE = {"free_triangles": True}

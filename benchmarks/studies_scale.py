@@ -17,11 +17,11 @@ import psutil
 from scipy import stats
 
 from kessler_tuner import tune
-from kessler_tuner.play.families import FAMILIES
-from kessler_tuner.play.games import Engine, Match, play_games
-from kessler_tuner.play.players import load_agent
-from kessler_tuner.sim import machine
 from kessler_tuner.study.verdict.pruning import places, without
+from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
+from kessler_tuner.tasks.kessler.players import load_agent
+from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.sim import machine
 
 in_games = []  # CPU seconds in each call of the compiled simulator.
 simulator = machine.Simulator.play

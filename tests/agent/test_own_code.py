@@ -16,9 +16,9 @@ from kessler_agent.files.agents import BUILT_IN_AGENTS, read_agent
 from kessler_agent.files.notices import notices_of
 from kessler_agent.policies import marksman
 from kessler_tuner import InputError
-from kessler_tuner.play.families import FAMILIES
-from kessler_tuner.play.games import Engine, Match, play_games
-from kessler_tuner.play.real import run_game
+from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
+from kessler_tuner.tasks.kessler.engines.real import run_game
+from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 GAME = FAMILIES["field"](1).lasting(4.0)

@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 from kessler_tuner import InputError, export, infer, show
 from kessler_tuner.cli import app
 from kessler_tuner.exchange.writing import renamed
-from kessler_tuner.play.players import load_agent
+from kessler_tuner.tasks.kessler.players import load_agent
 
 CHAIN = str(Path(__file__).parents[1] / "fixtures" / "agent-version-1.toml")
 TABLE = "id,distance,size,orientation\na,0,1,0\nb,425,2.5,90\n"

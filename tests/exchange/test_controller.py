@@ -13,10 +13,10 @@ from tests.random_systems import general_system
 from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.definition import system_to_table
 from kessler_agent.fuzzy.evaluation import RuleBase
-from kessler_tuner.exchange.controller import controller_source
-from kessler_tuner.play.families import FAMILIES
-from kessler_tuner.play.games import Engine, matches_for, play_games
-from kessler_tuner.play.players import load_agent
+from kessler_tuner.tasks.kessler.engines.games import Engine, matches_for, play_games
+from kessler_tuner.tasks.kessler.exports.controller import controller_source
+from kessler_tuner.tasks.kessler.players import load_agent
+from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 
 # As an organiser runs an entry: one instance for game after game, and nothing of ours to import.
 ORGANISER = """

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from kessler_tuner import InputError, export, init
-from kessler_tuner.exchange.entry.archive import package_for
-from kessler_tuner.exchange.entry.own_files import PackageTree
+from kessler_tuner.tasks.kessler.exports.entry.archive import package_for
+from kessler_tuner.tasks.kessler.exports.entry.own_files import PackageTree
 
 PYTHON = os.environ.get("KESSLER_PYTHON_310", sys.executable)
 # The zip is unpacked beside the organisers' script. The game's window finds a sprite only among its own images.

@@ -16,7 +16,7 @@ from tests.random_systems import names, seeded, systems
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_tuner import InputError, export, import_agent, infer
-from kessler_tuner.play.players import load_agent
+from kessler_tuner.tasks.kessler.players import load_agent
 
 FORMATS = ["fll", "fis", "fcl"]
 needs_fuzzylite = pytest.mark.skipif(not HAS_FUZZYLITE, reason="fuzzylite is not installed")

@@ -12,13 +12,13 @@ import pytest
 from kessler_spaces.files import SpaceSettings
 from kessler_spaces.space import Space
 from kessler_tuner import InputError, RuleBase, export, show, tune
-from kessler_tuner.exchange.hand_in import checks
-from kessler_tuner.exchange.hand_in.in_place import Rewriter
-from kessler_tuner.play.families import FAMILIES
-from kessler_tuner.play.games import Engine, Match, play_games
-from kessler_tuner.play.genes import Setup
-from kessler_tuner.play.players import load_player
-from kessler_tuner.play.survey import Survey
+from kessler_tuner.tasks.kessler.controllers.genes import Setup
+from kessler_tuner.tasks.kessler.controllers.survey import Survey
+from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
+from kessler_tuner.tasks.kessler.exports.hand_in import checks
+from kessler_tuner.tasks.kessler.exports.hand_in.in_place import Rewriter
+from kessler_tuner.tasks.kessler.players import load_player
+from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 
 pytest.importorskip("skfuzzy")
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")

@@ -23,7 +23,7 @@ from kessler_agent.fuzzy.model import Curve
 from kessler_agent.fuzzy.terms import SHAPES
 from kessler_tuner import export
 from kessler_tuner.exchange.formats import read_foreign
-from kessler_tuner.play.players import load_agent
+from kessler_tuner.tasks.kessler.players import load_agent
 
 SHARED = Path(__file__).parents[3] / "shared" / "formats"
 CASES = Path(__file__).parent / "cases"

@@ -5,7 +5,7 @@ from kessler_studies.pass_forecast import Scene, cost, forecast, succeeds
 from kessler_studies.pass_marking import chosen_pass, is_stopped, moved
 
 from kessler_tuner import RuleBase, tune
-from kessler_tuner.play.players import load_agent
+from kessler_tuner.tasks.kessler.players import load_agent
 
 
 def test_the_forecast_pass_goes_away_from_the_marker():

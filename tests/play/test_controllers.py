@@ -9,9 +9,9 @@ from dataclasses import replace
 import pytest
 
 from kessler_tuner import InputError, export
-from kessler_tuner.play.families import FAMILIES
-from kessler_tuner.play.games import Engine, Match, play_games
-from kessler_tuner.play.players import load_agent, load_player
+from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
+from kessler_tuner.tasks.kessler.players import load_agent, load_player
+from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 
 SOLO, DUEL = FAMILIES["field"](1).lasting(1.0), FAMILIES["field-duel"](1).lasting(1.0)
 RULES = """

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from kessler_agent.errors import InputError
-from kessler_tuner.play import games, real
-from kessler_tuner.play.compiled_game import source_class
-from kessler_tuner.play.families import FAMILIES
-from kessler_tuner.play.games import Engine, Match, choose_engine, matches_for, play_games
-from kessler_tuner.play.players import load_agent
-from kessler_tuner.play.scenario_files import read_scenarios
+from kessler_tuner.runtime.compiled_game import source_class
+from kessler_tuner.tasks.kessler.engines import games, real
+from kessler_tuner.tasks.kessler.engines.games import Engine, Match, choose_engine, matches_for, play_games
+from kessler_tuner.tasks.kessler.players import load_agent
+from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.files import read_scenarios
 
 OUTSIDE = Path(__file__).parents[3] / "shared" / "scenarios"
 SAME = ["hits", "bullets_hit", "shots", "deaths", "lives", "frames", "rival_hits", "cleared", "work", "frames_alive"]

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from kessler_tuner import InputError, evaluate
-from kessler_tuner.play.families import FAMILIES
-from kessler_tuner.play.games import Engine, Match, play_games
-from kessler_tuner.play.imports import install_command
-from kessler_tuner.play.players import load_player
+from kessler_tuner.runtime.imports import install_command
+from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
+from kessler_tuner.tasks.kessler.players import load_player
+from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 
 CASES = Path(__file__).parents[1] / "fixtures" / "controllers"
 BRIEF = Match(FAMILIES["field"](1).lasting(0.3))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.random_systems import seeded
 
 from kessler_tuner import InputError
-from kessler_tuner.play.scenario_files import open_scenarios
+from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
 
 SHARED = Path(__file__).parents[3] / "shared" / "scenarios"
 GAME = {

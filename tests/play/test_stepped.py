@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from kessler_tuner.play.families import FAMILIES
-from kessler_tuner.play.games import Engine, Match, choose_engine, play_games
-from kessler_tuner.play.players import load_player
+from kessler_tuner.tasks.kessler.engines.games import Engine, Match, choose_engine, play_games
+from kessler_tuner.tasks.kessler.players import load_player
+from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 
 COUNTS = ["hits", "bullets_hit", "shots", "deaths", "lives", "frames", "rival_hits", "frames_alive", "possible_hits"]
 COURSE = Path(__file__).parents[2] / "docs" / "examples" / "course.py"

@@ -13,15 +13,15 @@ from kessler_agent.files.agents import check_agent, format_agent, tomlkit
 from kessler_spaces.files import SpaceSettings
 from kessler_spaces.space import Space
 from kessler_tuner import RuleBase, import_agent
-from kessler_tuner.exchange.scikit_fuzzy import convert
-from kessler_tuner.play import survey
-from kessler_tuner.play.families import FAMILIES
-from kessler_tuner.play.players import load_player
-from kessler_tuner.play.real import run_game
-from kessler_tuner.play.takeover.tracing import Tracer
+from kessler_tuner.tasks.kessler.controllers import survey
+from kessler_tuner.tasks.kessler.controllers.scikit_fuzzy import convert
+from kessler_tuner.tasks.kessler.controllers.takeover.tracing import Tracer
+from kessler_tuner.tasks.kessler.engines.real import run_game
+from kessler_tuner.tasks.kessler.players import load_player
+from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 
 fuzz, ctrl = pytest.importorskip("skfuzzy"), pytest.importorskip("skfuzzy.control")
-Takeover = pytest.importorskip("kessler_tuner.play.takeover.answers").Takeover
+Takeover = pytest.importorskip("kessler_tuner.tasks.kessler.controllers.takeover.answers").Takeover
 CASES = Path(__file__).parents[1] / "fixtures" / "controllers"
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 

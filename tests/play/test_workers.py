@@ -6,11 +6,11 @@ import sys
 import psutil
 import pytest
 
-from kessler_tuner.play.workers import Workers
+from kessler_tuner.runtime.workers import Workers
 
 ORPHANING = """
 import os
-from kessler_tuner.play.workers import Workers
+from kessler_tuner.runtime.workers import Workers
 with Workers(1) as workers:
     print(*workers.map(lambda _: os.getpid(), [0], print, "processes"), flush=True)
     input()

@@ -8,9 +8,9 @@ from typer.testing import CliRunner
 import kessler_tuner
 from kessler_tuner import export, figures, infer
 from kessler_tuner.cli import app
-from kessler_tuner.play.players import load_agent
 from kessler_tuner.report.commands import resume_command
 from kessler_tuner.study.folder.contents import read_folder
+from kessler_tuner.tasks.kessler.players import load_agent
 
 
 def interrupt(progress):

@@ -10,7 +10,7 @@ import pytest
 from tests.report.conftest import cut_off, laid_out
 
 from kessler_tuner import InputError, infer, replay
-from kessler_tuner.play.players import load_agent
+from kessler_tuner.tasks.kessler.players import load_agent
 
 AHEAD, BEHIND = (500, 600, 1), (500, 100, 4)  # By the paper's rules the first is far the better target.
 OWN_CONTROLLER = """
@@ -172,7 +172,7 @@ def test_the_death_that_ends_the_game_is_marked(visit, scenario_file, tmp_path):
 
 
 def test_a_dense_game_keeps_the_best_asteroids_and_says_so(visit, scenario_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(import_module("kessler_tuner.report.replay.page"), "MAX_SHOWN", 1)
+    monkeypatch.setattr(import_module("kessler_tuner.tasks.kessler.replay.page"), "MAX_SHOWN", 1)
     page = visit(replay("paper", tmp_path / "r.html", scenarios=scenario_file(BEHIND, AHEAD)))
     click_at(page, *BEHIND[:2])
     assert "not among the best 1 of 2" in page.inner_text("#why-not")

@@ -19,12 +19,12 @@ from kessler_agent.files.agents import write_agent
 from kessler_agent.fuzzy.model import Is, Rule
 from kessler_agent.fuzzy.universe import evenly
 from kessler_tuner import Agent, InputError, infer, report
-from kessler_tuner.play.players import load_agent
 from kessler_tuner.report.javascript import inference_script
 from kessler_tuner.report.pages import ASSETS
 from kessler_tuner.report.progress import chance_share, front_figures, importance, progress_figure
 from kessler_tuner.report.rule_views import palette_of, viewer_data
 from kessler_tuner.study.folder.summary import ParameterRecord
+from kessler_tuner.tasks.kessler.players import load_agent
 
 
 @pytest.fixture(scope="module")

@@ -12,15 +12,15 @@ from numba.core.compiler_lock import global_compiler_lock
 
 import kessler_agent
 from kessler_agent.decision.state import Decision
-from kessler_tuner.sim.compiler.linking import optimised
-from kessler_tuner.sim.compiler.machine_code import read_unit, target_machine, write_unit
-from kessler_tuner.sim.motion import move_objects
+from kessler_tuner.runtime.compiler.linking import optimised
+from kessler_tuner.runtime.compiler.machine_code import read_unit, target_machine, write_unit
+from kessler_tuner.tasks.kessler.sim.motion import move_objects
 
 ENTER_MODE = """
 import logging
 from kessler_agent.decision.state import Decision
-from kessler_tuner.sim.compiler.machine_code import compiled
-from kessler_tuner.sim.records import address_of, new_record
+from kessler_tuner.runtime.compiler.machine_code import compiled
+from kessler_tuner.runtime.compiler.records import address_of, new_record
 
 logging.basicConfig(level="INFO")
 decision = new_record(Decision)

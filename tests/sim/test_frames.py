@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import pytest
 
 from kessler_agent.game.state import blank
-from kessler_tuner.play.families import FAMILIES
-from kessler_tuner.play.real import run_game
-from kessler_tuner.play.scenario import Scenario
-from kessler_tuner.sim.game import advance, set_up
-from kessler_tuner.sim.state import Craft, Game
+from kessler_tuner.tasks.kessler.engines.real import run_game
+from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
+from kessler_tuner.tasks.kessler.sim.game import advance, set_up
+from kessler_tuner.tasks.kessler.sim.state import Craft, Game
 
 
 class Lockstep:

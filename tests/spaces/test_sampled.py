@@ -11,12 +11,12 @@ from kessler_spaces.audit import sampled_problems
 from kessler_spaces.space import Space
 from kessler_spaces.terms import variables
 from kessler_tuner import InputError
-from kessler_tuner.play.genes import Setup
-from kessler_tuner.play.players import load_player
-from kessler_tuner.play.workers import Workers
-from kessler_tuner.study.definition.own_controllers import own_space
-from kessler_tuner.study.definition.settings import read_study
-from kessler_tuner.tuning import prepare
+from kessler_tuner.api.tuning import prepare
+from kessler_tuner.runtime.workers import Workers
+from kessler_tuner.study.settings import read_study
+from kessler_tuner.tasks.kessler.controllers.genes import Setup
+from kessler_tuner.tasks.kessler.own_controllers import own_space
+from kessler_tuner.tasks.kessler.players import load_player
 
 pytest.importorskip("skfuzzy")
 CASES = Path(__file__).parents[1] / "fixtures" / "controllers"

@@ -15,8 +15,8 @@ from scipy import stats
 from kessler_tuner import show, tune
 from kessler_tuner.report.changes import in_brief, system_change
 from kessler_tuner.report.rule_views import palette_of
-from kessler_tuner.study.definition.pools import Pool
-from kessler_tuner.study.definition.samples import Sample, across_seeds
+from kessler_tuner.study.samples import Sample, across_seeds
+from kessler_tuner.tasks.kessler.scenarios.pools import Pool
 
 calibration = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/calibration.py")))
 TWINS, nothing, slope, study = calibration.TWINS, calibration.nothing, calibration.slope, calibration.study

@@ -6,10 +6,10 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from kessler_tuner import InputError, init, tune
-from kessler_tuner.play import cluster as cluster_module
-from kessler_tuner.play.parcels import pack, unpack
-from kessler_tuner.play.user_code import UserFile
-from kessler_tuner.play.workers import Workers
+from kessler_tuner.runtime import cluster as cluster_module
+from kessler_tuner.runtime.parcels import pack, unpack
+from kessler_tuner.runtime.user_code import UserFile
+from kessler_tuner.runtime.workers import Workers
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 

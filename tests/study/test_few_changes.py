@@ -10,7 +10,7 @@ from kessler_spaces.files import SpaceSettings
 from kessler_spaces.space import Space
 from kessler_tuner import Agent, tune
 from kessler_tuner.cli.results import print_study
-from kessler_tuner.study.definition.samples import Sample
+from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.verdict.edits import screened
 
 KNOBS = Agent("knobs", (), constants={"big": 0.0, "small": 0.0, "idle": 0.0, "unused": 0.0})

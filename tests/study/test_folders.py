@@ -17,10 +17,10 @@ import kessler_tuner
 from kessler_agent.files import access
 from kessler_tuner import InputError, tune
 from kessler_tuner.cli import app
-from kessler_tuner.commands import command_line
-from kessler_tuner.play.scenario_files import open_scenarios
+from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.study.folder.contents import read_folder
 from kessler_tuner.study.folder.heartbeat import read_beat
+from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
 
 SMALL = "population = 4\ntrials = 4\ngames = 2\nvalidation_games = 2\ntest_games = 2\n"
 KINDS = {

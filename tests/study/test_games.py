@@ -8,14 +8,14 @@ import pytest
 from scipy import stats
 
 from kessler_tuner import InputError, evaluate, tune
-from kessler_tuner.play.matches import Engine
-from kessler_tuner.play.players import load_player
-from kessler_tuner.play.scenario_files import open_scenarios
-from kessler_tuner.play.workers import Workers
-from kessler_tuner.study.definition.games import GameProblem
-from kessler_tuner.study.definition.pools import Pool, varied
-from kessler_tuner.study.definition.problem import PURPOSES, Draw
-from kessler_tuner.study.definition.settings import read_study
+from kessler_tuner.runtime.workers import Workers
+from kessler_tuner.study.settings import read_study
+from kessler_tuner.study.task import PURPOSES, Draw
+from kessler_tuner.tasks.kessler.engines.matches import Engine
+from kessler_tuner.tasks.kessler.players import load_player
+from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
+from kessler_tuner.tasks.kessler.scenarios.pools import Pool, varied
+from kessler_tuner.tasks.kessler.task import GameProblem
 
 SMALL = {"agent": "paper", "population": 8, "trials": 24, "games": 4, "validation_games": 16}
 MIXED = SMALL | {

@@ -7,10 +7,10 @@ import pytest
 
 from kessler_agent.files.agents import BUILT_IN_AGENTS, read_agent
 from kessler_tuner import InputError, init, tune
-from kessler_tuner.play.workers import Workers
-from kessler_tuner.study.definition.settings import BUILT_IN_STUDIES, read_study
+from kessler_tuner.api.tuning import prepare
+from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.folder.contents import read_folder
-from kessler_tuner.tuning import prepare
+from kessler_tuner.study.settings import BUILT_IN_STUDIES, read_study
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "study-version-1"
 

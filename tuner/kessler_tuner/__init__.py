@@ -10,40 +10,40 @@ if TYPE_CHECKING:  # For editors and type checkers, which cannot follow __getatt
     from kessler_agent.agent import Agent as Agent
     from kessler_agent.errors import InputError as InputError
     from kessler_agent.fuzzy.evaluation import RuleBase as RuleBase
-    from kessler_tuner.comparing import evaluate as evaluate
+    from kessler_tuner.api.comparing import evaluate as evaluate
+    from kessler_tuner.api.exporting import export as export
+    from kessler_tuner.api.inference import infer as infer
+    from kessler_tuner.api.sources import import_agent as import_agent
+    from kessler_tuner.api.templates import init as init
+    from kessler_tuner.api.tuning import tune as tune
     from kessler_tuner.exchange.conversion import convert as convert
     from kessler_tuner.exchange.description import show as show
-    from kessler_tuner.exchange.exports import export as export
-    from kessler_tuner.exchange.inference import infer as infer
-    from kessler_tuner.exchange.sources import import_agent as import_agent
-    from kessler_tuner.papers.benchmarks import bench as bench
     from kessler_tuner.report.dashboard.server import dashboard as dashboard
     from kessler_tuner.report.plots import figures as figures
-    from kessler_tuner.report.replay.page import replay as replay
     from kessler_tuner.report.study_report import report as report
-    from kessler_tuner.round_robin import tournament as tournament
-    from kessler_tuner.study.definition.templates import init as init
-    from kessler_tuner.tuning import tune as tune
+    from kessler_tuner.tasks.kessler.papers.benchmarks import bench as bench
+    from kessler_tuner.tasks.kessler.replay.page import replay as replay
+    from kessler_tuner.tasks.kessler.tournament import tournament as tournament
 
 # Each is imported when first used, so that a quick command does not wait for Numba or Optuna.
 _HOMES = {
     "Agent": "kessler_agent.agent",
     "InputError": "kessler_agent.errors",
     "RuleBase": "kessler_agent.fuzzy.evaluation",
-    "bench": "kessler_tuner.papers.benchmarks",
+    "bench": "kessler_tuner.tasks.kessler.papers.benchmarks",
     "convert": "kessler_tuner.exchange.conversion",
     "dashboard": "kessler_tuner.report.dashboard.server",
-    "evaluate": "kessler_tuner.comparing",
-    "export": "kessler_tuner.exchange.exports",
+    "evaluate": "kessler_tuner.api.comparing",
+    "export": "kessler_tuner.api.exporting",
     "figures": "kessler_tuner.report.plots",
-    "import_agent": "kessler_tuner.exchange.sources",
-    "infer": "kessler_tuner.exchange.inference",
-    "replay": "kessler_tuner.report.replay.page",
-    "init": "kessler_tuner.study.definition.templates",
+    "import_agent": "kessler_tuner.api.sources",
+    "infer": "kessler_tuner.api.inference",
+    "replay": "kessler_tuner.tasks.kessler.replay.page",
+    "init": "kessler_tuner.api.templates",
     "report": "kessler_tuner.report.study_report",
     "show": "kessler_tuner.exchange.description",
-    "tournament": "kessler_tuner.round_robin",
-    "tune": "kessler_tuner.tuning",
+    "tournament": "kessler_tuner.tasks.kessler.tournament",
+    "tune": "kessler_tuner.api.tuning",
 }
 __all__ = list(_HOMES)
 
@@ -56,7 +56,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"kessler_tuner has no {name!r}. Its public names are: {', '.join(__all__)}")
     found = getattr(import_module(_HOMES[name]), name)
-    return found if isinstance(found, type) else import_module("kessler_tuner.guard").with_guard(found)
+    return found if isinstance(found, type) else import_module("kessler_tuner.api.guard").with_guard(found)
 
 
 def __dir__() -> list[str]:

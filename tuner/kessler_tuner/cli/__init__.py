@@ -10,9 +10,9 @@ import typer
 from rich.logging import RichHandler
 
 from kessler_agent.errors import InputError
+from kessler_tuner.api.guard import guarded
 from kessler_tuner.cli import benching, comparing, converting, exchanging, studies, viewing
 from kessler_tuner.cli.terminal import progress_console
-from kessler_tuner.guard import guarded
 
 BAD_INPUT = 2
 INTERRUPTED = 130

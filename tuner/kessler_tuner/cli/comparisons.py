@@ -7,11 +7,11 @@ from typing import Any
 from kessler_tuner.cli.results import cells, figure, print_table, say
 from kessler_tuner.exchange.description import printable
 from kessler_tuner.report.measures import name_of, title_of
-from kessler_tuner.round_robin import Tournament
-from kessler_tuner.study.definition.measures import OF_CAUSES
 from kessler_tuner.study.folder.summary import Estimate
-from kessler_tuner.study.verdict.evaluation import Evaluation
+from kessler_tuner.study.measures import OF_CAUSES
 from kessler_tuner.study.verdict.evidence import counted_as
+from kessler_tuner.tasks.kessler.evaluation import Evaluation
+from kessler_tuner.tasks.kessler.tournament import Tournament
 
 ENGINES = {"fast": "in the simulator", "kessler": "in kesslergame"}
 INTERVAL = "95% interval"

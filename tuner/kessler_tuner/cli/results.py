@@ -4,13 +4,13 @@ from rich import box
 from rich.table import Table
 
 from kessler_tuner.cli.terminal import result_console
-from kessler_tuner.commands import command_line
 from kessler_tuner.exchange.description import printable, setting_rows, variable_rows
 from kessler_tuner.report.measures import TIMING_NOTE, amount, formula, interval, pruning_note, put_back_note, title_of
-from kessler_tuner.study.definition.measures import FRAME_MS, SCORE
+from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.study.folder.contents import BEST, REPEATS, REPORT, START, StudyResult
 from kessler_tuner.study.folder.repeats import RepeatsResult
 from kessler_tuner.study.folder.summary import Comparison, Estimate, Finalist, Outcome, RuleRecord
+from kessler_tuner.study.measures import FRAME_MS, SCORE
 from kessler_tuner.study.verdict.evidence import counted_as
 
 MOST_RULES = 60  # That are printed for one system.

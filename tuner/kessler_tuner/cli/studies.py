@@ -12,7 +12,7 @@ from typer import Argument, Option
 import kessler_tuner
 from kessler_agent.errors import InputError
 from kessler_tuner.cli.terminal import progress_console
-from kessler_tuner.commands import command_line
+from kessler_tuner.runtime.shell import command_line
 
 SeedOption = Annotated[int | None, Option(help="The same seed gives the same result.")]
 JobsOption = Annotated[int | None, Option(help="How many cores to use.", show_default="all")]
@@ -108,7 +108,7 @@ def init(
     if len(words) > 2:
         raise InputError("Give a folder, with at most one built-in name before it: kessler-tuner init paper my-study")
     from kessler_agent.files.agents import BUILT_IN_AGENTS
-    from kessler_tuner.study.definition.settings import BUILT_IN_STUDIES, DEFAULT_STUDY
+    from kessler_tuner.study.settings import BUILT_IN_STUDIES, DEFAULT_STUDY
 
     if len(words) == 1 and words[0].lower() in {*BUILT_IN_STUDIES, *BUILT_IN_AGENTS} - {DEFAULT_STUDY}:
         raise InputError(f"Give a folder after the built-in's name: kessler-tuner init {words[0]} my-study")

@@ -11,9 +11,9 @@ from kessler_agent.errors import InputError, resolve_name
 from kessler_agent.files.agents import write_agent
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_spaces.cores import other_core
+from kessler_tuner.api.sources import load_rules
 from kessler_tuner.exchange.formats import format_of
-from kessler_tuner.exchange.sources import load_rules
-from kessler_tuner.play.players import AgentSpec
+from kessler_tuner.tasks.kessler.players import AgentSpec
 
 CORES = {"tsk": "TSK", "mamdani": "Mamdani"}
 CASES = 1_000

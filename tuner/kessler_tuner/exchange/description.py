@@ -10,10 +10,10 @@ from kessler_agent.fuzzy.model import Curve, Input, Output, System, trapezoid
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import Audit, audit
 from kessler_spaces.terms import term_text
-from kessler_tuner.exchange.sources import load_rules
-from kessler_tuner.play.players import AgentSpec
-from kessler_tuner.study.definition.origins import with_true_origin
+from kessler_tuner.api.sources import load_rules
 from kessler_tuner.study.folder.contents import study_behind
+from kessler_tuner.study.origins import with_true_origin
+from kessler_tuner.tasks.kessler.players import AgentSpec
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kessler_agent.errors import InputError
 from kessler_agent.files.documents import read_data, validate
-from kessler_tuner.commands import command_line
+from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.study.folder.contents import COST, RERUN, RESOLVED, StudyResult
 from kessler_tuner.study.folder.storage import Resolved
 from kessler_tuner.study.folder.summary import WorstGame

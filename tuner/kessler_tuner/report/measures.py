@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from kessler_tuner.report.pages import number
-from kessler_tuner.study.definition.measures import FRAME_MS, measure_of
 from kessler_tuner.study.folder.contents import WHOLE
 from kessler_tuner.study.folder.summary import Comparison, Estimate, Outcome
+from kessler_tuner.study.measures import FRAME_MS, measure_of
 
 NAMES = {FRAME_MS: "execution time", "execution_time": "inference work"}
 TIMING_NOTE = "Execution time is from a few other games, and varies with the load."

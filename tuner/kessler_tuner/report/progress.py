@@ -9,8 +9,8 @@ import pandas as pd
 from kessler_tuner.report.charts import INK, Figure, axis, figure, plain, rgba
 from kessler_tuner.report.measures import scale_of, title_of
 from kessler_tuner.report.pages import AFTER, BEFORE
-from kessler_tuner.study.definition.measures import SCORE
 from kessler_tuner.study.folder.summary import Finalist, Outcome, Summary
+from kessler_tuner.study.measures import SCORE
 
 MOST_DOTS = 3_000
 MOST_STEPS = 300  # Of a line. Beyond that, neighbouring generations are taken together.

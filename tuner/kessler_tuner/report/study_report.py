@@ -15,10 +15,10 @@ from kessler_tuner.report.javascript import inference_script
 from kessler_tuner.report.pages import render
 from kessler_tuner.report.plots import plots_of
 from kessler_tuner.report.rule_views import meaning_of, moved_terms, palette_of, variables_of, viewer_data, words_of
-from kessler_tuner.study.definition.measures import FRAME_MS
-from kessler_tuner.study.definition.problem import digest
 from kessler_tuner.study.folder.contents import BEST, REPORT, StudyResult, read_folder
 from kessler_tuner.study.folder.summary import HEADINGS
+from kessler_tuner.study.measures import FRAME_MS
+from kessler_tuner.study.task import digest
 
 HEADLINE = ("hits", "accuracy", "deaths", FRAME_MS)
 PLOTLY = Path(str(files("plotly") / "package_data" / "plotly.min.js"))

@@ -3,8 +3,8 @@
 import math
 from bisect import bisect_right
 
-from kessler_tuner.study.definition.settings import Study
 from kessler_tuner.study.search.generations import Search
+from kessler_tuner.study.settings import Study
 from kessler_tuner.study.verdict.conclusion import CHANGES_SHARE, CONFIRMING, SLOW_VALIDATION, TEST, VALIDATION, Judge
 from kessler_tuner.study.verdict.edits import EDITS_AT_FULL_BUDGET, FEWEST_GAMES, PROOF
 from kessler_tuner.study.verdict.pruning import places

@@ -15,12 +15,7 @@ from kessler_agent.files.agents import format_agent
 from kessler_agent.files.code import copy_code
 from kessler_agent.files.documents import read_data, write_if_free, write_text
 from kessler_spaces.space import Space
-from kessler_tuner.commands import command_line
-from kessler_tuner.play.controllers import UserController
-from kessler_tuner.play.copies import data_read_by, keep_copy
-from kessler_tuner.study.definition.origins import stamped, with_true_origin
-from kessler_tuner.study.definition.problem import Problem, digest, with_plain_ends
-from kessler_tuner.study.definition.settings import Study
+from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.study.folder.contents import (
     BEST,
     CLOSEST,
@@ -47,9 +42,14 @@ from kessler_tuner.study.folder.rerun import rerun_table, rerun_text
 from kessler_tuner.study.folder.spreadsheet import as_text
 from kessler_tuner.study.folder.storage import ErrorLog, owning, resolved, versions
 from kessler_tuner.study.folder.summary import Outcome, ParameterRecord, Summary
+from kessler_tuner.study.origins import stamped, with_true_origin
 from kessler_tuner.study.pace import Pace
 from kessler_tuner.study.search.generations import Search
+from kessler_tuner.study.settings import Study
+from kessler_tuner.study.task import Problem, digest, with_plain_ends
 from kessler_tuner.study.verdict.conclusion import Judge
+from kessler_tuner.tasks.kessler.controllers.copies import data_read_by, keep_copy
+from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 
 SUMMARY_SECONDS = 10.0  # Between updates of a running study's summary.
 FAILED_GENERATIONS = 3  # In a row, after which a study that once worked gives up.

@@ -26,10 +26,10 @@ from kessler_tuner.report.dashboard.status import Status
 from kessler_tuner.report.measures import name_of
 from kessler_tuner.report.plots import require_same_variables
 from kessler_tuner.report.rule_views import palette_of
-from kessler_tuner.study.definition.measures import measure_of
 from kessler_tuner.study.folder.contents import BEST
 from kessler_tuner.study.folder.journal import SHORTFALL, in_full, ranges
 from kessler_tuner.study.folder.summary import Summary
+from kessler_tuner.study.measures import measure_of
 
 # What optuna-dashboard stays quick with. It finds the front of three objectives by comparing every pair of trials.
 MOST_TRIALS = 5_000

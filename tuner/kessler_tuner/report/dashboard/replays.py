@@ -7,9 +7,9 @@ from typing import NamedTuple
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
 from kessler_agent.files.agents import BUILT_IN_AGENTS, read_agent
-from kessler_tuner.play.scenario_files import is_family
 from kessler_tuner.study.folder.contents import BEST, StudyResult
 from kessler_tuner.study.folder.summary import WorstGame
+from kessler_tuner.tasks.kessler.scenarios.files import is_family
 
 RUNS_CODE = "This game would run Python code of the study's, which the dashboard never does. Use its replay command."
 
@@ -58,7 +58,9 @@ def read_rival(spec: str) -> Agent:
 
 
 def replay_page(study: StudyResult, game: WorstGame) -> bytes:
-    from kessler_tuner.report.replay import replay  # It imports kesslergame, which the front page need not wait for.
+    from kessler_tuner.tasks.kessler.replay import (
+        replay,  # It imports kesslergame, which the front page need not wait for.
+    )
 
     scenario, rival = without_code(study, game)
     with tempfile.TemporaryDirectory() as scratch:

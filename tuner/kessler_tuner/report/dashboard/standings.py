@@ -5,15 +5,15 @@ from collections.abc import Callable, Hashable, Iterable
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from kessler_tuner.commands import command_line
-from kessler_tuner.play.scenario_files import is_family
 from kessler_tuner.report.commands import as_agent
 from kessler_tuner.report.dashboard.entries import Entry
 from kessler_tuner.report.dashboard.status import Status
 from kessler_tuner.report.measures import formula
-from kessler_tuner.study.definition.settings import MAIN_PART
+from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.study.folder.contents import RERUN
 from kessler_tuner.study.folder.summary import Estimate
+from kessler_tuner.study.settings import MAIN_PART
+from kessler_tuner.tasks.kessler.scenarios.files import is_family
 
 CASE_DIGESTS = ("the scenarios", "the rivals", "the cost", "the examples")  # How their names begin.
 MEASURES = ("hits", "accuracy", "deaths", "margin", "error")  # They mean the same whatever the formula.

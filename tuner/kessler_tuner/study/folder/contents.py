@@ -67,7 +67,7 @@ class StudyResult:
     @property
     def edited(self) -> bool:
         """Whether best.toml is no longer what was tested."""
-        from kessler_tuner.study.definition.problem import digest  # It imports SciPy.
+        from kessler_tuner.study.task import digest  # It imports SciPy.
 
         return (
             self.summary.best_digest not in (None, digest(read_text(self.folder / BEST)))

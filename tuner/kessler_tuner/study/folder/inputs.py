@@ -7,11 +7,11 @@ from pathlib import Path
 from kessler_agent.agent import Agent
 from kessler_agent.files.agents import BUILT_IN_AGENTS, format_agent
 from kessler_agent.files.code import copy_code
-from kessler_tuner.play.copies import copy_files, files_beside, keep_copy, update
-from kessler_tuner.play.players import is_controller, load_player
-from kessler_tuner.play.user_code import user_file
-from kessler_tuner.study.definition.settings import Study
+from kessler_tuner.runtime.user_code import user_file
 from kessler_tuner.study.folder.contents import BEST, CODE, INPUTS
+from kessler_tuner.study.settings import Study
+from kessler_tuner.tasks.kessler.controllers.copies import copy_files, files_beside, keep_copy, update
+from kessler_tuner.tasks.kessler.players import is_controller, load_player
 
 
 class Inputs:

@@ -22,11 +22,11 @@ from kessler_agent.errors import InputError
 from kessler_agent.files.access import patiently, write_bytes
 from kessler_agent.fuzzy.definition import plain_number
 from kessler_spaces.parameters import Parameter
-from kessler_tuner.study.definition.measures import measure_of
-from kessler_tuner.study.definition.problem import with_plain_ends
 from kessler_tuner.study.folder.contents import JOURNAL, TRIALS
 from kessler_tuner.study.folder.spreadsheet import as_text
 from kessler_tuner.study.folder.summary import ParameterRecord
+from kessler_tuner.study.measures import measure_of
+from kessler_tuner.study.task import with_plain_ends
 
 # Optuna's codes for operations, trial states and directions.
 CREATE_STUDY, SET_STUDY_SYSTEM_ATTR, CREATE_TRIAL = 0, 3, 4

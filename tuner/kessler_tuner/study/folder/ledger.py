@@ -8,8 +8,8 @@ from pathlib import Path
 from kessler_agent.errors import InputError
 from kessler_agent.files.access import keep_aside, patiently
 from kessler_agent.files.documents import read_data, write_if_free, write_text
-from kessler_tuner.study.definition.problem import digest, with_plain_ends
 from kessler_tuner.study.folder.contents import BEST, LEDGER, read_summary
+from kessler_tuner.study.task import digest, with_plain_ends
 
 log = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ import numpy as np
 from kessler_agent.errors import located
 from kessler_agent.files.agents import BUILT_IN_AGENTS
 from kessler_agent.files.documents import FormatVersion, read_data, validate, write_text
-from kessler_tuner.study.definition.samples import across_seeds
 from kessler_tuner.study.folder.contents import REPEATS, StudyResult
 from kessler_tuner.study.folder.summary import HEADINGS, Comparison, Finding, Record
+from kessler_tuner.study.samples import across_seeds
 
 MOST_REPEATS = 1_000
 

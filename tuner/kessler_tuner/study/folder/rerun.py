@@ -10,9 +10,9 @@ from typing import Any
 import tomlkit
 
 from kessler_spaces.files import SpaceSettings
-from kessler_tuner.play.copies import update
 from kessler_tuner.study.folder.contents import COST, EXAMPLES, RERUN, START
 from kessler_tuner.study.folder.inputs import Inputs
+from kessler_tuner.tasks.kessler.controllers.copies import update
 
 TITLE = f"# The study that made this folder. To run it afresh: kessler-tuner tune {RERUN} --out another-folder\n"
 

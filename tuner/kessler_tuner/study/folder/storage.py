@@ -16,12 +16,12 @@ from filelock import FileLock, Timeout
 from kessler_agent.errors import InputError, located
 from kessler_agent.files.documents import FormatVersion, read_data, validate, write_if_free, write_text
 from kessler_spaces.files import FirstReleaseSettings, SpaceSettings
-from kessler_tuner.play.copies import COPY, RECORD
-from kessler_tuner.play.scenario_files import is_family
-from kessler_tuner.study.definition.settings import BUILT_IN_STUDIES, Study, StudySettings, read_study
 from kessler_tuner.study.folder.contents import BEST, ERRORS, JOURNAL, LOCK, RESOLVED, RESULTS
 from kessler_tuner.study.folder.journal import has_results, writing
 from kessler_tuner.study.folder.summary import Record
+from kessler_tuner.study.settings import BUILT_IN_STUDIES, Study, StudySettings, read_study
+from kessler_tuner.tasks.kessler.controllers.copies import COPY, RECORD
+from kessler_tuner.tasks.kessler.scenarios.files import is_family
 
 LIBRARIES = ("kessler-tuner", "kesslergame", "numba", "numpy", "cmaes", "optuna")
 MAY_CHANGE = ("trials", "time", "description", "validation_games", "test_games", "cost_seconds")

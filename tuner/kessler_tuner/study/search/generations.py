@@ -10,13 +10,13 @@ import numpy as np
 
 from kessler_agent.agent import Agent
 from kessler_spaces.space import INFERENCES, Space
-from kessler_tuner.study.definition.measures import FRAME_MS, SCORE, measure_of
-from kessler_tuner.study.definition.problem import Draw, Problem
-from kessler_tuner.study.definition.samples import Floats
-from kessler_tuner.study.definition.settings import Study
 from kessler_tuner.study.folder.journal import Trial
+from kessler_tuner.study.measures import FRAME_MS, SCORE, measure_of
+from kessler_tuner.study.samples import Floats
 from kessler_tuner.study.search.optimisers import OPTIMISERS
 from kessler_tuner.study.search.ranking import Batch, joined
+from kessler_tuner.study.settings import Study
+from kessler_tuner.study.task import Draw, Problem
 
 MARGIN = 0.1  # A point this far outside the cube still stands for the bound. Further out, it is reflected back.
 DECIMALS = 6  # Of a point, so that the journal holds it exactly.

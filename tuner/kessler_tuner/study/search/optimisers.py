@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kessler_tuner.study.definition.samples import Floats
+from kessler_tuner.study.samples import Floats
 from kessler_tuner.study.search.ranking import Batch, best_first, joined
 
 SPARE_DRAWS = 8

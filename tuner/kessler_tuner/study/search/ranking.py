@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kessler_tuner.study.definition.samples import Floats, Integers
+from kessler_tuner.study.samples import Floats, Integers
 
 
 class Batch(NamedTuple):

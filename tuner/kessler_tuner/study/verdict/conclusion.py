@@ -8,12 +8,12 @@ from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import audit
 from kessler_spaces.changes import Difference
-from kessler_tuner.study.definition.measures import SCORE
-from kessler_tuner.study.definition.problem import ENOUGH_TO_TELL, Draw
-from kessler_tuner.study.definition.settings import Study
 from kessler_tuner.study.folder.contents import CLOSEST, FRONT, WHOLE
 from kessler_tuner.study.folder.summary import ChangeRecord, Estimate, Evidence, Finalist, Loss, Outcome, RuleRecord
+from kessler_tuner.study.measures import SCORE
 from kessler_tuner.study.search.generations import Candidate, Search
+from kessler_tuner.study.settings import Study
+from kessler_tuner.study.task import ENOUGH_TO_TELL, Draw
 from kessler_tuner.study.verdict.edits import Allowance, harmless, losses
 from kessler_tuner.study.verdict.evidence import counted_as, finding_of, is_better, status_of, verdict_of, weigh
 from kessler_tuner.study.verdict.front import fill_sizes, shown_front

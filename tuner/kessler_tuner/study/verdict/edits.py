@@ -10,10 +10,10 @@ import numpy as np
 from scipy.linalg import hadamard
 
 from kessler_agent.agent import Agent
-from kessler_tuner.study.definition.measures import SCORE, Constraint
-from kessler_tuner.study.definition.problem import Draw, Problem
-from kessler_tuner.study.definition.samples import Sample
 from kessler_tuner.study.folder.summary import Estimate, Loss
+from kessler_tuner.study.measures import SCORE, Constraint
+from kessler_tuner.study.samples import Sample
+from kessler_tuner.study.task import Draw, Problem
 from kessler_tuner.study.verdict.evidence import shortfall
 from kessler_tuner.study.verdict.selection import rounds
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 
 from kessler_agent.agent import Agent
-from kessler_tuner.study.definition.intervals import CONFIDENCE
-from kessler_tuner.study.definition.measures import FRAME_MS, SCORE, Constraint
-from kessler_tuner.study.definition.problem import Draw, Problem
-from kessler_tuner.study.definition.samples import Sample
 from kessler_tuner.study.folder.contents import CLOSEST, START
 from kessler_tuner.study.folder.summary import HEADINGS, Check, Evidence, Finding, Results, Status
+from kessler_tuner.study.intervals import CONFIDENCE
+from kessler_tuner.study.measures import FRAME_MS, SCORE, Constraint
+from kessler_tuner.study.samples import Sample
+from kessler_tuner.study.task import Draw, Problem
 
 TIMED_GAMES = 6  # In plain Python, to check a frame budget.
 STANDING: tuple[Status, ...] = ("missed", "unsettled", "met")

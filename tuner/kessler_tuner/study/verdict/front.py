@@ -6,11 +6,11 @@ from itertools import permutations
 import numpy as np
 
 from kessler_spaces.space import Space
-from kessler_tuner.study.definition.intervals import CONFIDENCE
-from kessler_tuner.study.definition.measures import FRAME_MS, Constraint, measure_of
-from kessler_tuner.study.definition.problem import Problem
-from kessler_tuner.study.definition.samples import Sample
+from kessler_tuner.study.intervals import CONFIDENCE
+from kessler_tuner.study.measures import FRAME_MS, Constraint, measure_of
+from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.search.generations import Candidate
+from kessler_tuner.study.task import Problem
 from kessler_tuner.study.verdict.evidence import check
 from kessler_tuner.study.verdict.pruning import droppable, may_shrink, places, without, worths
 from kessler_tuner.study.verdict.selection import SIZES

@@ -6,8 +6,8 @@ from functools import partial
 
 from kessler_agent.agent import Agent
 from kessler_spaces.space import Space
-from kessler_tuner.study.definition.problem import Problem
 from kessler_tuner.study.folder.summary import Estimate
+from kessler_tuner.study.task import Problem
 from kessler_tuner.study.verdict.edits import Allowance, Edited, harmless, losses
 
 Place = tuple[str, int]  # A system's name, and a rule's index in it.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kessler_tuner.study.definition.measures import FRAME_MS, SCORE, Constraint, measure_of
-from kessler_tuner.study.definition.problem import Draw, Problem
-from kessler_tuner.study.definition.samples import Sample
 from kessler_tuner.study.folder.summary import Finalist
+from kessler_tuner.study.measures import FRAME_MS, SCORE, Constraint, measure_of
+from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.search.generations import Candidate
 from kessler_tuner.study.search.ranking import fronts
+from kessler_tuner.study.task import Draw, Problem
 from kessler_tuner.study.verdict.evidence import check, shortfall
 
 # Streams of validation games: a choice is never judged by its own. A set of edits takes two.

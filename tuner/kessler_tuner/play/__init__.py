@@ -1,1 +1,0 @@
-"""Scenarios, the two engines, scores and parallel runs."""

@@ -1,5 +1,0 @@
-"""`replay`: one game in kesslergame, as a page that explains each decision and each death."""
-
-from kessler_tuner.report.replay.page import replay
-
-__all__ = ["replay"]

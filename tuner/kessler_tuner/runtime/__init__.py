@@ -1,0 +1,1 @@
+"""What runs code for any task: workers, Dask, the compiler, and the loader of users' code."""

@@ -1,0 +1,241 @@
+"""One function, from Python to LLVM's unoptimised code, through Numba's typing and lowering."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from types import FunctionType, ModuleType
+from typing import Any
+
+import llvmlite.binding as llvm
+import numpy as np
+from numba.core import (
+    compiler,
+    compiler_machinery,
+    funcdesc,
+    ir,
+    ir_utils,
+    targetconfig,
+    typed_passes,
+    types,
+    untyped_passes,
+)
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AttributeTemplate, infer_getattr, signature
+from numba.extending import models, register_model, typeof_impl
+
+from kessler_agent.fuzzy.inference import run_steps
+from kessler_agent.game.geometry import pick
+from kessler_tuner.runtime.compiler.lowering import INTRINSICS, REMEMBERED_TYPING, Lowering
+from kessler_tuner.runtime.compiler.mistakes import blaming
+from kessler_tuner.runtime.compiler.pointers import MisuseError, RecordType, Routine, fits, type_of
+from kessler_tuner.runtime.compiler.records import hints_of
+from kessler_tuner.runtime.compiler.stand_ins import FOR_GUARDED, FOR_TRUSTED, REFUSED
+
+
+@dataclass
+class Translation:
+    function: FunctionType
+    guarded: bool
+    symbol: str = ""
+    returns: Any = None
+    module: Any = None
+    callees: list["Translation"] = field(default_factory=list)
+    services: list[FunctionType] = field(default_factory=list)
+    libraries: list[Any] = field(default_factory=list)  # Numba's own code, such as that of `min`.
+
+    # What Numba's lowering asks of a library.
+    def create_ir_module(self, name: str) -> Any:
+        return cpu_target.target_context.codegen()._create_empty_module(name)
+
+    def add_linking_library(self, library: Any) -> None:
+        self.libraries.append(library)
+
+    def add_ir_module(self, module: Any) -> None:
+        self.module = llvm.parse_assembly(str(module))
+
+
+TRANSLATED: dict[tuple[Any, ...], Translation] = {}
+
+
+def translate(function: FunctionType, arguments: Sequence[Any], guarded: bool) -> Translation:
+    """Guarded code checks every index and division. It is a user's, or is ours and called by theirs."""
+    key = function, tuple(arguments), guarded
+    if key not in TRANSLATED:
+        TRANSLATED[key] = Translation(function, guarded)
+        flags = compiler.Flags()
+        flags.nrt = flags.boundscheck = guarded
+        flags.error_model = "python" if guarded else "numpy"
+        contexts = cpu_target.typing_context if guarded else REMEMBERED_TYPING, cpu_target.target_context
+        try:
+            with blaming(function), targetconfig.ConfigStack().enter(flags):
+                Pipeline(*contexts, TRANSLATED[key], key[1], None, flags, {}).compile_extra(function)
+        except BaseException:
+            del TRANSLATED[key]
+            raise
+    if TRANSLATED[key].module is None:
+        raise MisuseError(f"{function.__name__} calls itself, which cannot be compiled. Use a loop.")
+    return TRANSLATED[key]
+
+
+def declared_signature(function: FunctionType) -> Any:
+    hints = dict(hints_of(function))
+    if "self" in inspect.signature(function).parameters:
+        hints = {"self": function.__globals__[function.__qualname__.partition(".")[0]], **hints}
+    return signature(type_of(hints.pop("return")), *map(type_of, hints.values()))
+
+
+def service_symbol(function: FunctionType) -> str:
+    return f"{function.__module__}.{function.__qualname__}"
+
+
+class Callee(Routine):
+    """A Python function that compiled code calls. `owner` is the record of which it is a method."""
+
+    def __init__(self, function: FunctionType, guarded: bool, owner: RecordType | None) -> None:
+        super().__init__(function, guarded, owner)
+        self.function, self.guarded, self.owner = function, guarded, owner
+
+    def symbol(self, caller: Translation, arguments: list[Any]) -> str:
+        """Its name in the machine code. The caller's unit will need it."""
+        if hasattr(self.function, "is_service"):
+            caller.services.append(self.function)
+            return service_symbol(self.function)
+        caller.callees.append(translate(self.function, arguments, self.guarded))
+        return caller.callees[-1].symbol
+
+    def get_call_type(self, context: Any, args: Sequence[Any], kws: dict[str, Any]) -> Any:
+        function, guarded, owner = self.function, self.guarded, self.owner
+        if function is pick:
+            either = context.unify_types(*map(types.unliteral, args[1:]))
+            return signature(either, types.boolean, either, either)
+        if function in INTRINSICS:
+            return INTRINSICS[function]
+        own, python = [owner] if owner else [], inspect.signature(function)
+        if function.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR):
+            raise MisuseError(f"{function.__name__} yields, or takes * arguments. Name each one, and return a value.")
+        try:
+            bound = python.bind(*own, *args, **kws).arguments
+        except TypeError as error:
+            raise MisuseError(f"This call does not fit {function.__name__}: {error}.") from None
+        given = [bound.get(x) or context.resolve_value_type(each.default) for x, each in python.parameters.items()]
+        given = [RecordType(x.kind, guarded) if isinstance(x, RecordType) else types.unliteral(x) for x in given]
+        if hasattr(function, "is_service"):
+            found = declared_signature(function)
+            for name, one, wanted in zip(python.parameters, given, found.args, strict=True):
+                if not fits(one, wanted):
+                    raise MisuseError(f"{function.__name__} takes {wanted} as {name}, and is given {one}.")
+        else:
+            found = signature(translate(function, given, guarded).returns, *given)
+        rest = list(python.parameters.values())[len(own) :]
+        return signature(found.return_type, *found.args[len(own) :]).replace(pysig=python.replace(parameters=rest))
+
+
+register_model(Callee)(models.OpaqueModel)
+typeof_impl.register(Callee)(lambda callee, _: callee)  # It also stands for the function among a caller's globals.
+
+
+@infer_getattr
+class Fields(AttributeTemplate):  # type: ignore[misc]
+    key = RecordType
+
+    def generic_resolve(self, record: RecordType, name: str) -> Any:
+        if isinstance(method := getattr(record.kind, name, None), FunctionType):
+            return Callee(method, record.guarded, record)
+        if (found := record.field(name)) is None:
+            known = ", ".join(each for each in hints_of(record.kind) if record.field(each) is not None)
+            raise MisuseError(f'There is no "{name}" in {record}. It has: {known or "nothing"}.')
+        return found
+
+
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+class FindCallees(compiler_machinery.FunctionPass):  # type: ignore[misc]
+    """Has Numba leave to us every Python function that the code names, however it was imported."""
+
+    _name = "kessler_callees"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        guarded, code = state.library.guarded, state.func_ir
+        for step in (step for block in code.blocks.values() for step in block.find_insts(ir.Assign)):
+            named = global_behind(code, step.value)
+            if named is ir.UNDEFINED:
+                raise MisuseError(f'"{step.value.name}" is not defined. Check its spelling.').add_context(str(step.loc))
+            if callable(named) and getattr(named, "__name__", None) in REFUSED:
+                raise MisuseError(REFUSED[named.__name__]).add_context(str(step.loc))
+            if type(named) in (int, float):  # Numba would hold the variable to the type of this one value.
+                step.value = ir.Const(named, step.loc)
+            elif (ours := stand_in(named, guarded)) is not named:
+                step.value = ir.Global(step.target.name, ours, step.loc)
+        code._definitions = ir_utils.build_definitions(code.blocks)
+        return True
+
+
+def global_behind(code: Any, value: Any) -> Any:
+    if isinstance(value, ir.Expr) and value.op == "getattr":
+        module = global_behind(code, ir_utils.guard(ir_utils.get_definition, code, value.value))
+        return getattr(module, value.attr, None) if isinstance(module, ModuleType) else None
+    return value.value if isinstance(value, ir.Global | ir.FreeVar) else None
+
+
+def stand_in(value: Any, guarded: bool) -> Any:
+    if isinstance(value, list | tuple) and {type(each) for each in value} == {int, float}:
+        return np.array(value) if not hasattr(value, "_fields") else value  # Numba cannot loop over a mixture.
+    if isinstance(value, list):
+        return tuple(value)
+    if not callable(value):
+        return value
+    function = (FOR_GUARDED if guarded else FOR_TRUSTED).get(value, getattr(value, "py_func", value))
+    is_numbas = cpu_target.typing_context._get_global_type(function) is not None
+    if isinstance(function, FunctionType) and not is_numbas and not function.__module__.startswith("numba"):
+        return Callee(function, guarded, None)
+    return value
+
+
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=True)
+class LowerPass(compiler_machinery.LoweringPass):  # type: ignore[misc]
+    _name = "kessler_lowering"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        translation, context = state.library, state.targetctx
+        if isinstance(state.return_type, types.Optional):
+            raise MisuseError(
+                f"{translation.function.__name__} does not always return a value. End every path with one."
+            )
+        description = funcdesc.PythonFunctionDescriptor.from_specialized_function(
+            *(state.func_ir, state.typemap, state.return_type, state.calltypes),
+            mangler=context.mangler,
+            inline=is_formula(translation.function),
+            noalias=hasattr(translation.function, "has_row_to_itself"),
+            abi_tags=(),
+        )
+        with context.push_code_library(translation):
+            Lowering(context, translation, description, state.func_ir, metadata=state.metadata).lower()
+        translation.symbol, translation.returns, state.cr = description.mangled_name, state.return_type, translation
+        return False
+
+
+def is_formula(function: FunctionType) -> bool:
+    """Whether a function is short and has no loop. A loop that calls one vectorises only if it is inlined."""
+    code = function.__code__
+    return (len(code.co_code) < 920 and "range" not in code.co_names) or code is run_steps.__code__
+
+
+class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        """Our own code is simple enough to need few of Numba's passes."""
+        passes = [untyped_passes.TranslateByteCode, untyped_passes.FixupArgs, untyped_passes.IRProcessing]
+        passes += [FindCallees, untyped_passes.GenericRewrites, typed_passes.NopythonTypeInference]
+        if self.state.library.guarded:
+            usual = [each for each, _ in compiler.DefaultPassBuilder.define_nopython_pipeline(self.state).passes]
+            split = usual.index(untyped_passes.InlineClosureLikes) + 1
+            passes = [*usual[:split], FindCallees, *usual[split : usual.index(typed_passes.IRLegalization) + 1]]
+        manager = compiler_machinery.PassManager("kessler")
+        for each in [*passes, LowerPass]:
+            manager.add_pass(each)
+        manager.finalize()
+        return [manager]

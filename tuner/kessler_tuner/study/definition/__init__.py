@@ -1,1 +1,0 @@
-"""What a study is: its file, its measures, and the games, cost or examples that judge an agent."""

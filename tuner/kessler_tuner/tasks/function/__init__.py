@@ -1,0 +1,1 @@
+"""A user's cost function as a task."""

@@ -1,0 +1,1 @@
+"""The Kessler asteroids game as a task."""

@@ -1,0 +1,195 @@
+"""Answers a controller's ControlSystemSimulations with our inference, and with a trial's terms.
+
+Methods of scikit-fuzzy's classes are replaced only while the controller runs, so it does not matter when or under what
+name it imported them. Its variables wear the trial's terms for as long. Whatever is unusual can therefore be handed
+back to scikit-fuzzy at any moment, which gives the same outputs more slowly.
+"""
+
+import logging
+import pickle
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from kessler_agent.errors import InputError
+from kessler_agent.fuzzy.evaluation import RuleBase
+from kessler_agent.fuzzy.model import System
+from kessler_agent.fuzzy.universe import on_universe
+from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Converter, Key, Variable, fingerprint, parts_of
+from kessler_tuner.tasks.kessler.controllers.takeover.stand_ins import (
+    ORIGINALS,
+    DeferredSystem,
+    Simulation,
+    size_of,
+    standing_in,
+)
+
+log = logging.getLogger(__name__)
+
+Rules = Callable[[Sequence[System]], RuleBase]
+Outfit = tuple[Any, list[Any]]  # A variable's universe, and the degrees of each of its terms.
+
+
+@lru_cache(maxsize=64)
+def prepared(pickled: bytes, rules: Rules) -> tuple[RuleBase, list[Outfit]]:
+    """A ControlSystem's systems, made ready once for all the games of a trial."""
+    systems: list[System] = pickle.loads(pickled)  # Our own, which is quicker to compare than the systems are.
+    variables: list[Any] = [*systems[0].inputs, *(system.output for system in systems)]
+    return rules(systems), [
+        (np.array(each.universe), [np.array(on_universe(term, each.universe)) for term in each.terms.values()])
+        for each in variables
+    ]
+
+
+converted: dict[str, bytes] = {}  # Of systems that are not tuned, by fingerprint.
+MOST_CONVERTED = 64
+
+
+class Taken:
+    """One ControlSystem of the controller's. Without `rules`, scikit-fuzzy computes it."""
+
+    def __init__(self, system: Any) -> None:
+        self.parts = parts = parts_of(system)
+        self.key: Key = "", 0
+        self.rules: RuleBase | None = None
+        self.refusal = ""  # Why it cannot be tuned.
+        self.by_label = {each.label: (each, each.universe.min(), each.universe.max()) for each in parts.inputs}
+        self.names: list[tuple[str, Variable]] = []
+        self.outputs: list[tuple[str, Variable]] = []
+        self.watched: list[tuple[Any, Any]] = []
+        self.size = 0
+
+
+class Session:
+    """What is kept of one simulation."""
+
+    def __init__(self, takeover: "Takeover", taken: Taken) -> None:
+        self.takeover, self.taken = takeover, taken
+        self.ours = taken.rules is not None
+        self.seen: set[tuple[Any, ...]] = set()
+        self.last: list[Any] = []  # The inputs behind its outputs, until it is flushed.
+
+
+class Takeover:
+    """The systems of one controller in one game."""
+
+    def __init__(self, tuned: Mapping[Key, Sequence[System]], rules: Rules, answering: bool = True) -> None:
+        self.tuned, self.rules, self.answering = tuned, rules, answering
+        self.born: list[Any] | None = []  # The systems made so far, while the controller is being built.
+        self.systems: WeakKeyDictionary[Any, Taken] = WeakKeyDictionary()
+        self.outfits: dict[Variable, Outfit] = {}  # What each variable is not wearing at the moment.
+        self.given: dict[Variable, Any] = {}  # scikit-fuzzy keeps an input with its variable, not its simulation.
+        self.fault: Exception | None = None  # An error of ours, which the controller may have swallowed.
+        self.on_take: Callable[[Any, Taken], object] = lambda system, taken: None
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        self.change_outfits()
+        try:
+            with standing_in(self):
+                yield
+        finally:
+            self.change_outfits()
+
+    def change_outfits(self) -> None:
+        for variable, outfit in self.outfits.items():
+            self.outfits[variable] = swap_outfit(variable, outfit)
+
+    def built(self) -> None:
+        """Take every system that the constructor made, so that none is first computed with another's old terms."""
+        for system in self.born or ():
+            self.take(system)
+        self.born = None
+
+    def take(self, system: Any) -> Taken:
+        taken, size = self.systems.get(system), size_of(system)
+        if taken is not None and taken.size == size:
+            return taken
+        self.change_outfits()  # It is known by the terms that its author gave it.
+        try:
+            taken = self.systems[system] = Taken(system)
+            mark, born = fingerprint(taken.parts), self.born or []
+            earlier = born[: born.index(system)] if system in born else []
+            taken.key, taken.size = (mark, sum(self.mark_of(each) == mark for each in earlier)), size
+        finally:
+            self.change_outfits()
+        self.on_take(system, taken)
+        self.prepare(taken)
+        if not isinstance(system, DeferredSystem):  # It may have been given inputs before it was ours.
+            self.given |= {x: value for x in taken.parts.inputs if (value := x.input["current"]) is not None}
+        return taken
+
+    def mark_of(self, system: Any) -> str:
+        taken = self.systems.get(system)
+        return taken.key[0] if taken and taken.size == size_of(system) else fingerprint(parts_of(system))
+
+    def prepare(self, taken: Taken) -> None:
+        parts, tuned = taken.parts, self.tuned.get(taken.key)
+        try:
+            pickled = pickle.dumps(tuned) if tuned else converted.get(mark := fingerprint(parts))
+            if pickled is None:
+                if len(converted) >= MOST_CONVERTED:
+                    converted.clear()
+                pickled = converted[mark] = pickle.dumps(Converter().convert(parts))
+        except InputError as error:
+            taken.refusal = str(error)
+            return
+        rules, outfits = prepared(pickled, self.rules)
+        for variable, outfit in zip(parts.variables, outfits, strict=True):
+            if tuned and variable not in self.outfits:
+                self.outfits[variable] = swap_outfit(variable, outfit)
+        taken.rules = rules if self.answering else None
+        taken.names = [(each.name, x) for each, x in zip(rules.systems[0].inputs, parts.inputs, strict=True)]
+        taken.outputs = [(each.name, x) for each, x in zip(rules.systems, parts.outputs, strict=True)]
+        taken.watched = [(term, term.mf) for each in parts.variables for term in each.terms.values()]
+
+    def session(self, simulation: Any) -> Session:
+        session: Session | None = simulation.__dict__.get("_session")
+        if session is None or session.takeover is not self:
+            try:
+                session = simulation._session = Session(self, self.take(simulation.ctrl))
+            except Exception as error:
+                self.fault = error
+                raise
+            if not session.ours:
+                self.hand_back(simulation, "")
+        return session
+
+    def hand_back(self, simulation: Any, reason: str) -> None:
+        """From now on scikit-fuzzy computes this simulation, starting from where we had got to."""
+        session = simulation._session
+        if reason:
+            notice(f"scikit-fuzzy itself computes a simulation, which is much slower: {reason}.")
+        if session.ours or simulation._calculated:  # It may remember the outputs of another trial.
+            ORIGINALS[Simulation, "reset"](simulation)
+        session.ours, inputs = False, session.taken.parts.inputs
+        for values in filter(None, [session.last, [self.given.get(each) for each in inputs]]):
+            for variable, value in zip(inputs, values, strict=True):
+                variable.input["current"] = variable.input["current"] if value is None else value
+            simulation._update_unique_id()
+            if values is session.last:
+                ORIGINALS[Simulation, "compute"](simulation)
+
+    def flush(self, simulation: Any, session: Session) -> None:
+        for variable in session.taken.parts.inputs:
+            self.given.pop(variable, None)
+        session.seen.clear()
+        session.last, simulation._run = [], 0
+
+
+def swap_outfit(variable: Variable, outfit: Outfit) -> Outfit:
+    worn = variable.universe, [term.mf for term in variable.terms.values()]
+    variable.universe = outfit[0]
+    for term, degrees in zip(variable.terms.values(), outfit[1], strict=False):
+        term.mf = degrees
+    return worn
+
+
+@lru_cache(maxsize=64)
+def notice(text: str) -> None:
+    """Once for each process."""
+    log.warning(text)

@@ -1,0 +1,165 @@
+"""The methods that stand in for scikit-fuzzy's while a controller runs. Each keeps the habits of the original."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from skfuzzy import control
+from skfuzzy.control import controlsystem, fuzzyvariable, state, term
+
+if TYPE_CHECKING:
+    from kessler_tuner.tasks.kessler.controllers.takeover.answers import Takeover
+
+Simulation, ControlSystem, Acceptor = (
+    control.ControlSystemSimulation,
+    control.ControlSystem,
+    controlsystem._InputAcceptor,
+)
+NUMBERS = (float, int, np.floating, np.integer)
+
+
+class Answering:
+    takeover: ClassVar["Takeover"]  # That of the controller which is running. Only one ever is.
+
+
+@contextmanager
+def standing_in(takeover: "Takeover") -> Iterator[None]:
+    Answering.takeover = takeover
+    for (owner, name), method in REPLACEMENTS.items():
+        setattr(owner, name, method)
+    try:
+        yield
+    finally:
+        for (owner, name), method in ORIGINALS.items():
+            setattr(owner, name, method)
+
+
+class DeferredSystem(ControlSystem):  # type: ignore[misc,valid-type]
+    """Builds its graph only if it is asked for. That takes longer than a whole game, and every game starts anew."""
+
+    added: list[Any]
+
+    def addrule(self, rule: Any) -> None:
+        if "graph" in vars(self) or not isinstance(rule, control.Rule):
+            super().addrule(rule)
+        self.added.append(rule)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("graph", "graph_n", "colors") or "graph" in vars(self):
+            raise AttributeError(name)
+        ORIGINALS[ControlSystem, "__init__"](self)
+        for rule in self.added:
+            ControlSystem.addrule(self, rule)
+        return getattr(self, name)
+
+
+def size_of(system: Any) -> int:
+    """It grows with each rule that is added."""
+    return len(system.added if type(system) is DeferredSystem else system.graph)
+
+
+def make_system(system: Any, rules: Any = None) -> None:
+    if type(system) is ControlSystem and (rules is None or hasattr(rules, "__iter__")):
+        system.__class__, system.added = DeferredSystem, []
+        for rule in () if rules is None else rules:
+            system.addrule(rule)
+    else:
+        ORIGINALS[ControlSystem, "__init__"](system, rules)
+    if (born := Answering.takeover.born) is not None:
+        born.append(system)
+
+
+def make_simulation(simulation: Any, *arguments: Any, **named: Any) -> None:
+    simulation._update_unique_id, simulation.unique_id = tuple, ""  # The real method would build the graph.
+    try:
+        ORIGINALS[Simulation, "__init__"](simulation, *arguments, **named)
+    finally:
+        del simulation._update_unique_id
+
+
+def give_input(acceptor: Any, label: Any, value: Any) -> None:
+    takeover, simulation = Answering.takeover, acceptor.sim
+    session = takeover.session(simulation)
+    if session.ours and not (isinstance(value, NUMBERS) and value == value):
+        takeover.hand_back(simulation, "an input is an array, a word or NaN")
+    if not session.ours:
+        ORIGINALS[Acceptor, "__setitem__"](acceptor, label, value)
+        return
+    if label not in session.taken.by_label:
+        raise ValueError(f"Unexpected input: {label}")
+    variable, low, high = session.taken.by_label[label]
+    if not low <= value <= high:
+        if not simulation.clip_to_bounds:
+            raise IndexError(f"The input {value} is out of bounds, which are {low} and {high}.")
+        value = (np.float64 if isinstance(value, float) else type(low))(high if value > high else low)
+    takeover.given[variable] = value
+
+
+def compute(simulation: Any) -> None:
+    takeover = Answering.takeover
+    session = takeover.session(simulation)
+    taken, given = session.taken, takeover.given
+    if session.ours and (taken.size != size_of(simulation.ctrl) or [1 for x, mf in taken.watched if x.mf is not mf]):
+        taken.rules, taken.refusal = None, "Its terms or rules change in play."
+        takeover.hand_back(simulation, "its terms or rules change in play")
+    if not session.ours or taken.rules is None:
+        ORIGINALS[Simulation, "compute"](simulation)
+        return
+    try:
+        inputs = {name: given[variable] for name, variable in taken.names}
+    except KeyError:
+        raise ValueError("All antecedents must have input values!") from None
+    try:
+        results = taken.rules(**inputs)
+    except Exception as error:
+        takeover.fault = error
+        raise
+    outputs = {x.label: np.float64(value) for name, x in taken.outputs if (value := results[name]) == value}
+    if len(outputs) < len(results) and not getattr(simulation, "lenient", False):
+        silent = next(x for _, x in taken.outputs if x.label not in outputs)
+        raise getattr(control, "EmptyMembershipError", ValueError)(silent)
+    flushing = simulation.cache is False or simulation._flush_after_run == 1
+    if not flushing:
+        session.last = list(inputs.values())
+        case = (*session.last, *map(type, session.last))
+        if case in session.seen:  # scikit-fuzzy then updates the outputs that it has, so a missing one stays stale.
+            simulation.output.update(outputs)
+            return
+        session.seen.add(case)
+    simulation.output = outputs
+    simulation._run += 1
+    if flushing or simulation._run % simulation._flush_after_run == 0:
+        takeover.flush(simulation, session)
+
+
+def reset(simulation: Any) -> None:
+    session = Answering.takeover.session(simulation)
+    if session.ours:
+        Answering.takeover.flush(simulation, session)
+    else:
+        ORIGINALS[Simulation, "reset"](simulation)
+
+
+def read_working(values: Any, key: Any) -> Any:
+    """Of a term's membership, a rule's firing and the like, which only scikit-fuzzy keeps."""
+    if isinstance(key, Simulation) and Answering.takeover.session(key).ours:
+        Answering.takeover.hand_back(key, "the controller reads its memberships or firing strengths")
+    return ORIGINALS[state.StatePerSimulation, "__getitem__"](values, key)
+
+
+def draw_nothing(*arguments: Any, **named: Any) -> None:
+    """A constructor that plots its terms would otherwise leave new figures behind in every game."""
+
+
+PLOTTED = (fuzzyvariable.FuzzyVariable, term.Term, control.Rule, ControlSystem)
+REPLACEMENTS: dict[tuple[Any, str], Callable[..., Any]] = {
+    (ControlSystem, "__init__"): make_system,
+    (Simulation, "__init__"): make_simulation,
+    (Simulation, "compute"): compute,
+    (Simulation, "reset"): reset,
+    (Acceptor, "__setitem__"): give_input,
+    (state.StatePerSimulation, "__getitem__"): read_working,
+    **{(owner, "view"): draw_nothing for owner in PLOTTED},
+}
+ORIGINALS = {(owner, name): getattr(owner, name) for owner, name in REPLACEMENTS}

@@ -1,0 +1,1 @@
+"""Playing games, in the simulator or in kesslergame."""

@@ -1,0 +1,1 @@
+"""An agent as a controller, a competition entry or a hand-in."""

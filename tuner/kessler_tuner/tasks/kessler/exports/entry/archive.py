@@ -1,0 +1,133 @@
+"""The zip: one package, whose TunedController bears the team's name and sprite."""
+
+import ast
+import io
+import logging
+import unicodedata
+import zipfile
+from pathlib import Path
+
+from kessler_agent.agent import Agent
+from kessler_agent.errors import InputError
+from kessler_agent.files.access import write_bytes
+from kessler_tuner.study.origins import with_true_origin
+from kessler_tuner.tasks.kessler.exports.controller import controller_source
+from kessler_tuner.tasks.kessler.exports.entry.own_files import Files, own_files
+from kessler_tuner.tasks.kessler.exports.entry.rehearsal import rehearse
+from kessler_tuner.tasks.kessler.exports.entry.sprites import own_sprite, sprite_for
+from kessler_tuner.tasks.kessler.players import Player
+
+LONGEST_TEAM = 60
+ORGANISERS_PYTHON = (3, 10)
+ENTRY = '''"""A competition entry for kesslergame 2.4, written by kessler-tuner. Play it with TunedController()."""
+
+import os
+
+import kesslergame
+
+TEAM = {team!r}
+SPRITE = {sprite!r}
+{imports}
+
+
+class TunedController(kesslergame.KesslerController):
+    name = TEAM
+
+    def __init__(self, *arguments, **named):
+        self.ship_id = 0
+        self.pilot = {construct}
+
+    @property
+    def custom_sprite_path(self):
+        """Copy this file to kesslergame/graphics/images to see it. A game that lacks it would fail to draw the ship."""
+        known = os.path.isfile(os.path.join(os.path.dirname(kesslergame.__file__), "graphics", "images", SPRITE))
+        return SPRITE if known or not self.ship_id else None
+
+    def actions(self, ship_state, game_state):
+        self.pilot.ship_id = self.ship_id
+        return {act}
+'''
+ANYWHERE = {
+    "imports": "from .{module} import TunedController as _Pilot",
+    "construct": "_Pilot(*arguments, **named)",
+    "act": "self.pilot.actions(ship_state, game_state)",
+}
+AT_HOME = {
+    "imports": '''
+
+def _at_home(function, *arguments, **named):
+    """The controller may name its files from its own folder."""
+    folder = os.getcwd()
+    os.chdir(_HOME)
+    try:
+        return function(*arguments, **named)
+    finally:
+        os.chdir(folder)
+
+
+def _load():
+    from .{module} import TunedController
+
+    return TunedController
+
+
+_HOME = os.path.join(os.path.dirname(os.path.abspath(__file__)), {home!r})
+_Pilot = _at_home(_load)''',
+    "construct": "_at_home(_Pilot, *arguments, **named)",
+    "act": "_at_home(self.pilot.actions, ship_state, game_state)",
+}
+
+log = logging.getLogger(__name__)
+
+
+def write_entry(player: Player, team: str, sprite: Path | None, out: Path) -> Path:
+    """It is written only once it has played."""
+    package = package_for(team)
+    if out.suffix.lower() != ".zip":
+        raise InputError(f"An entry is a zip. Give --out {package}.zip", str(out))
+    picture = sprite_for(team, sprite or own_sprite(player))
+    if isinstance(player, Agent):
+        files: Files = {Path("controller.py"): controller_source(with_true_origin(player)).encode()}
+    else:
+        files = own_files(player)
+    check_syntax(files)
+    main, sprite_name = next(iter(files)), package + picture.suffix
+    style = AT_HOME if any(path.suffix != ".py" for path in files) else ANYWHERE
+    place = {"module": ".".join(main.with_suffix("").parts), "home": main.parent.as_posix()}
+    source = ENTRY.format(team=team, sprite=sprite_name, **{key: text.format(**place) for key, text in style.items()})
+    data = zipped(package, {**files, Path("__init__.py"): source.encode(), Path(sprite_name): picture.data})
+    rehearse(data, package, player)
+    write_bytes(out, data)
+    log.info("It has played a duel in a clean Python. Load it with: from %s import TunedController", package)
+    if out.name != f"{package}.zip":
+        log.info("The organisers expect the name %s.zip.", package)
+    return out
+
+
+def package_for(team: str) -> str:
+    """Python reads a name in its normal form, so the folder's must be that too."""
+    letters = "".join(x if f"_{x}".isidentifier() else " " for x in unicodedata.normalize("NFKC", team))
+    if not (name := "_".join(letters.split())) or len(team) > LONGEST_TEAM:
+        problem = f'An entry needs the name of your team, in up to {LONGEST_TEAM} characters: --team "Red Dwarfs"'
+        raise InputError(problem, "--team")
+    return f"{name if name.isidentifier() else f'Team_{name}'}_final_agent"
+
+
+def check_syntax(files: Files) -> None:
+    for path in (each for each in files if each.suffix == ".py"):
+        try:
+            ast.parse(files[path], feature_version=ORGANISERS_PYTHON)
+        except SyntaxError as error:
+            problem = f"The organisers' Python 3.10 cannot read this: {error.msg}. Write it another way."
+            raise InputError(problem, path.name) from None
+
+
+def zipped(package: str, files: Files) -> bytes:
+    """With no dates, so the same entry gives the same bytes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for path, data in sorted(files.items()):
+            member = zipfile.ZipInfo(f"{package}/{path.as_posix()}")
+            member.external_attr = 0o644 << 16  # Readable by all, once it is unpacked.
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -1,0 +1,49 @@
+"""The picture of an entry's ship."""
+
+import io
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw
+
+from kessler_agent.errors import InputError
+from kessler_agent.files.documents import MAX_FILE_BYTES
+from kessler_tuner.tasks.kessler.controllers.survey import ONE_FRAME, Survey
+from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
+from kessler_tuner.tasks.kessler.players import Player
+
+SUFFIXES = {"PNG": ".png", "JPEG": ".jpg"}  # The game looks for no others.
+SIDE = 128  # px
+DART = [(64, 4), (120, 122), (64, 92), (8, 122)]  # The game takes a ship to point upwards.
+
+
+class Sprite(NamedTuple):
+    data: bytes
+    suffix: str
+
+
+def sprite_for(team: str, path: Path | None) -> Sprite:
+    """Without a file, a plain ship in a colour of the team's own."""
+    if path is None:
+        image, buffer = Image.new("RGBA", (SIDE, SIDE)), io.BytesIO()
+        ImageDraw.Draw(image).polygon(DART, f"hsl({zlib.crc32(team.encode()) % 360}, 80%, 60%)", "white", 4)
+        image.save(buffer, "PNG")
+        return Sprite(buffer.getvalue(), ".png")
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"The sprite is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB.", str(path))
+        with Image.open(path, formats=list(SUFFIXES)) as image:
+            image.load()
+            return Sprite(path.read_bytes(), SUFFIXES.get(str(image.format), ".jpg"))
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        cause = getattr(error, "strerror", None) or "it is not a whole PNG or JPEG picture"
+        raise InputError(f"The sprite cannot be read ({cause}). Give a .png or .jpg file.", str(path)) from None
+
+
+def own_sprite(player: Player) -> Path | None:
+    """The one that a controller names, if it lies beside its file."""
+    if not isinstance(player, UserController):
+        return None
+    named = getattr(Survey(player, ONE_FRAME).guarded.controller, "custom_sprite_path", None)
+    return path if named and (path := player.file.path.parent / named).is_file() else None

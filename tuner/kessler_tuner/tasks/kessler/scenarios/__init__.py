@@ -1,0 +1,1 @@
+"""Where games start: built-in families, and users' files."""

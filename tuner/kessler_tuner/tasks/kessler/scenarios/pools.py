@@ -1,0 +1,68 @@
+"""Where a study's scenarios come from: a family's endless seeds, or a file with some of its scenarios held out."""
+
+import random
+from dataclasses import replace
+from typing import Any
+
+from kessler_tuner.study.task import FIRST_SEED, PURPOSES, Draw, digest, hold_out_alike, too_few
+from kessler_tuner.tasks.kessler.measures import identity
+from kessler_tuner.tasks.kessler.scenarios.files import find_family, is_family, open_scenarios
+from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
+
+JITTER = 4.0  # px, for a position.
+SHIP_JITTER = 10.0  # Degrees, for a ship's heading. Asteroids keep theirs, so that walls and corridors hold together.
+
+
+class Pool:
+    def __init__(self, name: str, seed: int, copies: bool) -> None:
+        self.name, self.seed, self.copies = name, seed, copies
+        self.family = find_family(name)
+        self.fixed = [] if self.family else open_scenarios(name, seed)
+        self.units = {each.source: identity(each) for each in self.fixed}
+        self.shares = hold_out_alike(list(self.units.values()), seed)
+        count = len(set(self.units.values()))
+        self.held_out = not self.fixed or count >= len(PURPOSES)
+        things = "scenarios" if count == len(self.fixed) else "different scenarios"
+        self.warnings = too_few(name, count, things) if self.fixed else []
+        self.digest = digest(repr([(each.arguments, each.frequency, each.random_splits) for each in self.fixed]))
+        if self.family and not is_family(name):
+            self.digest = digest(repr(self.family(0).arguments))
+
+    def unit(self, scenario: Scenario) -> int:
+        """Copies of one of a file's scenarios are one piece of evidence, however many are played."""
+        return self.units[scenario.source] if self.fixed else identity(scenario)
+
+    def scenarios(self, draw: Draw, part: str) -> list[Scenario]:
+        if self.family:
+            return list(map(self.family, draw.seeds(self.seed, part)))
+        share = [self.fixed[index] for index in self.shares[draw.purpose]]
+        if draw.purpose == "test":
+            return share
+        draw.random(self.seed, part).shuffle(share)
+        if not self.copies:
+            return share[draw.start : draw.stop]
+        seeds = enumerate(draw.seeds(self.seed, part), draw.start)
+        return [varied(share[index % len(share)], random.Random(seed)) for index, seed in seeds]
+
+
+def varied(scenario: Scenario, numbers: random.Random) -> Scenario:
+    """A copy that is mirrored at random, slightly disturbed, and draws afresh whatever the scenario leaves open."""
+    width, height = scenario.arguments["map_size"]
+    flip_x, flip_y = numbers.random() < 0.5, numbers.random() < 0.5
+
+    def moved(state: dict[str, Any], turn: float) -> dict[str, Any]:
+        changed = dict(state)
+        if "position" in state:
+            x, y = (value + numbers.uniform(-JITTER, JITTER) for value in state["position"])
+            changed["position"] = (width - x if flip_x else x), (height - y if flip_y else y)
+        if "angle" in state:
+            angle = state["angle"] + numbers.uniform(-turn, turn)
+            angle = 180.0 - angle if flip_x else angle
+            changed["angle"] = (-angle if flip_y else angle) % 360.0
+        return changed
+
+    arguments = {**scenario.arguments, "seed": numbers.randrange(FIRST_SEED)}
+    arguments["ship_states"] = [moved({"angle": 90.0, **ship}, SHIP_JITTER) for ship in arguments["ship_states"]]
+    if "asteroid_states" in arguments:
+        arguments["asteroid_states"] = [moved(asteroid, 0.0) for asteroid in arguments["asteroid_states"]]
+    return replace(scenario, arguments=arguments)

@@ -1,0 +1,137 @@
+"""The compiled entry to each sense and policy. A built-in one and a user's are made in the same way.
+
+A user's is guarded, and is never kept on disk, so that an edit cannot run stale code.
+"""
+
+import itertools
+from collections.abc import Callable, Sequence
+from functools import cache
+from types import FunctionType
+from typing import Annotated, Any
+
+from kessler_agent.decision.arguments import Call, policy_arguments, preparation
+from kessler_agent.decision.frame import check_reading, take_action
+from kessler_agent.decision.state import Decision
+from kessler_agent.fuzzy.inference import run_steps
+from kessler_agent.fuzzy.steps import BASIC_OPERATIONS, Floats, Sheet, Step
+from kessler_agent.game.geometry import padded
+from kessler_agent.game.world import asteroid_at
+from kessler_agent.policies.declaration import Remembered
+from kessler_agent.senses.declaration import Constants
+from kessler_tuner.runtime.compiler.machine_code import address
+from kessler_tuner.runtime.compiler.mistakes import mistake
+
+SENSE_SOURCE = """
+def kernel(row: Floats, decision: Own, first_need: int, first: int, cases: int) -> None:
+    {names} = {values}
+    for i in range({cases}):
+        row[i] = {check}(float(function({arguments})))
+
+kernel.has_row_to_itself = True  # So no write to it changes what the sense reads, and the loop vectorises.
+"""
+POLICY_SOURCE = """
+def kernel(decision: Own) -> None:
+    prepare(decision)
+    thrust, turn_rate, fire, mine = function({arguments})
+    take_action(decision, float(thrust), float(turn_rate), bool(fire), bool(mine))
+"""
+USERS_UNITS = itertools.count()
+
+
+def is_built_in(function: Any) -> bool:
+    return bool(function.__module__.startswith("kessler_agent."))
+
+
+@cache
+def decision_kind(constants: tuple[str, ...], memory: tuple[tuple[str, Remembered], ...]) -> Any:
+    """A `Decision` that knows its constants and its memory. Ours read only the first constants, wherever these end."""
+    kinds = {name: Annotated[Floats, len(x)] if isinstance(x, tuple) else type(x) for name, x in memory}
+    links = {
+        "constants": type("Constants", (Constants,), {"__annotations__": dict.fromkeys(constants, float)}),
+        "memory": type("Memory", (), {"__annotations__": kinds, "is_memory": True}),
+    }
+    hints = {name: Annotated[kind, "link"] for name, kind in links.items()}
+    return type("Decision", (Decision,), {"__annotations__": hints, "links": links})
+
+
+def kernel(role: str, function: Any, source: str, returns: str, **names: Any) -> int:
+    """The address of `source`, which is ours alone: nothing in it comes from a user's text."""
+    ours = is_built_in(function)
+
+    def define() -> Any:
+        from kessler_tuner.runtime.compiler.translation import Callee
+
+        helpers = {each.__name__: each for each in (asteroid_at, check_reading, padded, take_action)}
+        defined = {
+            "__name__": __name__,
+            "Floats": Floats,
+            "function": Callee(function, not ours, None),
+            **helpers,
+            **names,
+        }
+        exec(source, defined)
+        return defined["kernel"]
+
+    if ours:
+        return address(f"{role}.{function.__name__}", define)
+    from numba.core.errors import NumbaError
+
+    try:
+        return address(f"{role}.{next(USERS_UNITS)}", define, keep=False)
+    except NumbaError as error:
+        raise mistake(function, f"{function.__name__} must return {returns}.", said=str(error)) from error
+
+
+@cache
+def sense_kernel(call: Call, constants: tuple[str, ...]) -> int:
+    ours, needs = is_built_in(call.sense.function), itertools.count()
+    values, arguments = [], []
+    for n, each in enumerate(call.arguments):
+        if isinstance(each, Call):
+            values.append(f"decision.sheet[decision.needs[first_need + {next(needs)}]]")
+            arguments.append(f"a{n}[i]")
+        else:
+            values.append("decision.asteroids" if each == "asteroid" else f"decision.{each}")
+            arguments.append(f"asteroid_at(a{n}, first + i)" if each == "asteroid" else f"a{n}")
+    source = SENSE_SOURCE.format(
+        names=", ".join(f"a{n}" for n in range(len(values))) or "_",
+        values=", ".join(values) or "0",
+        cases="1" if not call.sense.of_asteroid else "padded(cases)" if ours else "cases",  # A spare case might raise.
+        check="" if ours else "check_reading",
+        arguments=", ".join(arguments),
+    )
+    return kernel("sense", call.sense.function, source, "a number", Own=decision_kind(() if ours else constants, ()))
+
+
+@cache
+def policy_kernel(function: Any, constants: tuple[str, ...]) -> int:
+    policy = function.declares
+    named = policy_arguments(policy)
+    arguments = [
+        f"decision.systems[{x}]" if isinstance(x, int) else f"decision.{x}".removesuffix(".decision") for x in named
+    ]
+    kind = decision_kind(constants, tuple(policy.memory.items()))
+    source = POLICY_SOURCE.format(arguments=", ".join(arguments))
+    return kernel("policy", function, source, "thrust, turn_rate, fire, mine", Own=kind, prepare=preparation(named))
+
+
+def inference_kernel(steps: Sequence[Step]) -> int:
+    """The general operations take long to compile, so they are left out for systems that do without them."""
+    if all(step.operation in BASIC_OPERATIONS for step in steps):
+        names = {**run_steps.__globals__, "run_general_step": no_general_step}
+        return address("inference.basic", lambda: inference_by(FunctionType(run_steps.__code__, names)))
+    return address("inference.general", lambda: inference_by(run_steps))
+
+
+def no_general_step(steps: Sequence[Step], index: int, sheet: Sheet, cases: int) -> None:
+    raise ValueError("This operation is not a basic one")
+
+
+def inference_by(run: Callable[..., None]) -> Callable[..., None]:
+    def infer(steps: Sequence[Step], first: int, last: int, sheet: Sheet, cases: int) -> None:
+        if cases == 1:  # Given the constant, the compiler makes a copy with no loops.
+            run(steps, first, last, sheet, 1)
+        else:
+            run(steps, first, last, sheet, padded(cases))
+
+    return infer

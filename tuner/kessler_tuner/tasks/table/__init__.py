@@ -1,0 +1,1 @@
+"""A table of examples as a task."""
