@@ -31,14 +31,22 @@ INFERENCES = ("tsk", "mamdani")
 
 class Space:
     def __init__(
-        self, agent: Agent, settings: SpaceSettings, links: Links | None = None, graded: Collection[str] = ()
+        self,
+        agent: Agent,
+        settings: SpaceSettings,
+        links: Links | None = None,
+        graded: Collection[str] = (),
+        held: Collection[str] = (),
     ) -> None:
-        """`graded` names inputs that are known to be more than a yes or no, whatever their terms look like."""
+        """`graded` names inputs that are known to be more than a yes or no, whatever their terms look like.
+
+        `held` names parameters, or dotted prefixes of them, that stay as they start unless the space file bounds them.
+        """
         self.agent, self.settings, links = agent, settings, links or Links()
         self.learns_rules = "rules" in settings.groups
         with located("trends"):
             self.trends = resolve_trends(settings.trends, agent)
-        plan = Plan(settings, () if settings.first_release else unread(agent, self.learns_rules))
+        plan = Plan(settings, () if settings.first_release else [*unread(agent, self.learns_rules), *held])
         coverages = list(map(Coverage, agent.systems))
         thin = {each.name for coverage in coverages if coverage.thin_at_ends for each in coverage.system.inputs}
         sampled = SampledPlans(plan, agent, links.outputs, thin)
