@@ -13,8 +13,8 @@ from tests.other_tools import fuzzylite, octave
 
 from kessler_agent.files.agents import check_agent
 from kessler_tuner import RuleBase, export, import_agent, tune
+from kessler_tuner.runtime.inference import infer_batch
 from kessler_tuner.tasks.kessler.players import load_agent
-from kessler_tuner.tasks.kessler.sim.machine import infer_batch
 
 FUZZYLITE_CASES = 300
 OCTAVE_CASES = 10

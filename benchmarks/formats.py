@@ -44,7 +44,7 @@ def table_of(path):
 
 def difference(path, tool=None):
     """The largest, as a share of an output's range. Where the table has NaN we must have NaN, or the default."""
-    from kessler_tuner.tasks.kessler.sim.machine import infer_batch
+    from kessler_tuner.runtime.inference import infer_batch
 
     systems = import_agent(path, tool=tool).systems
     table, inputs = table_of(path), dict.fromkeys(each.name for system in systems for each in system.inputs)

@@ -15,12 +15,12 @@ from statistics import median
 import numpy as np
 from skfuzzy_paper import ScikitPaper
 
+from kessler_tuner.runtime.inference import CompiledRuleBase, infer_batch
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, matches_for, play_games, warm_up
 from kessler_tuner.tasks.kessler.engines.real import controller_for, run_game
 from kessler_tuner.tasks.kessler.players import load_agent
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
-from kessler_tuner.tasks.kessler.sim.machine import CompiledRuleBase, infer_batch
 
 ROUNDS = 3
 AGENTS = ("paper", "champion-1", "champion")

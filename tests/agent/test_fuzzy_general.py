@@ -75,7 +75,7 @@ def test_an_exact_centroid_or_bisector_is_the_limit_of_sampled_ones(seed):
 
 
 def test_compiled_inference_gives_the_same_outputs():
-    from kessler_tuner.tasks.kessler.sim.machine import infer_batch
+    from kessler_tuner.runtime.inference import infer_batch
 
     columns = {"a": [-math.inf, 0.4, 3.3, 7.9], "b": [2.0, 12.0, 6.1, 0.0]}
     for seed in range(60):

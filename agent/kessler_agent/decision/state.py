@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from kessler_agent.fuzzy.steps import Floats, Sheet, Step
-from kessler_agent.game.geometry import bearing, clamp, greater, padded
+from kessler_agent.game.geometry import bearing, clamp, greater
 from kessler_agent.game.state import Link, service
 from kessler_agent.game.world import BULLET_SPEED, MAX_TURN_RATE, NEVER, SHIP_RADIUS, Action, Asteroids, Ship, World
+from kessler_agent.intrinsics import padded
 from kessler_agent.senses.aiming import (
     Gun,
     Intercepts,

@@ -1,29 +1,12 @@
 """Points that move in straight lines. The formulas have no loops, so that loops over them vectorise."""
 
 import math
-from typing import TypeVar
 
 from kessler_agent.game.world import NEVER, Asteroids
 
 TINY = 1e-9
 ROUNDER = 1.5 * 2.0**52  # A sum this large keeps no fraction.
 BLOCK = 48  # Cases that a broad phase tests at a time. It marks those worth a closer look as the bits of one integer.
-
-Number = TypeVar("Number", int, float)
-
-
-def padded(count: int) -> int:
-    """A loop's length. Once compiled it is made up to whole vectors, as spare cases cost less than a ragged end."""
-    return count
-
-
-def lowest_bit(bits: int) -> int:
-    return (bits & -bits).bit_length() - 1
-
-
-def pick(condition: bool, one: Number, other: Number) -> Number:
-    """Once compiled this does not branch, which suits a condition that the processor cannot foresee."""
-    return one if condition else other
 
 
 def first_bits(bits: int, count: int) -> int:

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from kessler_agent.fuzzy.steps import Floats
-from kessler_agent.game.geometry import bearing, catch_up, greater, lesser, padded, wrap
+from kessler_agent.game.geometry import bearing, catch_up, greater, lesser, wrap
 from kessler_agent.game.world import (
     BULLET_SPEED,
     MAX_SPEED,
@@ -16,6 +16,7 @@ from kessler_agent.game.world import (
     World,
     hits_in,
 )
+from kessler_agent.intrinsics import padded
 from kessler_agent.senses.forecast import NOBODY, Forecast
 
 DEGREES_PER_RADIAN = 180.0 / math.pi

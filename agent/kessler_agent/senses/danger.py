@@ -10,10 +10,8 @@ from kessler_agent.game.geometry import (
     first_contact,
     greater,
     lesser,
-    lowest_bit,
     nearest_offset,
     on_course,
-    padded,
     wrap,
 )
 from kessler_agent.game.state import service
@@ -30,6 +28,7 @@ from kessler_agent.game.world import (
     World,
     hits_in,
 )
+from kessler_agent.intrinsics import lowest_bit, padded
 from kessler_agent.senses.aiming import Intercepts, Target
 from kessler_agent.senses.declaration import ENDLESS, Constants, asteroid_sense, senses_in, ship_sense
 from kessler_agent.senses.forecast import Forecast

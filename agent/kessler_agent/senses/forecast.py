@@ -11,10 +11,7 @@ from kessler_agent.game.geometry import (
     frame_end,
     greater,
     lesser,
-    lowest_bit,
     on_course,
-    padded,
-    pick,
     time_to_edge,
 )
 from kessler_agent.game.world import (
@@ -32,6 +29,7 @@ from kessler_agent.game.world import (
     after_impact,
     blast_kick,
 )
+from kessler_agent.intrinsics import lowest_bit, padded, pick
 
 TAIL_LAG = BULLET_LENGTH / BULLET_SPEED  # s
 PASSING = 0.06  # s that a bullet can take to pass an asteroid's centre

@@ -25,7 +25,7 @@ from kessler_spaces.grid import USUAL_GAP, round_steps
 from kessler_spaces.outlines import corners
 from kessler_spaces.space import Space
 from kessler_spaces.terms import has_curves, has_shapes, slope_span, tops, variables
-from kessler_tuner.tasks.kessler.sim.machine import infer_batch
+from kessler_tuner.runtime.inference import infer_batch
 
 FITTED_CASES = 500
 POPULATION = 16

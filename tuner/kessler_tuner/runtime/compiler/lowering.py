@@ -16,7 +16,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import signature
 
 from kessler_agent.code import ENDLESS_LOOP, MAX_TURNS, count_turn, forget_turns
-from kessler_agent.game.geometry import lowest_bit, pick
+from kessler_agent.intrinsics import lowest_bit, pick
 from kessler_tuner.runtime.compiler.mistakes import is_users
 from kessler_tuner.runtime.compiler.pointers import INDEX, MisuseError, Routine, fits
 

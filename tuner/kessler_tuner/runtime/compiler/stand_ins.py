@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numba.core.registry import cpu_target
 
-from kessler_agent.game.geometry import padded
+from kessler_agent.intrinsics import padded
 
 _, PROCESSOR, FEATURES = cpu_target.target_context.codegen().magic_tuple()
 LANES = 8 if PROCESSOR.startswith("znver") and "+avx512f" in FEATURES else 4  # LLVM uses no wider vectors elsewhere.

@@ -24,7 +24,7 @@ from numba.core.typing.templates import AttributeTemplate, infer_getattr, signat
 from numba.extending import models, register_model, typeof_impl
 
 from kessler_agent.fuzzy.inference import run_steps
-from kessler_agent.game.geometry import pick
+from kessler_agent.intrinsics import pick
 from kessler_tuner.runtime.compiler.lowering import INTRINSICS, REMEMBERED_TYPING, Lowering
 from kessler_tuner.runtime.compiler.mistakes import blaming
 from kessler_tuner.runtime.compiler.pointers import MisuseError, RecordType, Routine, fits, type_of

@@ -88,7 +88,7 @@ class Examples(Costed):
 
 def output_errors(task: tuple[Sequence[Agent], dict[str, list[float]]]) -> Floats:
     """By agent, output and row. Where no rule fires and there is no default, the error is the whole range."""
-    from kessler_tuner.tasks.kessler.sim.machine import infer_batch  # Numba takes a second to import.
+    from kessler_tuner.runtime.inference import infer_batch  # Numba takes a second to import.
 
     agents, rows = task
     errors = []

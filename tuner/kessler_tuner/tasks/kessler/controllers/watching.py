@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from kessler_agent.explanation import Verdict, verdict_of
 from kessler_agent.fuzzy.model import System
+from kessler_tuner.runtime.inference import CompiledRuleBase
 from kessler_tuner.tasks.kessler.controllers.survey import with_systems
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.engines.fast import compile_inference
-from kessler_tuner.tasks.kessler.sim.machine import CompiledRuleBase
 
 
 class Watcher:

@@ -11,13 +11,12 @@ from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.program import Program
 from kessler_agent.fuzzy.steps import ADD_SAMPLED, Step
 from kessler_tuner.runtime.compiler.machine_code import compiled
+from kessler_tuner.runtime.inference import CompiledRuleBase, infer_table, inference_kernel
 from kessler_tuner.runtime.user_code import seeded, supervised
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.engines.matches import SCORE, Match, Scores, failure_of
 from kessler_tuner.tasks.kessler.players import Player
-from kessler_tuner.tasks.kessler.sim import entries
-from kessler_tuner.tasks.kessler.sim.kernels import inference_kernel
-from kessler_tuner.tasks.kessler.sim.machine import CompiledRuleBase, fixtures_of, simulator
+from kessler_tuner.tasks.kessler.sim.machine import fixtures_of, simulator
 from kessler_tuner.tasks.kessler.sim.seating import CompiledAgent
 
 Pilot = CompiledAgent | UserController
@@ -62,7 +61,7 @@ def compile_inference(player: UserController) -> None:
     if player.rule_bases is not None:
         player.each_rule_base(lambda systems: inference_kernel(Program(systems).steps))
     if player.taken is not None or player.rule_bases is not None:
-        compiled(entries.infer_table)
+        compiled(infer_table)
 
 
 def play_with_python(

@@ -106,8 +106,8 @@ def controller_for(player: Player, compiled: bool) -> Any:
     if not isinstance(player, Agent):
         if not compiled:
             return player.build(answering=False)
+        from kessler_tuner.runtime.inference import CompiledRuleBase
         from kessler_tuner.tasks.kessler.engines.fast import compile_inference
-        from kessler_tuner.tasks.kessler.sim.machine import CompiledRuleBase
 
         compile_inference(player)
         return player.build(CompiledRuleBase)

@@ -118,8 +118,8 @@ class RuleBaseWitness(Witness):
     """Of a user's own controller, shows the last case that it put to each of its systems in a frame."""
 
     def __init__(self, player: UserController) -> None:
+        from kessler_tuner.runtime.inference import CompiledRuleBase
         from kessler_tuner.tasks.kessler.controllers.watching import Watcher  # Numba takes a second to import.
-        from kessler_tuner.tasks.kessler.sim.machine import CompiledRuleBase
 
         self.watcher = Watcher(player)
         super().__init__(player, self.watcher.controller)

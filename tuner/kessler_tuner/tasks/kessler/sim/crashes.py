@@ -2,8 +2,8 @@
 
 import math
 
-from kessler_agent.game.geometry import padded
 from kessler_agent.game.world import NEVER, RADIUS_PER_SIZE, RESPAWN_TIME, SHIP_MASS, SHIP_RADIUS
+from kessler_agent.intrinsics import padded
 from kessler_tuner.tasks.kessler.sim.motion import arc
 from kessler_tuner.tasks.kessler.sim.state import INSTANT, Craft, Game, Path
 from kessler_tuner.tasks.kessler.sim.wreckage import break_by_impact, clear_wreckage

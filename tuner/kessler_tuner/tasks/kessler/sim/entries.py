@@ -1,9 +1,7 @@
 """The loops that Python calls into, so that it is not called back for each frame or case."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from kessler_agent.fuzzy.steps import Floats, Sheet, Step
-from kessler_tuner.runtime.compiler.records import SHEET_WIDTH
 from kessler_tuner.tasks.kessler.sim.game import advance, begin_flying, fly, note_score, set_up
 from kessler_tuner.tasks.kessler.sim.start import AsteroidStart, Opening, ShipStart
 from kessler_tuner.tasks.kessler.sim.state import Game, Score
@@ -32,30 +30,3 @@ def play_many(game: Game, fixtures: Sequence[Fixture], count: int, side: int, sc
             advance(game)
         note_score(game, side, score)
         score.failed, score.work = False, game.crafts[side].decision.work
-
-
-def infer_table(
-    infer: Callable[[Sequence[Step], int, int, Sheet, int], None],
-    steps: Sequence[Step],
-    count: int,
-    sheet: Sheet,
-    rows: Sequence[int],
-    inputs: int,
-    columns: int,
-    table: Floats,
-    total: int,
-) -> None:
-    """Run the steps on `total` cases. The table's columns lie end to end, the inputs first, and each has a row."""
-    first = 0
-    while first < total:
-        cases = SHEET_WIDTH if total - first > SHEET_WIDTH else total - first
-        for n in range(inputs):
-            row = sheet[rows[n]]
-            for i in range(cases):
-                row[i] = table[n * total + first + i]
-        infer(steps, 0, count, sheet, cases)
-        for n in range(inputs, columns):
-            row = sheet[rows[n]]
-            for i in range(cases):
-                table[n * total + first + i] = row[i]
-        first += cases

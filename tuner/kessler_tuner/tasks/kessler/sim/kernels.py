@@ -4,18 +4,15 @@ A user's is guarded, and is never kept on disk, so that an edit cannot run stale
 """
 
 import itertools
-from collections.abc import Callable, Sequence
 from functools import cache
-from types import FunctionType
 from typing import Annotated, Any
 
 from kessler_agent.decision.arguments import Call, policy_arguments, preparation
 from kessler_agent.decision.frame import check_reading, take_action
 from kessler_agent.decision.state import Decision
-from kessler_agent.fuzzy.inference import run_steps
-from kessler_agent.fuzzy.steps import BASIC_OPERATIONS, Floats, Sheet, Step
-from kessler_agent.game.geometry import padded
+from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.world import asteroid_at
+from kessler_agent.intrinsics import padded
 from kessler_agent.policies.declaration import Remembered
 from kessler_agent.senses.declaration import Constants
 from kessler_tuner.runtime.compiler.machine_code import address
@@ -113,25 +110,3 @@ def policy_kernel(function: Any, constants: tuple[str, ...]) -> int:
     kind = decision_kind(constants, tuple(policy.memory.items()))
     source = POLICY_SOURCE.format(arguments=", ".join(arguments))
     return kernel("policy", function, source, "thrust, turn_rate, fire, mine", Own=kind, prepare=preparation(named))
-
-
-def inference_kernel(steps: Sequence[Step]) -> int:
-    """The general operations take long to compile, so they are left out for systems that do without them."""
-    if all(step.operation in BASIC_OPERATIONS for step in steps):
-        names = {**run_steps.__globals__, "run_general_step": no_general_step}
-        return address("inference.basic", lambda: inference_by(FunctionType(run_steps.__code__, names)))
-    return address("inference.general", lambda: inference_by(run_steps))
-
-
-def no_general_step(steps: Sequence[Step], index: int, sheet: Sheet, cases: int) -> None:
-    raise ValueError("This operation is not a basic one")
-
-
-def inference_by(run: Callable[..., None]) -> Callable[..., None]:
-    def infer(steps: Sequence[Step], first: int, last: int, sheet: Sheet, cases: int) -> None:
-        if cases == 1:  # Given the constant, the compiler makes a copy with no loops.
-            run(steps, first, last, sheet, 1)
-        else:
-            run(steps, first, last, sheet, padded(cases))
-
-    return infer

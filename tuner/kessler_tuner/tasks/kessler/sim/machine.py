@@ -1,22 +1,18 @@
 """The compiled simulator, agents and inference, as Python sees them."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from kessler_agent.agent import Agent
-from kessler_agent.fuzzy.evaluation import RuleBase
-from kessler_agent.fuzzy.model import System
-from kessler_agent.fuzzy.steps import Step
 from kessler_agent.game.observation import read_ships, read_world
 from kessler_tuner.runtime.compiler.machine_code import CompiledError, compiled
-from kessler_tuner.runtime.compiler.records import address_of, dtype_of, new_record, new_sheet, new_table, structure
+from kessler_tuner.runtime.compiler.records import address_of, dtype_of, new_record, new_table, structure
 from kessler_tuner.tasks.kessler.sim import entries
 from kessler_tuner.tasks.kessler.sim.game import advance, begin_flying, fly, note_score, set_up
-from kessler_tuner.tasks.kessler.sim.kernels import inference_kernel
 from kessler_tuner.tasks.kessler.sim.seating import CompiledAgent, Seat
 from kessler_tuner.tasks.kessler.sim.start import Start
 from kessler_tuner.tasks.kessler.sim.state import MODELLED_SHIPS, Craft, Game, Score
@@ -79,42 +75,6 @@ def simulator() -> Simulator:
     if not hasattr(this_thread, "simulator"):
         this_thread.simulator = Simulator()
     return this_thread.simulator  # type: ignore[no-any-return]
-
-
-class CompiledRuleBase(RuleBase):
-    """A rule base whose inference is compiled. Its sheet is working space, so each thread needs its own."""
-
-    def __init__(self, systems: Sequence[System]) -> None:
-        super().__init__(systems)
-        program, self.infer_table = self.program, compiled(entries.infer_table)
-        self.steps, self.sheet = new_table(Step, program.steps), new_sheet(program.rows)
-        self.native = inference_kernel(program.steps), address_of(self.steps), len(self.steps), address_of(self.sheet)
-        self.reads = [(name, row) for layout in program.layouts.values() for name, row in layout.inputs.items()]
-        self.first_case = self.sheet[:, 0].data
-
-    def __call__(self, /, **inputs: float) -> dict[str, float]:
-        case = self.first_case
-        try:
-            for name, row in self.reads:
-                case[row] = value = float(inputs[name])  # type: ignore[call-overload]
-                if value != value:
-                    raise KeyError(name)
-        except KeyError:
-            return super().__call__(**inputs)  # It says what is missing.
-        self.infer_table(*self.native, None, 0, 0, None, 1)
-        return {name: case[layout.output] for name, layout in self.program.layouts.items()}
-
-
-def infer_batch(rules: RuleBase, columns: Mapping[str, ArrayLike]) -> dict[str, NDArray[np.float64]]:
-    """Each system's output for a table of cases, from the compiled code."""
-    fast = rules if isinstance(rules, CompiledRuleBase) else CompiledRuleBase(rules.systems)
-    layouts, inputs = fast.program.layouts, len(fast.reads)
-    rows = np.array([*(row for _, row in fast.reads), *(each.output for each in layouts.values())], np.int64)
-    table = np.empty((len(rows), max(map(np.size, columns.values()))))
-    for column, (name, _) in zip(table, fast.reads, strict=False):
-        column[:] = columns[name]
-    fast.infer_table(*fast.native, address_of(rows), inputs, len(rows), address_of(table), table.shape[1])
-    return dict(zip(layouts, table[inputs:], strict=True))
 
 
 class CompiledController:

@@ -5,8 +5,9 @@ Games are chaotic, so each formula here keeps the order of kesslergame's arithme
 
 import math
 
-from kessler_agent.game.geometry import clamp, padded, wrap
+from kessler_agent.game.geometry import clamp, wrap
 from kessler_agent.game.world import DRAG, MAX_SPEED, MAX_THRUST, MAX_TURN_RATE, World, face
+from kessler_agent.intrinsics import padded
 from kessler_tuner.tasks.kessler.sim.state import INSTANT, Craft, Game, Leg
 from kessler_tuner.tasks.kessler.sim.wreckage import measure_reach
 

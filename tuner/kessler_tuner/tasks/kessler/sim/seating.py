@@ -20,9 +20,9 @@ from kessler_tuner.runtime.compiler.records import (
     new_table,
     structure,
 )
+from kessler_tuner.runtime.inference import inference_kernel
 from kessler_tuner.tasks.kessler.sim.kernels import (
     decision_kind,
-    inference_kernel,
     is_built_in,
     policy_kernel,
     sense_kernel,

@@ -2,7 +2,7 @@
 
 import math
 
-from kessler_agent.game.geometry import BLOCK, clamp, first_bits, greater, lowest_bit, padded
+from kessler_agent.game.geometry import BLOCK, clamp, first_bits, greater
 from kessler_agent.game.world import (
     BLAST_RADIUS,
     BULLET_LENGTH,
@@ -17,6 +17,7 @@ from kessler_agent.game.world import (
     UNLIMITED,
     World,
 )
+from kessler_agent.intrinsics import lowest_bit, padded
 from kessler_tuner.tasks.kessler.sim.crashes import exposed, lose_life
 from kessler_tuner.tasks.kessler.sim.state import INSTANT, Craft, Game
 from kessler_tuner.tasks.kessler.sim.wreckage import break_by_blast, break_by_impact, clear_wreckage

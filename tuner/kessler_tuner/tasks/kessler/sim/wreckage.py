@@ -2,8 +2,8 @@
 
 import math
 
-from kessler_agent.game.geometry import padded
 from kessler_agent.game.world import RADIUS_PER_SIZE, SPLIT_ANGLE, Asteroids, after_impact, blast_kick
+from kessler_agent.intrinsics import padded
 from kessler_tuner.tasks.kessler.sim.state import Game
 
 
