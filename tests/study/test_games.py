@@ -11,6 +11,7 @@ from kessler_tuner import InputError, evaluate, tune
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.settings import read_study
 from kessler_tuner.study.task import PURPOSES, Draw
+from kessler_tuner.tasks.kessler.engines import parallel
 from kessler_tuner.tasks.kessler.engines.matches import Engine
 from kessler_tuner.tasks.kessler.players import load_player
 from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
@@ -83,7 +84,7 @@ def test_the_score_is_the_weighted_sum_of_the_games_figures(here):
         sample = problem_for(SMALL | {"objective": objective}, workers).sample(
             [load_player("paper")], Draw("search", 0, 4)
         )
-        [games] = workers.play([load_player("paper")], sample.matches, Engine()).table
+        [games] = parallel.play(workers, [load_player("paper")], sample.matches, Engine()).table
     expected = 2 * games["hits"] + 100 * games["bullets_hit"] / games["shots"] - 7 * games["deaths"]
     assert sample.means("score")[0] == pytest.approx(expected.mean())
 

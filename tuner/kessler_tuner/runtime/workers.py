@@ -8,26 +8,20 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack, nullcontext
-from dataclasses import replace
+from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 from uuid import uuid4
 
-import numpy as np
 from joblib import Parallel, cpu_count, delayed
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.backend.reduction import dumps
 
 from kessler_agent.errors import InputError
 from kessler_agent.files.access import files_read, note_read
-from kessler_tuner.runtime.parcels import Parcel, pack, unpack
-from kessler_tuner.runtime.user_code import begin_command, not_installed, user_file
-from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
-from kessler_tuner.tasks.kessler.engines.matches import SCORE, Engine, Match, Scores
-from kessler_tuner.tasks.kessler.players import Player
+from kessler_tuner.runtime.user_code import begin_command, not_installed
 
 MAX_JOBS = 1_024
 TASKS_A_JOB = 8  # So that the last task leaves the other cores idle only briefly.
@@ -37,12 +31,10 @@ DIED = "The process that ran this died without a traceback, as after os._exit() 
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-Games = tuple[Sequence[Player], Sequence[Match], Engine]
 Where = Literal["here", "threads", "processes"]
 Block = tuple[slice, slice]
 
 log = logging.getLogger(__name__)
-one_game_at_a_time = threading.Lock()  # kesslergame seeds the global random generator, and a Dask worker has threads.
 
 
 class Workers:
@@ -128,46 +120,6 @@ class Workers:
             del self.pools["processes"]
             raise
 
-    def place_for(self, engine: Engine, players: Sequence[Player | None]) -> Where | None:
-        """A controller's file may crash its process or leave a thread behind, so it never plays in ours."""
-        controllers = list({id(each): each for each in players if isinstance(each, UserController)}.values())
-        if not controllers:
-            return "threads" if engine.name == "fast" and self.jobs > 1 else None
-        objects = [each.given for each in controllers if each.path is None]
-        return "here" if objects and (self.jobs == 1 or not can_be_sent(objects)) else "processes"
-
-    def warm_up(self, engine: Engine, players: Sequence[Player | None]) -> None:
-        """Compile here, so that the workers do not each do it; then start them, so that this is not timed."""
-        if not self.cluster:
-            present = [each for each in players if each is not None]
-            warm_task((engine, present))
-            self.map(warm_task, [(engine, present)] * self.jobs, warm_task, self.place_for(engine, players))
-
-    def play(self, players: Sequence[Player], matches: Sequence[Match], engine: Engine) -> Scores:
-        """Every player plays every match."""
-        blocks = self.blocks(len(players), len(matches))
-        tasks: list[Games] = [(players[rows], matches[columns], engine) for rows, columns in blocks]
-        scores = Scores(np.zeros((len(players), len(matches)), SCORE), {})
-        everyone = [*players, *(match.rival for match in matches)]
-        if self.cluster:
-            files = {each.path: each.file for each in everyone if isinstance(each, UserController) and each.path}
-            parcels = {path: pack(file) for path, file in files.items()}
-            results = self.cluster.map(play_far_away, [(task, parcels) for task in tasks])
-        else:
-            results = self.map(play_task, tasks, self.play_singly, self.place_for(engine, everyone))
-        for (rows, columns), result in zip(blocks, results, strict=True):
-            place(result, scores, rows.start, columns.start)
-        return scores
-
-    def play_singly(self, task: Games) -> Scores:
-        """Find the games that kill their process, and fail only those."""
-        players, matches, engine = task
-        scores = Scores(np.zeros((len(players), len(matches)), SCORE), {})
-        for row, column in np.ndindex(scores.table.shape):
-            game: Games = [players[row]], [matches[column]], engine
-            place(self.alone(play_task, game, fatal_game), scores, row, column)
-        return scores
-
 
 def for_command(command: str, function: Callable[[Task], Result], task: Task) -> tuple[Result, set[Path]]:
     """In a worker process. With the result come the files that it read, which the command must not overwrite."""
@@ -181,57 +133,12 @@ def cut(count: int, pieces: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(count * piece // pieces for piece in range(pieces + 1))]
 
 
-def place(block: Scores, scores: Scores, top: int, left: int) -> None:
-    rows, columns = block.table.shape
-    scores.table[top : top + rows, left : left + columns] = block.table
-    scores.errors.update({(top + row, left + column): text for (row, column), text in block.errors.items()})
-
-
-def play_task(task: Games) -> Scores:
-    from kessler_tuner.tasks.kessler.engines.games import (
-        play_games,  # Numba takes a second to import, and a user's cost needs none.
-    )
-
-    players, matches, engine = task
-    compiled = all(not isinstance(each, UserController) for each in [*players, *(match.rival for match in matches)])
-    with nullcontext() if engine.name == "fast" and compiled else one_game_at_a_time:
-        return play_games(*task)
-
-
-def play_far_away(task: tuple[Games, dict[Path, Parcel]]) -> Scores:
-    (players, matches, engine), parcels = task
-
-    def here(player: Player) -> Player:
-        if not isinstance(player, UserController) or player.path is None:
-            return player
-        path = unpack(parcels[player.path])
-        return player if path == player.path else replace(player, path=path, root=None)
-
-    matches = [match._replace(rival=match.rival and here(match.rival)) for match in matches]
-    return play_task((list(map(here, players)), matches, engine))
-
-
-def warm_task(task: tuple[Engine, Sequence[Player]]) -> None:
-    from kessler_tuner.tasks.kessler.engines.games import warm_up
-
-    warm_up(*task)
-    for player in task[1]:
-        if isinstance(player, UserController) and player.path:
-            user_file(player.path, player.root)  # Its imports may take seconds.
-
-
 def can_be_sent(objects: object) -> bool:
     try:
         dumps(objects)
     except Exception:
         return False
     return True
-
-
-def fatal_game(task: Games) -> Scores:
-    table = np.zeros((1, 1), SCORE)
-    table["failed"], table["possible_hits"] = True, task[1][0].scenario.possible_hits
-    return Scores(table, {(0, 0): DIED})
 
 
 def follow_parent(parent: int) -> None:

@@ -16,6 +16,7 @@ from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.folder.summary import Estimate
 from kessler_tuner.study.samples import Sample, across_seeds
 from kessler_tuner.study.settings import MAIN_PART, MAX_GAMES
+from kessler_tuner.tasks.kessler.engines import parallel
 from kessler_tuner.tasks.kessler.engines.games import choose_engine
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, Scores, at_fault
 from kessler_tuner.tasks.kessler.measures import causes, counted, game_figures, identity, tallies
@@ -73,9 +74,9 @@ def play_timed(
 ) -> tuple[Scores, str, float]:
     """The scores, the engine that gave them, and the seconds that they took."""
     chosen = choose_engine(wanted, players, matches)
-    workers.warm_up(chosen, [*players, *(match.rival for match in matches)])
+    parallel.warm_up(workers, chosen, [*players, *(match.rival for match in matches)])
     began = time.perf_counter()
-    scores = workers.play(players, matches, chosen)
+    scores = parallel.play(workers, players, matches, chosen)
     return scores, chosen.name, time.perf_counter() - began
 
 

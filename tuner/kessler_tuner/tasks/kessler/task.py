@@ -21,6 +21,7 @@ from kessler_tuner.study.samples import Sample, with_score
 from kessler_tuner.study.settings import MAIN_PART, PartSettings, Study
 from kessler_tuner.study.task import Draw, Firing, Problem, digest, with_plain_ends
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
+from kessler_tuner.tasks.kessler.engines import parallel
 from kessler_tuner.tasks.kessler.engines.firing import firing_rates
 from kessler_tuner.tasks.kessler.engines.games import choose_engine
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, Scores, matches_for
@@ -110,7 +111,7 @@ class GameProblem(Problem):
         return self.digests(lambda file: first_sources(file.path, line_end))
 
     def prepare(self) -> None:
-        self.workers.warm_up(self.chosen, self.everyone)
+        parallel.warm_up(self.workers, self.chosen, self.everyone)
 
     def add_rival(self, agent: Agent) -> None:
         self.earlier_winners.append(self.flying(agent))
@@ -143,7 +144,7 @@ class GameProblem(Problem):
         if not matches:
             return None
         players = list(map(self.flying, agents))
-        scores = self.workers.play(players, matches, engine)
+        scores = parallel.play(self.workers, players, matches, engine)
         self.tracebacks += scores.errors.values()
         sample = self.sample_of(players, matches, parts, scores)
         if draw.purpose != "test":
@@ -177,7 +178,7 @@ class GameProblem(Problem):
         return Firing(firing_rates(agent, matches), f"{len(matches):,} game{'s' * (len(matches) > 1)}")
 
     def test(self, agents: Sequence[Agent], cases: int) -> Sample:
-        self.workers.warm_up(REAL, self.everyone)
+        parallel.warm_up(self.workers, REAL, self.everyone)
         sample = self.play(agents, Draw("test", 0, cases), REAL)
         assert sample is not None
         return sample
@@ -186,10 +187,10 @@ class GameProblem(Problem):
         if self.engine == "kessler":
             return None
         matches, _ = self.matches(Draw("validation", -1, self.cases))
-        self.workers.warm_up(REAL, self.everyone)
+        parallel.warm_up(self.workers, REAL, self.everyone)
         some = matches[:: max(1, len(matches) // (self.workers.jobs * len(self.parts)))]
         began = time.perf_counter()
-        self.workers.play([self.flying(agent)], some, REAL)
+        parallel.play(self.workers, [self.flying(agent)], some, REAL)
         return SLOWED * (time.perf_counter() - began) / len(some)
 
     def rival_names(self, sample: Sample) -> list[str]:
