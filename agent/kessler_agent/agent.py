@@ -12,7 +12,7 @@ from kessler_agent.fuzzy.definition import (
     MAX_NAMES,
     Table,
     check_names,
-    is_of_first_format,
+    format_version_of,
     plain_number,
     read_number,
     system_from_table,
@@ -38,6 +38,8 @@ class Agent:
     constants: dict[str, float] = field(default_factory=dict)
     description: str = ""
     code: Code | None = None  # Where its own senses and policies are declared.
+    # For each answer that is a class, the system that scores each class. The highest score wins, and the first a tie.
+    classes: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def system(self, name: str | None = None) -> System:
         """The named system, or else the first."""
@@ -142,7 +144,21 @@ def agent_from_table(table: Table, code: Code | None = None) -> Agent:
     agent = replace(agent, systems=tuple(systems), zones=zones, constants=constants)
     if policy:
         check_playable(agent, policy)
-    return agent
+    with located("classes"):
+        return replace(agent, classes=read_classes(table.get("classes", {}), [system.name for system in systems]))
+
+
+def read_classes(answers: dict[str, dict[str, str]], systems: list[str]) -> dict[str, dict[str, str]]:
+    if answers:
+        check_names([*systems, *answers], "outputs", 2 * MAX_NAMES)
+    for answer, classes in answers.items():
+        if answer in systems:
+            raise InputError(f'"{answer}" is also the name of a system. Rename one.')
+        check_names(classes, "classes", MAX_NAMES)
+    return {
+        answer: {word: resolve_name(system, systems, "system") for word, system in classes.items()}
+        for answer, classes in answers.items()
+    }
 
 
 def check_playable(agent: Agent, policy: Policy) -> None:
@@ -157,14 +173,16 @@ def check_playable(agent: Agent, policy: Policy) -> None:
 
 
 def agent_to_table(agent: Agent) -> Table:
+    own_version = 3 if agent.classes else 2 if agent.code else 1
     table = {
-        "format_version": 1 if all(map(is_of_first_format, agent.systems)) and not agent.code else 2,
+        "format_version": max([own_version, *map(format_version_of, agent.systems)]),
         "name": agent.name,
         "description": agent.description,
         "code": agent.code and agent.code.name,
         "policy": agent.policy,
         "zones": {name: plain_number(value) for name, value in agent.zones.items()},
         "constants": {name: plain_number(value) for name, value in agent.constants.items()},
+        "classes": agent.classes,
         "systems": {system.name: system_to_table(system) for system in agent.systems},
     }
     return {key: value for key, value in table.items() if value}
@@ -178,7 +196,8 @@ def link_system(name: str, table: Table, names: list[str], agent: Agent) -> Syst
     names = [spelling.get(each.casefold(), each) for each in names]
     earlier = {each.casefold(): each for each in names[:position]}
     not_earlier = {each.casefold() for each in names[position:]} - set(map(str.casefold, senses))
-    check_names(table["inputs"], "inputs", MAX_NAMES)
+    if table["inputs"]:
+        check_names(table["inputs"], "inputs", MAX_NAMES)
     inputs = {}
     for source, input_table in table["inputs"].items():
         if source.casefold() in not_earlier:

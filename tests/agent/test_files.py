@@ -77,7 +77,7 @@ def test_a_file_as_people_save_it_means_the_same(text, tmp_path):
         (PAPER, f"```toml\n{PAPER}```", "Remove the fence"),
         ("IS near", "IS near\\u001b", 'no term "near<U+001B>"'),
         ('policy = "paper"', 'policy = "papr"', 'no policy "papr"'),
-        ("format_version = 1", "format_version = 3", "Upgrade kessler-tuner"),
+        ("format_version = 1", "format_version = 4", "Upgrade kessler-tuner"),
         ("[zones]", "[zones", "not valid TOML"),
         (PAPER, " \n", "The file is empty"),
         ("rules = [", "rules = [" + '"IF size IS small THEN favorability IS low",' * 5_000, "the limit is 5,000"),

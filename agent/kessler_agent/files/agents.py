@@ -2,28 +2,31 @@
 
 import logging
 from pathlib import Path
+from typing import Annotated
 
 import tomlkit
-from pydantic import StrictFloat
+from pydantic import BeforeValidator, StrictFloat
 
 from kessler_agent.agent import Agent, agent_from_table, agent_to_table
 from kessler_agent.errors import InputError, located
 from kessler_agent.files.code import path_to, read_code
-from kessler_agent.files.documents import FormatVersion, Section, read_data, validate, write_text
+from kessler_agent.files.documents import Section, read_data, readable_version, validate, write_text
 from kessler_agent.files.notices import notices_of
 from kessler_agent.files.systems import SystemSection, system_table
 
+NEWEST_VERSION = 3
 BUILT_IN_AGENTS = {path.stem: path for path in sorted((Path(__file__).parents[1] / "builtin").glob("*.toml"))}
 
 
 class AgentSection(Section):
-    format_version: FormatVersion = 1
+    format_version: Annotated[int, BeforeValidator(lambda version: readable_version(version, NEWEST_VERSION))] = 1
     name: str | None = None
     description: str | None = None
     code: str | None = None
     policy: str | None = None
     zones: dict[str, StrictFloat] | None = None
     constants: dict[str, StrictFloat] | None = None
+    classes: dict[str, dict[str, str]] | None = None
     systems: dict[str, SystemSection] | None = None
 
 
@@ -39,6 +42,8 @@ def read_agent(path: Path, run: bool = True) -> Agent:
     with located(path):
         if path.suffix.lower() in (".fll", ".fis", ".fcl"):
             raise InputError(f'Convert it first: kessler-tuner import "{path.as_posix()}" --out rules.toml')
+        if path.suffix.lower() == ".t2fis":
+            raise InputError("Type-2 sets are not supported. In MATLAB, convertToType1 makes a system that is.")
         agent = check_agent(read_data(path), path.stem, path.parent, run)
     for notice in notices_of(agent) if run else ():
         logging.getLogger("kessler_tuner").warning("%s, %s", path, notice)

@@ -15,7 +15,7 @@ from kessler_agent.errors import InputError
 from kessler_agent.files.access import write_bytes
 
 MAX_FILE_BYTES = 20_000_000
-NEWEST_VERSION = 2  # Of any of our formats.
+NEWEST_VERSION = 2  # Of any of our formats but the agent file.
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 SLASHES = "A backslash has a meaning of its own there, so write a path with forward slashes, as in agents/mine.toml."
 SLIPS = {  # In a line that cannot be parsed.
@@ -44,8 +44,8 @@ def forward_slashes(value: object) -> object:
 Portable = BeforeValidator(forward_slashes)
 
 
-def readable_version(version: object) -> object:
-    if isinstance(version, int) and version > NEWEST_VERSION:
+def readable_version(version: object, newest: int = NEWEST_VERSION) -> object:
+    if isinstance(version, int) and version > newest:
         raise ValueError(f"Format version {version} is newer than this kessler-tuner reads. Upgrade kessler-tuner")
     return version
 

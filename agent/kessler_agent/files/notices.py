@@ -50,7 +50,7 @@ def lone_conclusion(agent: Agent, system: System) -> Iterator[str]:
     concluded = {rule.consequent for rule in system.rules}
     senses = [agent.sense(each.variable, system) for rule in system.rules for each in conditions(rule.antecedent)]
     graded = not all(sense and sense.kind == "flag" for sense in senses)
-    if system.inference == "tsk" and len(concluded) == 1 and graded:
+    if system.inference == "tsk" and system.defuzzifier == "centroid" and len(concluded) == 1 and graded:
         [term] = concluded
         if not isinstance(system.output.terms[term], Linear):
             rules = "Its only rule says" if len(system.rules) == 1 else "All its rules say"

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 import tomlkit
-from pydantic import AllowInfNan, Field, StrictFloat, ValidationInfo, field_validator
+from pydantic import AfterValidator, AllowInfNan, Field, StrictFloat, ValidationInfo, field_validator
 
 from kessler_agent.errors import located
 from kessler_agent.files.documents import Caseless, Section, validate
@@ -31,7 +31,7 @@ class StepSection(Section):
     step: StrictFloat
 
 
-class InputSection(Section):
+class VariableSection(Section):
     range: list[AnyNumber]
     universe: Any = None
     clamp: bool | None = None
@@ -61,8 +61,22 @@ class InputSection(Section):
         return checked
 
 
-class OutputSection(InputSection):
+class InputSection(VariableSection):
+    missing: StrictFloat | None = None
+
+
+class WordsSection(Section):
+    words: list[str]
+
+
+def numbers_or_words(table: object) -> Section:
+    has_words = isinstance(table, dict) and "words" in (str(key).lower() for key in table)
+    return WordsSection.model_validate(table) if has_words else InputSection.model_validate(table)
+
+
+class OutputSection(VariableSection):
     default: AnyNumber | None = None
+    baseline: StrictFloat | None = None
 
 
 Choice = Annotated[str | None, Caseless]
@@ -80,7 +94,7 @@ class SystemSection(Section):
     samples: Annotated[int | None, Field(ge=2, le=MAX_SAMPLES)] = None
     threshold: Annotated[StrictFloat | None, Field(ge=0.0, le=1.0)] = None
     rules: list[str]
-    inputs: dict[str, InputSection]
+    inputs: dict[str, Annotated[Any, AfterValidator(numbers_or_words)]] = Field(default={})
     output: OutputSection
 
     @field_validator(*CHOICES)
@@ -105,7 +119,9 @@ def variable_table(variable: Table) -> tomlkit.items.Table:
     """A variable with its terms as dotted keys, so that it reads as one block."""
     table = tomlkit.table()
     table.update({key: on_one_line(value) for key, value in variable.items() if key != "terms"})
-    for name, term in variable["terms"].items():
+    if variable.get("terms") == {}:
+        table["terms"] = tomlkit.inline_table()
+    for name, term in variable.get("terms", {}).items():
         table.add(tomlkit.key(["terms", name]), on_one_line(term))
     return table
 

@@ -8,7 +8,18 @@ from typing import Any
 
 from kessler_agent.errors import InputError, located, resolve_name
 from kessler_agent.fuzzy.defuzzifiers import DEFUZZIFIERS
-from kessler_agent.fuzzy.model import Consequent, Corners, Curve, Input, Linear, Output, System, Term, has_hedge
+from kessler_agent.fuzzy.model import (
+    Consequent,
+    Corners,
+    Curve,
+    Input,
+    Linear,
+    Output,
+    System,
+    Term,
+    has_hedge,
+    word_input,
+)
 from kessler_agent.fuzzy.operators import S_NORMS, T_NORMS
 from kessler_agent.fuzzy.outline import SAMPLINGS
 from kessler_agent.fuzzy.sentences import format_rule, parse_rule
@@ -38,7 +49,8 @@ USUAL_AGGREGATION = {"tsk": "sum", "mamdani": "max"}
 
 def system_from_table(name: str, table: Table) -> System:
     """Build a system from a table of the right shape, and check what it means."""
-    check_names(table["inputs"], "inputs", MAX_NAMES)
+    if table["inputs"] or "baseline" not in table["output"]:
+        check_names(table["inputs"], "inputs", MAX_NAMES)
     inputs = []
     for input_name, input_table in table["inputs"].items():
         with located(f'input "{input_name}"'):
@@ -59,7 +71,16 @@ def system_from_table(name: str, table: Table) -> System:
     allowed = ("centroid", "weighted_sum") if system.inference == "tsk" else tuple(DEFUZZIFIERS)
     if system.defuzzifier not in allowed:
         raise InputError(f"With {system.inference} inference, use one of: {', '.join(allowed)}.", "defuzzifier")
+    if output.baseline is not None and system.defuzzifier != "weighted_sum":
+        raise InputError('Only a scorecard has a baseline. Set defuzzifier = "weighted_sum".', "output, baseline")
     return system
+
+
+def format_version_of(system: System) -> int:
+    """The oldest version of the file format that can hold it."""
+    if system.output.baseline is not None or any(each.words or each.missing is not None for each in system.inputs):
+        return 3
+    return 1 if is_of_first_format(system) else 2
 
 
 def is_of_first_format(system: System) -> bool:
@@ -79,18 +100,32 @@ def system_to_table(system: System) -> Table:
     """The system's definition, without the settings that have their usual values."""
     usual = {field.name: field.default for field in fields(System)}
     usual["aggregation"] = USUAL_AGGREGATION[system.inference]
-    output = system.output
     return {
         "inference": system.inference,
         **{key: getattr(system, key) for key in OPERATORS if getattr(system, key) != usual[key]},
         "rules": [format_rule(rule, system.name) for rule in system.rules],
-        "inputs": {
-            each.name: variable_to_table(each, {} if each.clamp else {"clamp": False}) for each in system.inputs
-        },
-        "output": variable_to_table(
-            output, {"default": plain_number(output.default), **({"clamp": True} if output.clamp else {})}
-        ),
+        "inputs": {each.name: input_to_table(each) for each in system.inputs},
+        "output": output_to_table(system.output),
     }
+
+
+def input_to_table(variable: Input) -> Table:
+    if variable.words:
+        return {"words": list(variable.terms)}
+    settings: Table = {} if variable.clamp else {"clamp": False}
+    if variable.missing is not None:
+        settings["missing"] = plain_number(variable.missing)
+    return variable_to_table(variable, settings)
+
+
+def output_to_table(output: Output) -> Table:
+    if output.baseline is None:
+        settings: Table = {"default": plain_number(output.default)}
+    else:
+        settings = {"baseline": plain_number(output.baseline)}
+    if output.clamp:
+        settings["clamp"] = True
+    return variable_to_table(output, settings)
 
 
 def variable_to_table(variable: Input | Output, settings: Table) -> Table:
@@ -120,31 +155,37 @@ def plain_number(value: float) -> float:
 
 
 def input_from_table(name: str, table: Table) -> Input:
+    if "words" in table:
+        check_names(table["words"], "words", MAX_NAMES)
+        return word_input(name, list(dict.fromkeys(table["words"])))
     low, high = read_range(table["range"])
     check_names(table["terms"], "terms", MAX_NAMES)
     terms = {}
     for term, points in table["terms"].items():
         with located(f'term "{term}"'):
             terms[term] = read_term(points)
-    return Input(
-        name, low, high, terms, table.get("clamp", True), universe_from_value(table.get("universe"), low, high)
-    )
+    universe = universe_from_value(table.get("universe"), low, high)
+    missing = read_number(table["missing"]) if "missing" in table else None
+    return Input(name, low, high, terms, table.get("clamp", True), universe, missing=missing)
 
 
 def output_from_table(table: Table, inference: str, inputs: list[str]) -> Output:
     low, high = read_range(table["range"])
-    check_names(table["terms"], "terms", MAX_RULES)
+    if table["terms"] or "baseline" not in table:
+        check_names(table["terms"], "terms", MAX_RULES)
     terms: dict[str, Consequent] = {}
     for term, value in table["terms"].items():
         with located(f'term "{term}"'):
             terms[term] = read_term(value) if inference == "mamdani" else read_function(value, inputs)
-    default = float(table.get("default", (low + high) / 2.0))
+    if "baseline" in table and "default" in table:
+        raise InputError("Where no rule fires, a scorecard gives its baseline. Remove the default.")
+    baseline = read_number(table["baseline"]) if "baseline" in table else None
+    default = float(table.get("default", (low + high) / 2.0)) if baseline is None else baseline
     if not math.isnan(default):
         with located("default"):
             read_number(default)
-    return Output(
-        low, high, terms, default, table.get("clamp", False), universe_from_value(table.get("universe"), low, high)
-    )
+    universe = universe_from_value(table.get("universe"), low, high)
+    return Output(low, high, terms, default, table.get("clamp", False), universe, baseline)
 
 
 def read_function(value: Any, inputs: list[str]) -> float | Linear:

@@ -33,6 +33,13 @@ class Input:
     terms: dict[str, Term]
     clamp: bool = True  # A value outside the range counts as the nearest end.
     universe: tuple[float, ...] = ()  # If given, its terms count only at these points, joined by straight lines.
+    words: bool = False  # Its values are the names of its terms. They count as 1, 2, 3 and so on, and any other as 0.
+    missing: float | None = None  # What an empty cell of a table counts as.
+
+
+def word_input(name: str, words: Sequence[str]) -> Input:
+    terms: dict[str, Term] = {word: (code - 1.0, float(code), code + 1.0) for code, word in enumerate(words, 1)}
+    return Input(name, 0.0, float(len(words)), terms, words=True)
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,7 @@ class Output:
     default: float  # The value when no rule fires.
     clamp: bool = False
     universe: tuple[float, ...] = ()
+    baseline: float | None = None  # Of a scorecard: what its rules add their points to. It is the default too.
 
 
 @dataclass(frozen=True)

@@ -243,6 +243,9 @@ class SystemWriter:
                 consequent = consequent.constant
             assert not isinstance(consequent, tuple | Curve)
             points.append((level, weight, consequent))
+        if self.system.output.baseline is not None:
+            always = self.row(COMPLEMENT, mass)  # The mass is still 0.
+            points.append((always, 1.0, self.system.output.baseline))
         for (left, weight, a), other in zip_longest(points[::2], points[1::2]):
             right, b, c = other or (left, 0.0, 0.0)
             steps.append(Step(ADD_POINTS, mass, left, right, weight, a, b, c))

@@ -37,7 +37,8 @@ def parse_rule(sentence: str, inputs: Mapping[str, Iterable[str]], output: str, 
         words.expect(")")
     weight = read_weight(words) if words.accept("WITH") else 1.0
     if words.rest:
-        raise words.unexpected("the end of the rule")
+        found = words.rest[-1]
+        raise InputError(f'Expected the end of the rule, but found "{found}". Write a weight as WITH 0.5.')
     return Rule(antecedent, consequent, weight, hedges)
 
 

@@ -176,6 +176,8 @@ def read_variable(keys: dict[str, str], parts: Parts, output: bool, by_name: boo
             raise unsupported(f"{name}={value[:60]}", f"Use {name}={usual}")
     if output and "default" in keys:
         variable.keys["default"] = read_one_number(keys.pop("default"))
+    if "mf1u" in keys:
+        raise InputError("Type-2 sets are not supported. In MATLAB, convertToType1 makes a system that is.")
     stated, taken = needed(keys, "NumMFs"), {""}
     while (key := f"mf{len(variable.terms) + 1}") in keys:
         with located(key.upper()):

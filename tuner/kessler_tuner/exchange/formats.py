@@ -31,6 +31,7 @@ from kessler_tuner.exchange.writing import (
     renamed,
     safe_names,
     says_in_words,
+    without_baseline,
     without_universes,
 )
 
@@ -97,6 +98,11 @@ def advice_for(tool: str, possible: bool) -> str:
 
 
 def foreign_text(agent: Agent, system: System, format: str, tool: str | None = None) -> str:
+    for each in system.inputs:
+        if each.words:
+            codes = ", ".join(f"{code} for {word}" for code, word in enumerate(each.terms, 1))
+            log.info('The format has no words, so give "%s" as %s, and 0 for any other.', each.name, codes)
+    system = without_baseline(system)
     tool, reserved = tool_named(tool, format), RESERVED | RESERVED_IN_FCL if format == "fcl" else RESERVED
     names, title = safe_names(names_in(system), reserved), safe_names([agent.name], reserved)[agent.name]
     changed = {safe: name for name, safe in names.items() if safe != name}

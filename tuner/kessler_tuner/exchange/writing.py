@@ -21,6 +21,7 @@ from kessler_agent.fuzzy.model import (
     Not,
     Or,
     Output,
+    Rule,
     System,
     hedged,
     trapezoid,
@@ -166,6 +167,19 @@ def without_universes(system: System) -> System:
     if is_sampled(system) and system.aggregation != "max" and shares_consequents(system):
         raise inexpressible(f"scikit-fuzzy's accumulation by {system.aggregation}", 'Use aggregation = "max"')
     return as_drawn(replace(system, aggregation="max", centroid="exact") if is_sampled(system) else system)
+
+
+def without_baseline(system: System) -> System:
+    """Other tools have no baseline, so it becomes a rule that always holds. Nor have they inputs of words."""
+    inputs, output = [replace(each, words=False) for each in system.inputs], system.output
+    if output.baseline is None:
+        return replace(system, inputs=tuple(inputs))
+    first = inputs[0] if inputs else Input(new_name("unused", [system.name]), 0.0, 1.0, {})
+    anything, baseline = new_name("anything", first.terms), new_name("baseline", output.terms)
+    inputs[:1] = [replace(first, terms={**first.terms, anything: (-math.inf, first.low, first.high, math.inf)})]
+    output = replace(output, terms={baseline: output.baseline, **output.terms}, baseline=None)
+    rules = (Rule(Is(first.name, anything), baseline), *system.rules)
+    return replace(system, inputs=tuple(inputs), output=output, rules=rules)
 
 
 def shares_consequents(system: System) -> bool:
