@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.evaluation import RuleBase
-from kessler_agent.fuzzy.model import Curve, Input, Linear, System, conditions
+from kessler_agent.fuzzy.model import Curve, Input, Linear, Output, System, conditions
 from kessler_agent.fuzzy.terms import degrees_in
+from kessler_spaces.blanks import blank_terms, without
 from kessler_spaces.grid import TOLERANCE, is_round, least_gap
 from kessler_spaces.sampled import NEAR
 from kessler_spaces.space import zone_span
@@ -152,6 +153,8 @@ def problems(agent: Agent, start: Agent | None, trends: Trends) -> Iterator[str]
     for system in agent.systems:
         for name, variable in variables(system):
             was = before.get((system.name, name))
+            if isinstance(was, Output) and isinstance(variable, Output) and (blank := blank_terms(was)):
+                was, variable = without(was, blank), without(variable, blank)  # They had no meaning to keep.
             if variable.universe:
                 found = sampled_problems(variable, was)
             else:
@@ -191,7 +194,7 @@ def sampled_problems(variable: Variable, before: Variable | None) -> list[str]:
 
 
 def variable_problems(variable: Variable, before: Variable | None) -> Iterator[str]:
-    places, span, count = tops(variable), span_of(variable), len(variable.terms)
+    places, span, count = tops(variable), span_of(variable), len(variable.terms) or 1
     gap = least_gap(span, count)
     for (below, (_, end)), (above, (begin, _)) in pairwise(places.items()):
         if begin - end < gap - span * TOLERANCE:

@@ -68,8 +68,8 @@ class Difference:
             paired = self.rules[before.name]
             spliced = (old if place in places else new for place, (old, new) in paired.items())
             rules = after.rules if places.isdisjoint(paired) else tuple(filter(None, spliced))
-            core = before if f"{before.name}.{OUTPUT}" in places else after  # The output's terms go with the core.
-            systems.append(replace(core, inputs=inputs, rules=rules))
+            system = before if f"{before.name}.{OUTPUT}" in places else after  # The inference goes with the output.
+            systems.append(replace(system, inputs=inputs, rules=rules))
         start, agent = self.start, self.agent
         zones = {x: (start if f"zones.{x}" in places else agent).zones[x] for x in agent.zones}
         constants = {x: (start if f"constants.{x}" in places else agent).constants[x] for x in agent.constants}

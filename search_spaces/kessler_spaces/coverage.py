@@ -36,7 +36,7 @@ class Coverage:
         self.at_start = self.of(rule.antecedent for rule in system.rules)
         self.has_gaps = self.at_start & BETWEEN != BETWEEN
         # No rule fires at the very end of some range, so a shoulder that grew there would open a gap.
-        self.thin_at_ends = not self.has_gaps and self.at_start & AT_ENDS != AT_ENDS
+        self.silent_at_ends = not self.has_gaps and self.at_start & AT_ENDS != AT_ENDS
 
     def of(self, antecedents: Iterable[Antecedent]) -> Cases:
         """The cases in which any of them holds at all."""

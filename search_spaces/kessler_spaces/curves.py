@@ -13,8 +13,7 @@ import numpy as np
 from kessler_agent.fuzzy.model import Curve, Input, Term
 from kessler_agent.fuzzy.terms import SHAPES, as_curve, moved
 from kessler_spaces.grid import step_for
-from kessler_spaces.outlines import Values
-from kessler_spaces.parameters import Parameter, Plan
+from kessler_spaces.parameters import Parameter, Plan, Values
 from kessler_spaces.terms import Variable, peak, tops
 from kessler_spaces.words import Knot
 
@@ -33,7 +32,7 @@ def plan_curves(
     fixed = (variable.low, variable.high) if isinstance(variable, Input) else ()
     inside = [knot for place, knot in sorted(found.items()) if variable.low <= place <= variable.high]
     knots = [knot for knot in inside if knot.is_peak or knot.place not in fixed]
-    starts, slots = [knot.place for knot in knots], plan_places(knots) if knots else range(0)
+    starts, indices = [knot.place for knot in knots], plan_places(knots) if knots else range(0)
     sizes = {
         (name, index): plan.add(size(f"{prefix}.{name}.{label}", number), group)
         for name, term in terms.items()
@@ -42,7 +41,7 @@ def plan_curves(
     }
 
     def build(values: Values) -> dict[str, Term]:
-        places = list(values[slots.start : slots.stop])
+        places = list(values[indices.start : indices.stop])
 
         def place(x: float) -> float:
             """Beyond the outermost knots, only what they would overtake moves."""
@@ -70,7 +69,7 @@ def not_peak(knot: Knot) -> bool:
 def labelled(curve: Curve) -> list[tuple[str, float]]:
     """A shape's numbers by name. Those of its second side end in 2."""
     names = SHAPES[curve.shape].parameters
-    return [(name + "2" * (name in names[:i]), curve.numbers[i]) for i, name in enumerate(names)]
+    return [(f"{name}2" if name in names[:i] else name, curve.numbers[i]) for i, name in enumerate(names)]
 
 
 def knots_of(name: str, term: Term, variable: Variable) -> list[Knot]:

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, StrictFloat, field_validator
 
 from kessler_agent.errors import InputError, located, resolve_name
 from kessler_agent.files.documents import Caseless, FormatVersion, Section, read_data, validate
 from kessler_agent.fuzzy.definition import MAX_NUMBER, MAX_RULES
-from kessler_spaces.trends import Direction
+
+Direction = Literal["rising", "falling"]
 
 STANDARD = ("memberships", "consequents", "zones", "constants")
 PRESETS = {

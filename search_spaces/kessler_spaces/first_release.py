@@ -4,8 +4,8 @@ from itertools import pairwise
 
 from kessler_agent.fuzzy.model import Corners, trapezoid
 from kessler_spaces.grid import gap_for, step_for
-from kessler_spaces.outlines import Rung, Shapes, Values, corners, rungs_of
-from kessler_spaces.parameters import Plan
+from kessler_spaces.outlines import Corner, Shapes, corner_parameters, corners
+from kessler_spaces.parameters import Plan, Values
 from kessler_spaces.terms import Variable, shapes_of, tops
 
 
@@ -14,7 +14,7 @@ def plan_partition(plan: Plan, prefix: str, variable: Variable, group: str) -> S
     places, span = tops(variable), variable.high - variable.low
     names = list(places)
     gap = gap_for(span, len(names), (above[0] - below[1] for below, above in pairwise(places.values())))
-    knots: list[Rung] = []
+    knots: list[Corner] = []
     ends = []
     for name, (left, right) in places.items():
         first = len(knots)
@@ -24,9 +24,9 @@ def plan_partition(plan: Plan, prefix: str, variable: Variable, group: str) -> S
             knots += [(f"{name}.left", left, gap), (f"{name}.right", right, 0.0)]
         ends.append((first, len(knots) - 1))
     step = step_for(span, [start for _, start, _ in knots], len(names))
-    slots = plan.ladder(rungs_of(f"{prefix}.", knots, variable, step), group)
+    indices = plan.add_ordered(corner_parameters(f"{prefix}.", knots, variable, step), group)
     original = shapes_of(variable)
-    if plan.changeable.isdisjoint(slots):
+    if plan.changeable.isdisjoint(indices):
         return lambda values: original
     shoulder = [min(x, variable.low) for x in trapezoid(original[names[0]])[:2]]
     other_shoulder = [max(x, variable.high) for x in trapezoid(original[names[-1]])[2:]]
@@ -36,7 +36,7 @@ def plan_partition(plan: Plan, prefix: str, variable: Variable, group: str) -> S
     listed = [(name, *where[name]) for name in variable.terms]
 
     def build(values: Values) -> dict[str, Corners]:
-        row = [*shoulder, *values[slots.start : slots.stop], *other_shoulder]
+        row = [*shoulder, *values[indices.start : indices.stop], *other_shoulder]
         return {name: corners(row[a], row[b], row[c], row[d]) for name, a, b, c, d in listed}
 
     return build

@@ -12,7 +12,7 @@ ROOM_FOR_GAPS = 0.4  # Of the range. Where there are many terms, their gaps shri
 STEPS_IN_RANGE = 80
 FINER_STEPS = 3
 STEPS_BETWEEN = 10  # Between the two nearest corners of a variable, if a round step is that fine.
-HAIR = 1e-3  # Of a step. It turns "at least" into "more than".
+EPSILON = 1e-3  # Of a step. It turns "at least" into "more than".
 TOLERANCE = 1e-7  # Of a step or a membership: what floating point may be off by.
 
 
@@ -26,6 +26,15 @@ def round_steps(span: float, terms: int = 1) -> list[float]:
 
 def is_multiple(value: float, step: float) -> bool:
     return abs(value / step - round(value / step)) < TOLERANCE
+
+
+def tidy(value: float) -> float:
+    """Without the rounding error of floating point, and never -0.0."""
+    return float(f"{value:.12g}") + 0.0
+
+
+def on_grid(value: float, step: float) -> float:
+    return tidy(round(value / step) * step)
 
 
 def is_round(value: float, span: float, terms: int = 1) -> bool:

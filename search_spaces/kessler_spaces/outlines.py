@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 
 from kessler_agent.fuzzy.model import Corners, trapezoid
 from kessler_spaces.grid import gap_for, round_steps, step_for
-from kessler_spaces.parameters import Parameter, Plan
+from kessler_spaces.parameters import Parameter, Plan, Values
 from kessler_spaces.terms import Variable, shapes_of, top
 
-Values = Sequence[float]
-Rung = tuple[str, float, float]  # The end of its name, where it starts, and the gap below it.
+Corner = tuple[str, float, float]  # The end of its name, where it starts, and the gap below it.
 Shapes = Callable[[Values], dict[str, Corners]]
 
 FREE_STEP = 1e-4  # Of the usual step: fine enough that free triangles are not rounded to speak of.
@@ -22,7 +21,7 @@ def step_of(plan: Plan, span: float, starts: Sequence[float], terms: int = 1) ->
     return round_steps(span * FREE_STEP)[0] if plan.settings.free_triangles else step_for(span, starts, terms)
 
 
-def rungs_of(prefix: str, knots: list[Rung], variable: Variable, step: float) -> list[Parameter]:
+def corner_parameters(prefix: str, knots: list[Corner], variable: Variable, step: float) -> list[Parameter]:
     """Where knots crowd together, small distances matter, so the search starts with small moves there."""
     places = [variable.low, *(start for _, start, _ in knots), variable.high]
     return [
@@ -38,18 +37,24 @@ def plan_outline(plan: Plan, prefix: str, variable: Variable, name: str, group: 
     left, right = top(original, variable)
     rises, falls = left > low, right < high
     peaked = rises and falls and left == right
-    sides = [left - max(foot, low)] * rises + [min(other_foot, high) - right] * falls
+    foot, other_foot = max(foot, low), min(other_foot, high)
+    sides = [width for width, present in ((left - foot, rises), (other_foot - right, falls)) if present]
     gap = 0.0 if plan.settings.free_triangles else gap_for(high - low, 2, sides)
-    knots = [(".start", max(foot, low), 0.0), ("" if peaked else ".left", left, gap)] * rises
-    knots += [(".right", right, 0.0)] * (falls and not peaked) + [(".end", min(other_foot, high), gap)] * falls
+    knots: list[Corner] = []
+    if rises:
+        knots += [(".start", foot, 0.0), ("" if peaked else ".left", left, gap)]
+    if falls and not peaked:
+        knots.append((".right", right, 0.0))
+    if falls:
+        knots.append((".end", other_foot, gap))
     step = step_of(plan, high - low, [start for _, start, _ in knots])
-    slots = plan.ladder(rungs_of(prefix, knots, variable, step), group)
-    if plan.changeable.isdisjoint(slots):
+    indices = plan.add_ordered(corner_parameters(prefix, knots, variable, step), group)
+    if plan.changeable.isdisjoint(indices):
         return lambda values: original
     before = [] if rises else [min(x, low) for x in outline[:2]]
     after = [] if falls else [max(x, high) for x in outline[2:]]
 
     def build(values: Values) -> Corners:
-        return corners(*trapezoid((*before, *values[slots.start : slots.stop], *after)))
+        return corners(*trapezoid((*before, *values[indices.start : indices.stop], *after)))
 
     return build

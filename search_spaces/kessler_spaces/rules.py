@@ -9,7 +9,7 @@ from kessler_agent.fuzzy.model import And, Is, Not, Rule, System
 from kessler_agent.fuzzy.sentences import format_antecedent
 from kessler_spaces.coverage import AT_ENDS, BETWEEN, Cases, Coverage
 from kessler_spaces.grid import is_multiple
-from kessler_spaces.parameters import Parameter, Plan, choice
+from kessler_spaces.parameters import Parameter, Plan, Values, choice
 from kessler_spaces.tables import Table
 from kessler_spaces.terms import ranked
 from kessler_spaces.trends import Trends, broken_trends, carries_trend, meaning, rules_below
@@ -23,7 +23,7 @@ Numbered = tuple[int, Rule]  # With the index of the starting rule that it comes
 
 
 class OldRule(NamedTuple):
-    """The slots of one of the starting agent's rules. One that carries a trend has no weight or switch."""
+    """The parameters of one of the starting agent's rules. One that carries a trend has no weight or switch."""
 
     then: int
     weight: int | None
@@ -41,14 +41,14 @@ class RulePlan:
         self.system, self.coverage = system, coverage
         self.learning = "rules" in plan.settings.groups
         self.consequents = ranked(system.output)
-        self.below = rules_below(system, trends)
+        self.below = rules_below(system, trends) if self.learning else {}
         self.conditions = [
             Is(variable.name, term)
             for variable in system.inputs
             if f"{system.name}.{variable.name}" not in trends
             for term in ranked(variable)
         ]
-        first = len(plan.slots)
+        first = len(plan.parameters)
         self.old = [self.plan_old(plan, index, trends) for index in range(len(system.rules))]
         self.new = [self.plan_new(plan, number) for number in range(1, spare + 1) if self.conditions]
         fills = self.learning and coverage.has_gaps and not plan.settings.first_release
@@ -56,18 +56,18 @@ class RulePlan:
         self.tables = [Table(plan, each, coverage) for each in free if fills]
         # What no point of the space may leave uncovered.
         self.required = 0 if plan.settings.first_release else BETWEEN | AT_ENDS if self.tables else coverage.at_start
-        self.unchanged = plan.changeable.isdisjoint(range(first, len(plan.slots)))
+        self.unchanged = plan.changeable.isdisjoint(range(first, len(plan.parameters)))
         self.frozen = [
             rule.antecedent
-            for rule, slots in zip(system.rules, self.old, strict=True)
-            if slots.switch is not None and plan.is_frozen(plan.slots[slots.switch].name)
+            for rule, indices in zip(system.rules, self.old, strict=True)
+            if indices.switch is not None and plan.is_frozen(plan.parameters[indices.switch].name)
         ]
-        self.ceilings = [int(plan.slots[rule.then].high) for rule in self.old]
+        self.ceilings = [int(plan.parameters[rule.then].high) for rule in self.old]
         for index, lowers in self.below.items():
             for lower in lowers:
                 self.ceilings[lower] = min(self.ceilings[lower], self.ceilings[index])
         for lower, index in broken_trends(system, trends):
-            if self.ceilings[lower] < plan.slots[self.old[lower].then].low:
+            if not self.learning or self.ceilings[lower] < plan.parameters[self.old[lower].then].low:
                 raise InputError(
                     f'Rules {lower + 1} and {index + 1} of "{system.name}" go against the trend. '
                     'Change them or the trend, or add "rules" to what is tuned.',
@@ -94,10 +94,10 @@ class RulePlan:
         then = plan.add(choice(f"{prefix}.then", self.consequents, len(self.consequents) // 2), "rules")
         return NewRule(switch, conditions, then)
 
-    def singles(self, values: Sequence[float]) -> list[Rule]:
+    def singles(self, values: Values) -> list[Rule]:
         return [self.build_new(new, values) for new in self.new if values[new.switch]]
 
-    def build(self, values: Sequence[float], added: Sequence[Rule]) -> tuple[Rule, ...]:
+    def build(self, values: Values, added: Sequence[Rule]) -> tuple[Rule, ...]:
         if self.unchanged:
             return self.system.rules
         ranks = [min(int(values[rule.then]), ceiling) for rule, ceiling in zip(self.old, self.ceilings, strict=True)]
@@ -105,18 +105,18 @@ class RulePlan:
             ranks[index] = max([ranks[index], *(ranks[lower] for lower in lowers)])
         kept: list[Numbered] = []
         dropped: list[Numbered] = []
-        for index, (rule, slots) in enumerate(zip(self.system.rules, self.old, strict=True)):
-            weight = rule.weight if slots.weight is None else values[slots.weight]
+        for index, (rule, indices) in enumerate(zip(self.system.rules, self.old, strict=True)):
+            weight = rule.weight if indices.weight is None else values[indices.weight]
             changed = replace(rule, consequent=self.consequents[ranks[index]], weight=weight)
-            (kept if slots.switch is None or values[slots.switch] else dropped).append((index, changed))
+            (kept if indices.switch is None or values[indices.switch] else dropped).append((index, changed))
         if dropped and self.required:
-            kept = sorted(kept + self.stand_ins(kept, dropped, added), key=lambda each: each[0])
+            kept = sorted(kept + self.replacements(kept, dropped, added), key=lambda each: each[0])
         rules: dict[object, Rule] = {}  # By meaning while rules are learnt, so that no two can conflict.
         for index, rule in [*kept, *enumerate(added, len(self.old))]:
             rules.setdefault(meaning(rule.antecedent) if self.learning else index, rule)
         return tuple(rules.values()) or self.system.rules[:1]
 
-    def stand_ins(self, kept: list[Numbered], dropped: list[Numbered], added: Sequence[Rule]) -> list[Numbered]:
+    def replacements(self, kept: list[Numbered], dropped: list[Numbered], added: Sequence[Rule]) -> list[Numbered]:
         """The dropped rules that would leave a gap; or in place of several, one for the NOT of a rule that stays."""
         gaps, needed = self.gaps([*(rule for _, rule in kept), *added]), []
         for index, rule in dropped:
@@ -131,7 +131,7 @@ class RulePlan:
     def gaps(self, rules: Sequence[Rule]) -> Cases:
         return self.required & ~self.coverage.of(rule.antecedent for rule in rules)
 
-    def build_new(self, slots: NewRule, values: Sequence[float]) -> Rule:
-        chosen = sorted(int(values[slot]) for slot in slots.conditions if values[slot] < len(self.conditions))
+    def build_new(self, indices: NewRule, values: Values) -> Rule:
+        chosen = sorted(int(values[index]) for index in indices.conditions if values[index] < len(self.conditions))
         parts = tuple({self.conditions[index].variable: self.conditions[index] for index in chosen}.values())
-        return Rule(parts[0] if len(parts) == 1 else And(parts), self.consequents[int(values[slots.then])])
+        return Rule(parts[0] if len(parts) == 1 else And(parts), self.consequents[int(values[indices.then])])

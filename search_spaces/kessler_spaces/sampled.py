@@ -1,12 +1,12 @@
 """The parameters of variables that have a universe, as those from scikit-fuzzy do.
 
-An input's axis is bent at a few knots. Its corners keep their order, so the same rules still fire together, and an
-output that its controller counts on does not go missing. An output's terms each move by themselves, since their widths
-are what weighs one against another. Every term keeps its kind of shape, and one that has a mirror image stays so.
+An input's axis is bent at a few knots. Its corners keep their order, so the same rules still fire together. An output's
+terms each move by themselves, since their widths are what weighs one against another. Every term keeps its kind of
+shape, and one that has a mirror image stays so.
 """
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -14,12 +14,13 @@ from typing import Any
 import numpy as np
 
 from kessler_agent.agent import Agent
-from kessler_agent.fuzzy.model import Corners, Curve, Input, System, Term, conditions, trapezoid
+from kessler_agent.fuzzy.model import Consequent, Corners, Curve, Input, System, Term, conditions, trapezoid
 from kessler_agent.fuzzy.terms import SHAPES, drawn, moved
 from kessler_agent.fuzzy.universe import Universe, evenly
-from kessler_spaces.grid import round_steps
-from kessler_spaces.outlines import Values, corners
-from kessler_spaces.parameters import Parameter, Plan
+from kessler_spaces.blanks import plan_blank
+from kessler_spaces.grid import on_grid, round_steps, tidy
+from kessler_spaces.outlines import corners
+from kessler_spaces.parameters import Parameter, Plan, Values
 from kessler_spaces.terms import OUTPUT, Variable, top
 from kessler_spaces.words import Knot, kind_of
 
@@ -36,10 +37,15 @@ Bend = Callable[[float], float]
 class SampledPlans:
     """Plans each variable once, however many systems share it: inputs by their names, and outputs as `outputs` says."""
 
-    def __init__(self, plan: Plan, agent: Agent, outputs: Mapping[str, str], thin: Collection[str]) -> None:
-        """At the ends of the inputs named in `thin` no rule may fire, so no shoulder must grow there."""
-        self.plan, self.agent, self.outputs, self.thin = plan, agent, outputs, thin
+    def __init__(self, plan: Plan, agent: Agent, outputs: Mapping[str, str]) -> None:
+        self.plan, self.agent, self.outputs = plan, agent, outputs
         self.builders: list[tuple[str, Variable, Callable[[Values], Any]]] = []
+        self.blanks: dict[tuple[str, str], Callable[[Values], Consequent]] = {}
+
+    def blank_builder(self, system: System, term: str) -> Callable[[Values], Consequent]:
+        if (key := (self.outputs.get(system.name, system.name), term)) not in self.blanks:
+            self.blanks[key] = plan_blank(self.plan, system, term)
+        return self.blanks[key]
 
     def builder(self, system: System, variable: Variable) -> Callable[[Values], Any]:
         if isinstance(variable, Input):
@@ -51,8 +57,7 @@ class SampledPlans:
             if (known, same.terms, same.universe) == (prefix, variable.terms, variable.universe):
                 return build
         stays = kind_of(self.agent, variable) == "flag" and self.plan.settings.keeps_meaning
-        pinned = isinstance(variable, Input) and variable.name in self.thin
-        build = (lambda values: variable) if stays else VariablePlan(self.plan, prefix, variable, pinned).build
+        build = (lambda values: variable) if stays else VariablePlan(self.plan, prefix, variable).build
         self.builders.append((prefix, variable, build))
         return build
 
@@ -62,8 +67,8 @@ def reads(system: System, name: str) -> bool:
 
 
 class VariablePlan:
-    def __init__(self, plan: Plan, prefix: str, variable: Variable, pinned_ends: bool) -> None:
-        self.plan, self.prefix, self.variable, self.pinned_ends = plan, prefix, variable, pinned_ends
+    def __init__(self, plan: Plan, prefix: str, variable: Variable) -> None:
+        self.plan, self.prefix, self.variable = plan, prefix, variable
         self.span = span = variable.high - variable.low
         self.terms = {name: term for name, term in variable.terms.items() if isinstance(term, tuple | Curve)}
         self.sides = {name: sides_of(term, variable) for name, term in self.terms.items()}
@@ -81,7 +86,7 @@ class VariablePlan:
         else:
             pairs = {frozenset({name, image or name}): bool(image) for name, image in images.items()}
             groups = [([name for name in self.terms if name in pair], mirrored) for pair, mirrored in pairs.items()]
-        self.ladders = [(names, mirrored, *self.plan_ladder(names, mirrored)) for names, mirrored in groups]
+        self.axes = [(names, mirrored, *self.plan_knots(names, mirrored)) for names, mirrored in groups]
 
     def image_of(self, name: str) -> str | None:
         """The term that is this one's mirror image about zero, which may be itself."""
@@ -99,8 +104,9 @@ class VariablePlan:
         for name in reversed(names):  # So that of two mirror images, the one above zero gives the name.
             rising, falling = self.sides[name]
             one_peak = not (rising and falling) or rising[1] == falling[0]
-            suffixes = [".start", "" if one_peak else ".left"] * bool(rising)
-            suffixes += ["" if one_peak else ".right", ".end"] * bool(falling)
+            suffixes = [".start", "" if one_peak else ".left"] if rising else []
+            if falling:
+                suffixes += ["" if one_peak else ".right", ".end"]
             for suffix, x in zip(suffixes, rising + falling, strict=True):
                 found.append((x < 0.0 and mirrored, Knot(name + suffix, x, suffix not in (".start", ".end"))))
         low, high = (0.0, max(-self.low, self.high)) if mirrored else (self.low, self.high)
@@ -115,27 +121,27 @@ class VariablePlan:
                 knots.append(Knot(knot.name, place, knot.is_peak))
         return sorted(knots, key=lambda knot: knot.place)
 
-    def plan_ladder(self, names: list[str], mirrored: bool) -> tuple[list[float], range, list[float]]:
-        """The knots' places, their slots, and the round values that stand for their staying where they are."""
+    def plan_knots(self, names: list[str], mirrored: bool) -> tuple[list[float], range, list[float]]:
+        """The knots' places, their parameters, and the round values that stand for their staying where they are."""
         step, knots = self.step, self.knots(names, mirrored)
         if not knots:
             return [], range(0), []
         low, high = self.rounded_out(*((0.0, max(-self.low, self.high)) if mirrored else (self.low, self.high)))
         places = [low, *(knot.place for knot in knots), high]
-        starts = [tidy(round(knot.place / step) * step) for knot in knots]
+        starts = [on_grid(knot.place, step) for knot in knots]
         spacing = max(b - a for a, b in pairwise(self.universe))  # A side any steeper might fall between two points.
-        rungs = []
+        ordered = []
         for index, (knot, start) in enumerate(zip(knots, starts, strict=True)):
             gap = min(spacing, start - starts[index - 1]) if index else 0.0
             least, most = (start, start) if self.is_fixed(knot) else self.room(knot, start, mirrored)
             least = min(start, spacing) if mirrored and start > 0.0 and least < most else least
             if self.plan.settings.keeps_meaning:
-                true = self.true_stretch(knot, start, knots)
-                least, most = max(least, true[0]), min(most, true[1])
+                meaning = self.meaning_bounds(knot, start, knots)
+                least, most = max(least, meaning[0]), min(most, meaning[1])
             reach = 2.0 * (places[index + 2] - places[index])
-            rungs.append(Parameter(f"{self.prefix}.{knot.name}", start, least, most, step, gap, reach=reach))
+            ordered.append(Parameter(f"{self.prefix}.{knot.name}", start, least, most, step, gap, reach=reach))
         group = "memberships" if isinstance(self.variable, Input) else "consequents"
-        return places[1:-1], self.plan.ladder(rungs, group), starts
+        return places[1:-1], self.plan.add_ordered(ordered, group), starts
 
     def rounded_out(self, low: float, high: float) -> tuple[float, float]:
         step = self.step
@@ -152,16 +158,16 @@ class VariablePlan:
 
     def is_fixed(self, knot: Knot) -> bool:
         """Zero stays zero, but the foot of an output's term may draw back from it."""
-        if abs(knot.place) < self.step / 2.0 and self.low < 0.0 < self.high:
-            return knot.is_peak or isinstance(self.variable, Input)
-        return self.pinned_ends and not self.variable.low < knot.place < self.variable.high
+        at_zero = abs(knot.place) < self.step / 2.0 and self.low < 0.0 < self.high
+        return at_zero and (knot.is_peak or isinstance(self.variable, Input))
 
-    def true_stretch(self, knot: Knot, start: float, knots: list[Knot]) -> tuple[float, float]:
+    def meaning_bounds(self, knot: Knot, start: float, knots: list[Knot]) -> tuple[float, float]:
         """Signs stay, and a peak stays nearer to its own start than to another's."""
         side = start or sum(each.place for each in knots)
-        low, high = (
-            (-math.inf, min(start, -self.step) * bool(start)) if side < 0.0 else (self.step * bool(start), math.inf)
-        )
+        if side < 0.0:
+            low, high = -math.inf, min(start, -self.step) if start else 0.0
+        else:
+            low, high = self.step if start else 0.0, math.inf
         if knot.is_peak:
             own = [x for x in self.peaks if abs(x - knot.place) > self.step]
             low = max([low, *((x + knot.place) / 2.0 + self.step for x in own if x < knot.place)])
@@ -170,8 +176,8 @@ class VariablePlan:
 
     def build(self, values: Values) -> Variable:
         terms = dict(self.terms)
-        for names, mirrored, places, slots, starts in self.ladders:
-            if (now := list(values[slots.start : slots.stop])) != starts:
+        for names, mirrored, places, indices, starts in self.axes:
+            if (now := list(values[indices.start : indices.stop])) != starts:
                 bend = self.bend(places, now, mirrored)
                 terms |= {name: self.bent(name, bend, mirrored) for name in names}
         if terms == self.terms:
@@ -191,11 +197,14 @@ class VariablePlan:
 
     def bent(self, name: str, bend: Bend, mirrored: bool) -> Term:
         term, (rising, falling) = self.terms[name], self.sides[name]
-        below = mirrored and sum(rising + falling) < 0.0  # Its foot at zero draws back the other way.
+        negative = mirrored and sum(rising + falling) < 0.0  # Its foot at zero draws back the other way.
 
         def place(x: float) -> float:
-            x = -bend(0.0) if below and abs(x) < self.step / 2.0 else bend(x)
-            return tidy(round(x / self.step) * self.step)
+            x = -bend(0.0) if negative and abs(x) < self.step / 2.0 else bend(x)
+            if not self.variable.low < x < self.variable.high:  # Rounding inwards would uncover the end of the range.
+                below, above = self.rounded_out(x, x)
+                return below if x <= self.variable.low else above
+            return on_grid(x, self.step)
 
         if isinstance(term, Curve):
             straight = SHAPES[term.shape].level_beyond and term.shape != "points"
@@ -244,7 +253,3 @@ def as_meant(end: float) -> float:
     """np.arange(-1, 1, 0.1) ends at 0.8999999999999995."""
     short = float(f"{end:.6g}")
     return short if math.isclose(short, end, rel_tol=1e-12) else end
-
-
-def tidy(value: float) -> float:
-    return float(f"{value:.12g}") + 0.0

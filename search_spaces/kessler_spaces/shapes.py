@@ -11,15 +11,16 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 from kessler_agent.fuzzy.definition import MAX_NAMES
-from kessler_agent.fuzzy.model import Consequent, Corners, Input, Linear, Output, System, conditions, trapezoid
+from kessler_agent.fuzzy.model import Consequent, Corners, Input, Output, System, conditions, trapezoid
 from kessler_agent.senses.declaration import Kind
+from kessler_spaces.blanks import plan_linear
 from kessler_spaces.curves import plan_curves
 from kessler_spaces.first_release import plan_partition
-from kessler_spaces.grid import TOLERANCE, gap_for, step_between
-from kessler_spaces.outlines import Shapes, Values, corners, plan_outline, rungs_of, step_of
-from kessler_spaces.parameters import Parameter, Plan
-from kessler_spaces.terms import OUTPUT, Variable, has_curves, has_shapes, shapes_of, slope_span, top, tops
-from kessler_spaces.words import Knot, same_sign, true_stretches
+from kessler_spaces.grid import TOLERANCE, gap_for, least_gap, step_between
+from kessler_spaces.outlines import Shapes, corner_parameters, corners, plan_outline, step_of
+from kessler_spaces.parameters import Parameter, Plan, Values
+from kessler_spaces.terms import OUTPUT, Variable, has_curves, has_shapes, shapes_of, top, tops
+from kessler_spaces.words import Knot, meaning_bounds
 
 Consequents = Callable[[Values], dict[str, Consequent]]
 Either = TypeVar("Either", Input, Output)
@@ -42,7 +43,8 @@ def plan_variable(
     elif has_shapes(variable):
         terms = plan_shapes(plan, prefix, variable, kind, group, pinned | ends)
     else:
-        terms = plan_functions(plan, system, kind, pinned)
+        assert isinstance(variable, Output)
+        terms = plan_functions(plan, replace(system, output=variable), kind, pinned)
     return lambda values: replace(variable, terms=terms(values))
 
 
@@ -66,25 +68,30 @@ def plan_knots(
     group: str,
     pinned: Collection[float] = (),
 ) -> range:
-    """The slots of some knots, lowest first, which move to round places, keep their order and keep words true."""
+    """The parameters of some knots, lowest first, which move to round places, keep their order and keep words true."""
     span, terms = variable.high - variable.low, len(variable.terms)
-    true_words = plan.settings.keeps_meaning and terms <= MAX_NAMES
+    keeps_meaning = plan.settings.keeps_meaning and terms <= MAX_NAMES
     step = step_between(span, [knot.place for knot in knots], terms)
-    step = max(step, 1.0) if true_words and kind == "count" else step
+    step = max(step, 1.0) if keeps_meaning and kind == "count" else step
     usual = gap_for(span, terms, (above[0] - below[1] for below, above in pairwise(tops(variable).values())))
     gaps = [0.0]
     for below, above in pairwise(knots):
         one_top = (below.name.removesuffix(".left") + ".right") == above.name
         wanted = 0.0 if one_top else usual if below.is_peak and above.is_peak else step
+        for left, right in pairwise(knot.place for knot in knots if knot.is_peak):
+            if wanted and left <= below.place < right:  # Feet between two peaks share out the gap that those need.
+                wanted = max(wanted, least_gap(span, terms) * (above.place - below.place) / (right - left))
         gaps.append(min(wanted, step * math.floor((above.place - below.place) / step + TOLERANCE)))
-    rungs = rungs_of(f"{prefix}.", [(x.name, x.place, gap) for x, gap in zip(knots, gaps, strict=True)], variable, step)
-    if not true_words:
-        return plan.ladder(rungs, group)
-    stretches = true_stretches(knots, variable, kind, step)
-    rungs = [
-        replace(x, true=(x.start, x.start) if x.start in pinned else y) for x, y in zip(rungs, stretches, strict=True)
+    ordered = corner_parameters(
+        f"{prefix}.", [(x.name, x.place, gap) for x, gap in zip(knots, gaps, strict=True)], variable, step
+    )
+    if not keeps_meaning:
+        return plan.add_ordered(ordered, group)
+    bounds = meaning_bounds(knots, variable, kind, step)
+    ordered = [
+        replace(x, meaning=(x.start, x.start) if x.start in pinned else y) for x, y in zip(ordered, bounds, strict=True)
     ]
-    return plan.ladder(rungs, group)
+    return plan.add_ordered(ordered, group)
 
 
 def plan_shapes(plan: Plan, prefix: str, variable: Variable, kind: Kind, group: str, pinned: set[float]) -> Shapes:
@@ -96,11 +103,11 @@ def plan_shapes(plan: Plan, prefix: str, variable: Variable, kind: Kind, group: 
     original, knots = shapes_of(variable), knots_of(variable)
     starts = [knot.place for knot in knots]
     images = {-x for shape in original.values() for x in shape if x not in starts}  # Of corners that cannot move.
-    slots = plan_knots(plan, prefix, variable, knots, kind, group, pinned | images) if knots else range(0)
+    indices = plan_knots(plan, prefix, variable, knots, kind, group, pinned | images) if knots else range(0)
     sides = {name: sides_of(shape, variable) for name, shape in original.items()}
 
     def build(values: Values) -> dict[str, Corners]:
-        moved = {x: y for x, y in zip(starts, values[slots.start : slots.stop], strict=True) if x != y}
+        moved = {x: y for x, y in zip(starts, values[indices.start : indices.stop], strict=True) if x != y}
         shapes = dict(original)
         for name, (rising, falling) in sides.items() if moved else ():
             if not moved.keys().isdisjoint(rising + falling):
@@ -150,35 +157,18 @@ def plan_functions(plan: Plan, system: System, kind: Kind, pinned: set[float]) -
     low, high = min([output.low, *levels]), max([output.high, *levels])
     step = step_of(plan, span, levels, len(output.terms))
     gap = gap_for(span, len(output.terms), (above - below for below, above in pairwise(levels)))
-    rungs = [Parameter(f"{prefix}.{name}", start, low, high, step, gap) for name, start in starts.items()]
-    if plan.settings.free_triangles or not rungs:
-        found: Sequence[int] = [plan.add(rung, "consequents") for rung in rungs]
+    ordered = [Parameter(f"{prefix}.{name}", start, low, high, step, gap) for name, start in starts.items()]
+    if plan.settings.free_triangles or not ordered:
+        found: Sequence[int] = [plan.add(each, "consequents") for each in ordered]
     elif plan.settings.first_release:
-        found = plan.ladder(rungs, "consequents")
+        found = plan.add_ordered(ordered, "consequents")
     else:
         knots = [Knot(name, start, True) for name, start in starts.items()]
         found = plan_knots(plan, prefix, replace(output, low=low, high=high), knots, kind, "consequents", pinned)
-    slots = dict(zip(starts, found, strict=True))
+    indices = dict(zip(starts, found, strict=True))
 
-    def around(name: str, start: float, reach: float) -> int:
-        step = step_of(plan, reach, [start])
-        true = same_sign(start, step) if plan.settings.keeps_meaning else None
-        parameter = Parameter(f"{prefix}.{name}", start, start - reach, start + reach, step, true=true)
-        return plan.add(parameter, "consequents")
-
-    slopes = {}
-    for name, term in output.terms.items():
-        if isinstance(term, Linear):
-            slots[name] = around(f"{name}.constant", term.constant, span)
-            slopes[name] = {x: around(f"{name}.{x}", slope, slope_span(system, x)) for x, slope in term.slopes.items()}
-
-    def build(values: Values) -> dict[str, Consequent]:
-        terms: dict[str, Consequent] = {name: values[slots[name]] for name in output.terms}
-        for name, each in slopes.items():
-            terms[name] = Linear(values[slots[name]], {x: values[slot] for x, slot in each.items()})
-        return terms
-
-    return build
+    linear = {name: plan_linear(plan, system, name, blank=False) for name in output.terms if name not in starts}
+    return lambda values: {x: linear[x](values) if x in linear else values[indices[x]] for x in output.terms}
 
 
 def as_triangles(levels: dict[str, float], low: float, high: float) -> dict[str, Consequent]:

@@ -10,22 +10,25 @@ from numpy.typing import NDArray
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located
 from kessler_agent.fuzzy.model import Curve, Input, Linear, Rule, System, conditions
+from kessler_spaces.blanks import blank_terms, plan_level, without
 from kessler_spaces.coverage import Coverage
 from kessler_spaces.files import SpaceSettings
+from kessler_spaces.gaps import GapCheck
 from kessler_spaces.grid import gap_for
 from kessler_spaces.links import Links, Ordering
-from kessler_spaces.outlines import Values, step_of
-from kessler_spaces.parameters import Cube, Parameter, Plan, Point, choice
+from kessler_spaces.outlines import step_of
+from kessler_spaces.parameters import Bounds, Cube, Parameter, Plan, Point, Values, choice
 from kessler_spaces.rules import RulePlan
 from kessler_spaces.sampled import SampledPlans
 from kessler_spaces.shapes import Either, as_triangles, plan_variable
 from kessler_spaces.tables import share_out
 from kessler_spaces.terms import OUTPUT, has_shapes, shapes_of, top, tops, variables
-from kessler_spaces.trends import Trends, broken_trends, carries_trend, resolve_trends
+from kessler_spaces.trends import Trends, broken_trends, carries_trend, resolve_trends, rules_below, trend_orders
 from kessler_spaces.words import kind_of
 
 SPARE_RULES = 3  # How many rules each system may add, unless the space file sets max_rules.
 REACH = 3.0  # Times a zone or a constant. 100 px is a small part of a zone's range, but a large change to a small zone.
+PROBE = 4  # Steps by which each parameter is moved alone, to see whether that opens a gap.
 INFERENCES = ("tsk", "mamdani")
 
 
@@ -42,44 +45,87 @@ class Space:
 
         `held` names parameters, or dotted prefixes of them, that stay as they start unless the space file bounds them.
         """
-        self.agent, self.settings, links = agent, settings, links or Links()
+        self.agent, self.settings, self.links = agent, settings, links or Links()
         self.learns_rules = "rules" in settings.groups
         with located("trends"):
             self.trends = resolve_trends(settings.trends, agent)
-        plan = Plan(settings, () if settings.first_release else [*unread(agent, self.learns_rules), *held])
-        coverages = list(map(Coverage, agent.systems))
-        thin = {each.name for coverage in coverages if coverage.thin_at_ends for each in coverage.system.inputs}
-        sampled = SampledPlans(plan, agent, links.outputs, thin)
+        held = () if settings.first_release else [*unread(agent, self.learns_rules), *held]
+        self.lay_out(Plan(settings, held, {}), graded)
+        self.gap_check = GapCheck(agent, self.links)
+        if limits := self.safe_limits():
+            self.lay_out(Plan(settings, held, limits), graded)
+        [values] = self.raw_values(self.start[None])
+        first = self.build(values.tolist())
+        if not self.gap_check.passes(first):  # The space file's bounds have moved the start, and opened a gap.
+            self.gap_check = GapCheck(first, self.links)
+        starts = [each.start for each in self.parameters]
+        self.holds_start = values[self.cube.free].tolist() == starts and outlines(first) == outlines(agent)
+
+    def lay_out(self, plan: Plan, graded: Collection[str]) -> None:
+        agent, sampled = self.agent, SampledPlans(plan, self.agent, self.links.outputs)
         self.systems = [
-            SystemPlan(plan, sampled, coverage, self.trends, spare, graded)
-            for coverage, spare in zip(coverages, single_rules(agent, settings), strict=True)
+            SystemPlan(plan, sampled, system, self.trends, spare, graded)
+            for system, spare in zip(agent.systems, single_rules(agent, self.settings), strict=True)
         ]
-        self.room = room_for_rules(self.systems, settings)
+        self.room = room_for_rules(self.systems, self.settings)
         self.zones = plan_zones(plan, agent)
         self.constants = {name: plan_constant(plan, agent, name) for name in agent.constants}
         plan.check_names()
-        self.out_of_bounds = [x.name for x in plan.slots if plan.excludes_start(x)]
+        self.out_of_bounds = [x.name for x in plan.parameters if plan.excludes_start(x)]
         if not plan.free:
             raise InputError(
                 "Nothing is left to tune. Add to `tune`, freeze less, give the constants bounds, "
                 "or set keep_meaning = false."
             )
-        self.parameters = [plan.slots[slot] for slot in plan.free]
+        self.parameters = [plan.parameters[index] for index in plan.free]
         self.cube = Cube(plan)
-        self.ordering = Ordering(links.orders, plan.slots, self.constants)
+        orders = [*self.links.orders, *(order for each in self.systems for order in each.orders)]
+        self.ordering = Ordering(orders, plan.parameters)
         self.start = self.cube.start  # The starting agent, or the nearest to it that is readable and within bounds.
         self.scales = self.cube.scales  # How far to move each parameter at first, from 0 to 1.
-        [first] = self.decode(self.start[None])
-        starts = [each.start for each in self.parameters]
-        self.holds_start = self.values(self.start[None])[0].tolist() == starts and outlines(first) == outlines(agent)
+
+    def safe_limits(self) -> dict[str, Bounds]:
+        """A corner beside a stretch in which no rule fires may move only into that stretch."""
+        limits = {}
+        for position, each in enumerate(self.parameters if self.gap_check.systems else ()):
+            if each.choices:
+                continue
+            safe = []
+            for move in (-PROBE * each.step, PROBE * each.step):
+                values = self.cube.starts.copy()[None]
+                values[0, self.cube.free[position]] = min(max(each.start + move, each.low), each.high)
+                safe.append(self.gap_check.passes(self.build(self.ordering.apply(values)[0].tolist())))
+            if not all(safe):
+                limits[each.name] = -math.inf if safe[0] else each.start, math.inf if safe[1] else each.start
+        return limits
 
     def values(self, points: Point) -> NDArray[np.float64]:
         """For each row of points, each parameter's value in its own units."""
-        return self.ordering.apply(self.cube.values(points))[:, self.cube.free]
+        return self.raw_values(self.without_gaps(points))[:, self.cube.free]
 
     def decode(self, points: Point) -> list[Agent]:
         """An agent for each row of points."""
-        return [self.build(values) for values in self.ordering.apply(self.cube.values(points)).tolist()]
+        return [self.build(values) for values in self.raw_values(self.without_gaps(points)).tolist()]
+
+    def raw_values(self, points: Point) -> NDArray[np.float64]:
+        return self.ordering.apply(self.cube.values(points))
+
+    def without_gaps(self, points: Point) -> Point:
+        """Moves that are each safe alone may open a gap together. Those that do are left out."""
+
+        def add_moves(safe: Point, point: Point, runs: list[slice]) -> Point:
+            tried = safe.copy()
+            for run in runs:
+                tried[run] = point[run]
+            if self.gap_check.passes(self.build(self.raw_values(tried[None])[0].tolist())):
+                return tried
+            if not (half := len(runs) // 2):
+                return safe
+            return add_moves(add_moves(safe, point, runs[:half]), point, runs[half:])
+
+        if not self.gap_check.systems:
+            return points
+        return np.array([add_moves(self.start, point, self.cube.runs) for point in points])
 
     def protects(self, system: str, rule: Rule) -> bool:
         """Whether pruning must leave a rule alone, because it carries a trend or the space file freezes it."""
@@ -95,10 +141,12 @@ class Space:
         if sum(len(system.rules) for system in agent.systems) > (self.settings.max_rules or math.inf):
             return False
         zones = [agent.zones[name] for name in self.zones]
-        values = self.cube.fixed.copy()
+        values = self.cube.starts.copy()
         values[list(self.constants.values())] = [agent.constants[name] for name in self.constants]
         in_order = zones == sorted(zones) and self.ordering.holds(values.tolist())
-        return in_order and not any(
+        if not in_order or not self.gap_check.passes(agent):
+            return False
+        return not any(
             plan.rules.gaps(system.rules) or broken_trends(system, self.trends)
             for plan, system in zip(self.systems, agent.systems, strict=True)
         )
@@ -109,37 +157,54 @@ class Space:
         return replace(
             self.agent,
             systems=tuple(each.build(values, rules) for each, rules in zip(self.systems, added, strict=True)),
-            zones={name: values[slot] for name, slot in self.zones.items()},
-            constants={name: values[slot] for name, slot in self.constants.items()},
+            zones={name: values[index] for name, index in self.zones.items()},
+            constants={name: values[index] for name, index in self.constants.items()},
         )
 
 
 class SystemPlan:
     def __init__(
-        self, plan: Plan, sampled: SampledPlans, coverage: Coverage, trends: Trends, spare: int, graded: Collection[str]
+        self, plan: Plan, sampled: SampledPlans, system: System, trends: Trends, spare: int, graded: Collection[str]
     ) -> None:
-        self.system = system = coverage.system
+        self.system, coverage = system, Coverage(system)
         name, output = system.name, system.output
 
         def planned(variable: Either, keep_ends: bool = False) -> Callable[[Values], Either]:
+            if not variable.terms or (isinstance(variable, Input) and variable.words):
+                return lambda values: variable
             if variable.universe and has_shapes(variable):
                 return sampled.builder(system, variable)
-            kind = kind_of(sampled.agent, variable)
+            kind = kind_of(sampled.agent, variable if isinstance(variable, Input) else output)
             if kind == "flag" and isinstance(variable, Input) and variable.name in graded:
                 kind = "measure"
             return plan_variable(plan, system, variable, kind, keep_ends)
 
-        self.inputs = [planned(each, coverage.thin_at_ends) for each in system.inputs]
-        self.output = planned(output)
+        self.inputs = [planned(each, coverage.silent_at_ends) for each in system.inputs]
+        # Rules that are learnt under a trend choose among consequents by their order, so that must stay.
+        needs_order = "rules" in plan.settings.groups and bool(rules_below(system, trends))
+        blank = [] if needs_order else blank_terms(output)
+        self.output = planned(without(output, blank) if blank else output)
+        self.blanks = {each: sampled.blank_builder(system, each) for each in blank}
+        self.orders = trend_orders(system, trends, blank) if blank else []
+        self.baseline = (
+            None if output.baseline is None else plan_level(plan, output, f"{name}.baseline", output.baseline)
+        )
         self.rules = RulePlan(plan, system, trends, spare, coverage)
         self.inference = None
-        if len(output.terms) > 1 and not any(isinstance(term, Linear | Curve) for term in output.terms.values()):
+        plain = output.baseline is None and not any(isinstance(x, Linear | Curve) for x in output.terms.values())
+        if len(output.terms) > 1 and plain and not blank:
             start = INFERENCES.index(system.inference)
             self.inference = plan.add(choice(f"{name}.inference", INFERENCES, start), "inference")
 
     def build(self, values: Values, added: list[Rule]) -> System:
         start, inputs = self.system, tuple(build(values) for build in self.inputs)
-        system = replace(start, inputs=inputs, output=self.output(values), rules=self.rules.build(values, added))
+        output = self.output(values)
+        if self.blanks:
+            terms = output.terms | {name: build(values) for name, build in self.blanks.items()}
+            output = replace(output, terms={name: terms[name] for name in start.output.terms})
+        if self.baseline is not None:
+            output = replace(output, baseline=values[self.baseline], default=values[self.baseline])
+        system = replace(start, inputs=inputs, output=output, rules=self.rules.build(values, added))
         same = self.inference is None or INFERENCES[int(values[self.inference])] == start.inference
         return system if same else with_other_inference(system)
 
@@ -152,6 +217,8 @@ def unread(agent: Agent, learning: bool) -> list[str]:
         names += [f"{system.name}.{each.name}" for each in system.inputs if each.name not in read]
         if not system.rules:
             names.append(f"{system.name}.{OUTPUT}")
+        concluded = {rule.consequent for rule in system.rules}
+        names += [f"{system.name}.{OUTPUT}.{each}" for each in blank_terms(system.output) if each not in concluded]
     return names
 
 
@@ -204,11 +271,11 @@ def plan_zones(plan: Plan, agent: Agent) -> dict[str, int]:
         return {}
     span = zone_span(agent)
     step, gap = step_of(plan, span, list(agent.zones.values())), gap_for(span, len(zones), [0.0])
-    rungs = [
+    ordered = [
         Parameter(f"zones.{name}", agent.zones[name], zone.low, zone.high, step, gap, reach=REACH * agent.zones[name])
         for name, zone in zones.items()
     ]
-    return dict(zip(zones, plan.ladder(rungs, "zones"), strict=True))
+    return dict(zip(zones, plan.add_ordered(ordered, "zones"), strict=True))
 
 
 def zone_span(agent: Agent) -> float:

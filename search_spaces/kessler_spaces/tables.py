@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kessler_agent.fuzzy.model import And, Antecedent, Input, Is, Not, Or, Rule
 from kessler_spaces.coverage import AT_ENDS, BETWEEN, Coverage
-from kessler_spaces.parameters import Parameter, Plan, choice
+from kessler_spaces.parameters import Parameter, Plan, Values, choice
 from kessler_spaces.terms import ranked
 
 WANTED = 0.5  # A table whose rank is at least this is used if there is room.
@@ -38,10 +38,10 @@ class Table:
         middle = len(self.consequents) // 2
         self.thens = [plan.add(choice(f"{prefix}.{name}.then", self.consequents, middle), "rules") for name in rows]
 
-    def offer(self, values: Sequence[float]) -> Offer:
+    def offer(self, values: Values) -> Offer:
         """A table with one odd row is written as a term and its NOT, and one whose rows all agree as a single rule."""
         rules = [
-            Rule(row, self.consequents[int(values[slot])]) for row, slot in zip(self.rows, self.thens, strict=True)
+            Rule(row, self.consequents[int(values[index])]) for row, index in zip(self.rows, self.thens, strict=True)
         ]
         usual = mode(rule.consequent for rule in rules)
         odd = [rule for rule in rules if rule.consequent != usual]

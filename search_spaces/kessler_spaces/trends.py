@@ -1,16 +1,16 @@
 """Declared trends, such as "nearer is never less urgent", as an order among a system's rules."""
 
-from collections.abc import Mapping
-from typing import Literal
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import resolve_name
 from kessler_agent.fuzzy.model import And, Antecedent, Is, Or, Rule, System, conditions
-from kessler_spaces.terms import ranked
+from kessler_spaces.files import Direction
+from kessler_spaces.links import Order
+from kessler_spaces.terms import OUTPUT, ranked, tops
 
-Direction = Literal["rising", "falling"]
 Trends = Mapping[str, Direction]
 """By "system.input": what the output does as that input grows."""
 
@@ -62,7 +62,19 @@ def rules_below(system: System, trends: Trends) -> dict[int, list[int]]:
 
 def broken_trends(system: System, trends: Trends) -> list[tuple[int, int]]:
     """Pairs of rule indices in which the first concludes higher than the second, against a trend."""
-    order = {name: rank for rank, name in enumerate(ranked(system.output))}
-    ranks = [order[rule.consequent] for rule in system.rules]
+    ranks = {name: rank for rank, name in enumerate(ranked(system.output))}
+    terms, thens = system.output.terms, [rule.consequent for rule in system.rules]
     pairs = ((lower, index) for index, lowers in rules_below(system, trends).items() for lower in lowers)
-    return [(lower, index) for lower, index in pairs if ranks[lower] > ranks[index]]
+    return [(a, b) for a, b in pairs if ranks[thens[a]] > ranks[thens[b]] and terms[thens[a]] != terms[thens[b]]]
+
+
+def trend_orders(system: System, trends: Trends, blank: Collection[str]) -> list[Order]:
+    """What keeps the trends where consequents are `blank`, and so have no order of their own."""
+    places = {name: sum(top) / 2.0 for name, top in tops(system.output).items()}
+    thens, prefix = [rule.consequent for rule in system.rules], f"{system.name}.{OUTPUT}"
+    pairs = {(thens[lower], thens[index]) for index, lowers in rules_below(system, trends).items() for lower in lowers}
+    return [
+        Order(places[upper] - places[lower], {f"{prefix}.{upper}": 1.0, f"{prefix}.{lower}": -1.0})
+        for lower, upper in sorted(pairs)
+        if lower != upper and (lower in blank or upper in blank) and lower in places and upper in places
+    ]

@@ -14,10 +14,10 @@ from kessler_agent.fuzzy.model import Input, Linear, trapezoid
 from kessler_agent.policies.declaration import Role
 from kessler_agent.senses.catalogue import SENSES
 from kessler_agent.senses.declaration import Kind
-from kessler_spaces.grid import HAIR, TOLERANCE, is_multiple
+from kessler_spaces.grid import EPSILON, TOLERANCE, is_multiple
+from kessler_spaces.parameters import Bounds
 from kessler_spaces.terms import Variable, has_curves, has_shapes, peak, top, tops, variables
 
-Stretch = tuple[float, float]
 YES_OR_NO = (0.0, 1.0)
 
 
@@ -47,26 +47,26 @@ def kind_of(agent: Agent, variable: Variable) -> Kind:
     return "flag" if peaks == (variable.low, variable.high) == YES_OR_NO else "measure"
 
 
-def same_sign(start: float, step: float) -> Stretch:
+def same_sign(start: float, step: float) -> Bounds:
     """Zero stays zero, and anything else stays on its side of it."""
-    return (0.0, 0.0) if start == 0.0 else (HAIR * step, math.inf) if start > 0.0 else (-math.inf, -HAIR * step)
+    return (0.0, 0.0) if start == 0.0 else (EPSILON * step, math.inf) if start > 0.0 else (-math.inf, -EPSILON * step)
 
 
-def true_stretches(knots: Sequence[Knot], variable: Variable, kind: Kind, step: float) -> list[Stretch]:
+def meaning_bounds(knots: Sequence[Knot], variable: Variable, kind: Kind, step: float) -> list[Bounds]:
     """Where each knot may go. A peak, or either end of a flat top, moves less than half the way to the next peak."""
     peaks = sorted({knot.place for knot in knots if knot.is_peak})
     ends = [peak(variable.terms[name], variable) for name in tops(variable)]
     flat = [each for each in pairwise(peaks) if [x for x in ends if not set(x).isdisjoint(each)] == [each]]
-    stretches = []
+    bounds = []
     for _, place, is_peak in knots:
         low, high = same_sign(place, step)
         if is_peak:
             left, right = next((each for each in flat if place in each), (place, place))
-            low = max([low, *(place - (left - x) / 2.0 + HAIR * step for x in peaks if x < left)])
-            high = min([high, *(place + (x - right) / 2.0 - HAIR * step for x in peaks if x > right)])
+            low = max([low, *(place - (left - x) / 2.0 + EPSILON * step for x in peaks if x < left)])
+            high = min([high, *(place + (x - right) / 2.0 - EPSILON * step for x in peaks if x > right)])
         stays = kind == "flag" or (kind == "count" and not is_multiple(place, 1.0))
-        stretches.append((place, place) if stays else (min(low, place), max(high, place)))
-    return stretches
+        bounds.append((place, place) if stays else (min(low, place), max(high, place)))
+    return bounds
 
 
 def drifted(start: Variable, variable: Variable, kind: Kind) -> Iterator[str]:
@@ -76,7 +76,7 @@ def drifted(start: Variable, variable: Variable, kind: Kind) -> Iterator[str]:
     if len(shared) > MAX_NAMES:
         return
     span = start.high - start.low
-    # Of curves, and under the other core, only the peaks can be compared.
+    # Of curves, and under the other inference, only the peaks can be compared.
     alike = has_shapes(start) == has_shapes(variable) and not (has_curves(start) or has_curves(variable))
     was, now = ({name: numbers(each, name, start) for name in shared if alike} for each in (start, variable))
     peaks = {name: peak(start.terms[name], start) for name in shared}

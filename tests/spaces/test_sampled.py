@@ -1,30 +1,39 @@
 """The spaces of a user's scikit-fuzzy terms, and of genes."""
 
+import itertools
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
+from kessler_agent.files.agents import check_agent
+from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.universe import on_universe
 from kessler_spaces.audit import sampled_problems
+from kessler_spaces.files import SpaceSettings
 from kessler_spaces.space import Space
 from kessler_spaces.terms import variables
 from kessler_tuner import InputError
 from kessler_tuner.api.tuning import prepare
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.settings import read_study
+from kessler_tuner.tasks.kessler.controllers.gene_effects import gene_links
 from kessler_tuner.tasks.kessler.controllers.genes import Setup
 from kessler_tuner.tasks.kessler.own_controllers import own_space
 from kessler_tuner.tasks.kessler.players import load_player
 
 pytest.importorskip("skfuzzy")
 CASES = Path(__file__).parents[1] / "fixtures" / "controllers"
+COURSEWORK = CASES.parent / "coursework"
 
 
 def space_of(spec, **setup):
     player, study = load_player(spec, Setup(**setup)), read_study({"agent": "paper"}, {})
     settings, links, warnings = own_space(player, study, study.space()[0])
+    links = gene_links(player, True) if player.genes else links
     return player, Space(player.agent, settings, links), warnings
 
 
@@ -76,7 +85,7 @@ def test_genes_that_are_corners_stay_in_order_and_the_others_move_freely():
     assert player.genes[0].form == "easyga" and not warnings and space.holds_start
     genomes = [list(agent.constants.values()) for agent in anywhere(space, 50)]
     assert all(each[k : k + 3] == sorted(each[k : k + 3]) for each in genomes for k in (0, 3, 6))
-    assert any(each[2] > each[3] for each in genomes) and np.ptp(genomes, axis=0).all()
+    assert any(each[2] > each[3] for each in genomes) and np.ptp(genomes, axis=0)[[2, 3, 4, 5, 6, 9]].all()
     [agent] = anywhere(space, 1)
     assert replace(player, agent=agent).build().controller.gain == agent.constants["chromosome.9"]
 
@@ -137,3 +146,80 @@ def test_terms_that_are_drawn_at_random_are_refused(tmp_path):
     (tmp_path / "lucky.py").write_text(source, encoding="utf-8")
     with pytest.raises(InputError, match="draws its terms at random"):
         space_of(tmp_path / "lucky.py")
+
+
+@st.composite
+def sampled_variables(draw):
+    """Terms that overlap, touch or leave gaps, on a universe that may be too coarse for them."""
+    terms = {}
+    for peak in draw(st.sets(st.integers(-5, 5), min_size=2, max_size=4)):
+        left, right = draw(st.sampled_from([7, 10, 20, 33, 80])), draw(st.sampled_from([7, 10, 20, 33, 80]))
+        terms[f"t{peak + 5}"] = [10 * peak - left, 10 * peak, 10 * peak + right]
+    return {"range": [-50, 50], "universe": draw(st.sampled_from([8, 21, 101])), "terms": terms}
+
+
+@st.composite
+def agents(draw):
+    x, y, output = draw(sampled_variables()), draw(sampled_variables()), draw(sampled_variables())
+    forms = st.sampled_from(["x IS {} AND y IS {}"] * 4 + ["x IS NOT {} AND y IS {}", "x IS {} OR y IS {}"])
+    pairs = draw(st.lists(st.sampled_from(list(itertools.product(x["terms"], y["terms"]))), min_size=2, unique=True))
+    rules = [
+        f"IF {draw(forms).format(*each)} THEN z IS {draw(st.sampled_from(list(output['terms'])))}" for each in pairs
+    ]
+    output["default"] = float("nan")
+    system = {"inference": "mamdani", "rules": rules, "inputs": {"x": x, "y": y}, "output": output}
+    return check_agent({"systems": {"z": system}})
+
+
+def has_output(agent, cases):
+    return np.isfinite(RuleBase(agent.systems).evaluate(cases)["z"].output)
+
+
+@settings(max_examples=10, deadline=None, derandomize=True, database=None)
+@given(start=agents(), keep_meaning=st.booleans())
+def test_no_point_of_any_sampled_agents_space_opens_a_gap(start, keep_meaning):
+    try:
+        space = Space(start, SpaceSettings(keep_meaning=keep_meaning))
+    except InputError:
+        assume(False)
+    x, y = np.random.default_rng(0).integers(-100, 101, (2, 150)) / 2.0
+    cases = {"x": x.tolist(), "y": y.tolist()}
+    covered = has_output(start, cases)
+    for agent in anywhere(space, 3):
+        assert has_output(agent, cases)[covered].all()
+
+
+def test_outer_feet_move_only_outwards_and_the_rest_move_freely():
+    _, space, _ = space_of(COURSEWORK / "shrinking_cover.py")
+    shapes = np.array([agent.system().inputs[0].terms["left"] for agent in anywhere(space, 40)])
+    assert shapes[:, 2].min() == 200 < shapes[:, 2].max()
+    assert shapes[:, 1].min() < 90 < shapes[:, 1].max()
+
+
+GENES = """
+import numpy as np
+import skfuzzy as fuzz
+from skfuzzy import control as ctrl
+
+class Pilot:
+    def __init__(self, genes=(0.6, 0.4, 0.9)):
+        a, b, c = {corners}
+        self.x, y = ctrl.Antecedent(np.linspace(0, 1, 101), "x"), ctrl.Consequent(np.linspace(0, 1, 11), "y")
+        self.x["low"] = fuzz.trimf(self.x.universe, [0, 0, a])
+        self.x["high"] = fuzz.trimf(self.x.universe, [b, (b + c) / 2, c])
+        y.automf(names=["low", "high"])
+        self.system = ctrl.ControlSystem([ctrl.Rule(self.x[each], y[each]) for each in y.terms])
+    def actions(self, ship, game):
+        return 0, 0, False
+"""
+
+
+@pytest.mark.parametrize("corners", ["genes", "genes[0] ** 3 + 0.3, genes[1] * (genes[2] + 0.1), genes[2]"])
+def test_no_genes_open_a_gap_whether_or_not_corners_are_linear_in_them(corners, tmp_path):
+    (tmp_path / "genes.py").write_text(GENES.format(corners=corners), encoding="utf-8")
+    player, space, _ = space_of(tmp_path / "genes.py", genes={"genes": {"bounds": [0, 1]}})
+    trials = anywhere(space, 30)
+    for agent in trials:
+        terms = replace(player, agent=agent).build().controller.x.terms.values()
+        assert np.max([term.mf for term in terms], axis=0)[:90].all()
+    assert len({tuple(agent.constants.values()) for agent in trials}) > 15

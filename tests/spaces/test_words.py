@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from kessler_agent.errors import InputError
@@ -81,11 +81,12 @@ def variables(draw):
     return {"range": [low * unit, 40 * unit], "terms": {k: [x * unit for x in shape] for k, shape in terms.items()}}
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@settings(max_examples=40, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
 @given(x=variables(), output=variables(), mamdani=st.booleans(), seed=st.integers(0, 99))
 def test_any_agent_keeps_its_words(x, output, mamdani, seed):
     if not mamdani:
         output["terms"] = {name: shape[1] for name, shape in output["terms"].items()}
+        assume(list(output["terms"].values()) != [0])  # All zeros are blank, and have no meaning.
     rules = [f'IF x IS "{a}" THEN y IS "{b}"' for a, b in product(x["terms"], output["terms"])]
     system = {"inference": "mamdani" if mamdani else "tsk", "rules": rules, "inputs": {"x": x}, "output": output}
     start = check_agent({"systems": {"y": system}})

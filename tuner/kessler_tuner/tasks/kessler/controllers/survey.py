@@ -2,9 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from kessler_agent.agent import Agent
@@ -24,7 +22,6 @@ if TYPE_CHECKING:
 
 SURVEY_SECONDS = 2.0  # Of game time.
 ONE_FRAME = 0.01
-NUDGE = 1e-4  # Of a gene's range: enough to see which corners follow it.
 
 log = logging.getLogger(__name__)
 
@@ -147,34 +144,10 @@ def with_constants(player: UserController, changes: dict[str, float]) -> UserCon
     return replace(player, agent=replace(player.agent, constants=player.agent.constants | changes))
 
 
-def corners_of(player: UserController) -> list[list[float]]:
-    """The numbers of each term that it makes, as far as the first that raises."""
-    tracer = Tracer()
-    with suppress(Exception), seeded(0):
-        Guarded(player, RuleBase, True).start(tracer)
-    if not tracer.corners:  # It may make them only as it plays.
-        with suppress(Exception):
-            return Survey(player, ONE_FRAME).tracer.corners
-    return tracer.corners
+def gene_orders(player: UserController) -> Sequence[Order]:
+    from kessler_tuner.tasks.kessler.controllers.gene_effects import gene_links
 
-
-def gene_orders(player: UserController) -> tuple[Order, ...]:
-    """What keeps the corners of every term in order, found by seeing how far each corner follows each gene."""
-    start = corners_of(player) if player.agent and player.taken is not None else []
-    slopes: dict[tuple[int, int], dict[str, float]] = {}
-    for name, (low, high, *step) in player.bounds.items() if start and player.agent else ():
-        for nudge in (sign * (step[0] if step else NUDGE * (high - low)) for sign in (1.0, -1.0)):
-            assert player.agent is not None
-            nudged = (
-                corners_of(with_constants(player, {name: player.agent.constants[name] + nudge})) if nudge else start
-            )
-            for term, (before, after) in enumerate(zip(start, nudged, strict=False)):
-                for side, (old, new) in enumerate(zip(pairwise(before), pairwise(after), strict=False)):
-                    if slope := round(((new[1] - new[0]) - (old[1] - old[0])) / (nudge or 1.0), 6):
-                        slopes.setdefault((term, side), {})[name] = slope
-            if len(nudged) == len(start):
-                break
-    return tuple(Order(start[term][side + 1] - start[term][side], each) for (term, side), each in slopes.items())
+    return gene_links(player, keep_meaning=True).orders
 
 
 def idle_genes(player: UserController) -> list[str]:

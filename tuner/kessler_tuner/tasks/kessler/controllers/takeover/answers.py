@@ -80,6 +80,7 @@ class Takeover:
     def __init__(self, tuned: Mapping[Key, Sequence[System]], rules: Rules, answering: bool = True) -> None:
         self.tuned, self.rules, self.answering = tuned, rules, answering
         self.born: list[Any] | None = []  # The systems made so far, while the controller is being built.
+        self.preparing = True  # Whether those are made ready as soon as it is built, rather than when first used.
         self.systems: WeakKeyDictionary[Any, Taken] = WeakKeyDictionary()
         self.outfits: dict[Variable, Outfit] = {}  # What each variable is not wearing at the moment.
         self.given: dict[Variable, Any] = {}  # scikit-fuzzy keeps an input with its variable, not its simulation.
@@ -101,7 +102,7 @@ class Takeover:
 
     def built(self) -> None:
         """Take every system that the constructor made, so that none is first computed with another's old terms."""
-        for system in self.born or ():
+        for system in self.born if self.born and self.preparing else ():
             self.take(system)
         self.born = None
 

@@ -31,11 +31,27 @@ class CallSite(NamedTuple):
     calls: list[tuple[FrameType, int]]  # The frames that led to it, innermost first, each with its line at the time.
 
 
+class TermCall(NamedTuple):
+    """A user's call of a membership function."""
+
+    function: str
+    numbers: list[float]
+    degrees: Samples | None  # None if it raised.
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.function in ORDERED
+
+    @property
+    def is_cornered(self) -> bool:
+        return self.function in CORNERED
+
+
 class Tracer:
     def __init__(self, watching: bool = True) -> None:
         self.watching = watching
         self.terms: dict[int, tuple[Samples, Term]] = {}  # By the id of the degrees, which are kept alive here.
-        self.corners: list[list[float]] = []  # Of every call of one of ORDERED, even if it raised.
+        self.calls: list[TermCall] = []
         self.sites: list[tuple[Variable, CallSite]] = []
 
     def __call__(self, function: Callable[[], Result]) -> Result:
@@ -50,8 +66,8 @@ class Tracer:
                 numbers = [float(each) for each in (given[0] if code.co_name in CORNERED else given)]
             except (TypeError, ValueError):
                 return
-            if code.co_name in ORDERED and not is_library(frame.f_back):
-                self.corners.append(numbers)
+            if not is_library(frame.f_back):
+                self.calls.append(TermCall(code.co_name, numbers, result))
             if result is not None:
                 self.terms[id(result)] = result, term_of_call(code.co_name, numbers)
         elif code.co_name in DEFINING and (caller := frame.f_back) and not is_library(caller):
@@ -62,6 +78,14 @@ class Tracer:
                 calls = list(traceback.walk_stack(caller))
                 site = CallSite(caller.f_code.co_filename, (line, column), code.co_name, label, calls)
                 self.sites.append((variable, site))
+
+    def calls_by_variable(self) -> dict[Variable, list[int]]:
+        """The indices of the calls that made each variable's terms."""
+        indices = {id(call.degrees): index for index, call in enumerate(self.calls)}
+        return {
+            variable: [indices[id(term.mf)] for term in variable.terms.values() if id(term.mf) in indices]
+            for variable, _ in self.sites
+        }
 
     def shape(self, universe: Universe, degrees: Samples, exactly: bool) -> Term:
         return term_behind(universe, degrees, self.terms.get(id(degrees), (None, None))[1], exactly)
