@@ -95,14 +95,15 @@ class Doubter(FuzzyController):
         rules, asks = decision.systems[stage], count(1)
         rows = [(x, row) for each in self.wiring.layouts[stage].values() for x, row in each.inputs.items()]
 
-        def without_the_reason(steps, first, last, sheet, cases):
+        def without_the_reason(steps, first, last, buffer, cases):
             """From the system's last answer of the frame, which is the one explained, and in any that now follow."""
             for name, row in rows if first == rules.first_step and next(asks) >= self.asks[first] else ():
                 if name in clause.instead and clause.runner_up is None:
-                    sheet[row][0] = clause.instead[name]
+                    buffer[row][0] = clause.instead[name]
                 elif name in clause.instead:
-                    sheet[row][target], sheet[row][clause.runner_up] = sheet[row][clause.runner_up], sheet[row][target]
-            infer(steps, first, last, sheet, cases)
+                    values = buffer[row]
+                    values[target], values[clause.runner_up] = values[clause.runner_up], values[target]
+            infer(steps, first, last, buffer, cases)
 
         decision.infer = without_the_reason
         decide(decision)

@@ -46,7 +46,7 @@ class FuzzyController(KesslerController):  # type: ignore[misc]
         if not game["asteroids"]:
             return 0.0, 0.0, False, False
         if not 0 <= self.frame < game["frame"]:
-            # There can never be more asteroids and fragments than hits, so every one has a column of the sheet.
+            # There can never be more asteroids and fragments than hits, so every one has a column of the buffer.
             self.decision = plain_decision(self.wiring, int(sum(hits_in(row[4]) for row in game["asteroids"])))
         self.frame, decision = game["frame"], self.decision
         read_world(game, decision.world)

@@ -1,4 +1,4 @@
-"""Why the agent did what it did, read from the very sheet on which it decided."""
+"""Why the agent did what it did, read from the very buffer on which it decided."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from kessler_agent.decision.state import Decision
 from kessler_agent.decision.wiring import Wiring
 from kessler_agent.fuzzy.model import System
 from kessler_agent.fuzzy.program import Layout
-from kessler_agent.fuzzy.steps import Sheet
+from kessler_agent.fuzzy.steps import Buffer
 from kessler_agent.policies.declaration import Mode
 
 
@@ -23,13 +23,13 @@ class Verdict(NamedTuple):
 def verdicts(wiring: Wiring, decision: Decision, stage: int, column: int) -> list[Verdict]:
     """The working of a stage's systems, feeders first. A ranking has a column for each asteroid."""
     layouts = wiring.layouts[stage].items()
-    return [verdict_of(wiring.agent.system(name), layout, decision.sheet, column) for name, layout in layouts]
+    return [verdict_of(wiring.agent.system(name), layout, decision.buffer, column) for name, layout in layouts]
 
 
-def verdict_of(system: System, layout: Layout, sheet: Sheet, column: int) -> Verdict:
-    inputs = {sense: sheet[row][column] for sense, row in layout.inputs.items()}
-    strengths = [sheet[row][column] * rule.weight for row, rule in zip(layout.rules, system.rules, strict=True)]
-    return Verdict(system.name, inputs, strengths, shares_of(system, strengths), sheet[layout.output][column])
+def verdict_of(system: System, layout: Layout, buffer: Buffer, column: int) -> Verdict:
+    inputs = {sense: buffer[row][column] for sense, row in layout.inputs.items()}
+    strengths = [buffer[row][column] * rule.weight for row, rule in zip(layout.rules, system.rules, strict=True)]
+    return Verdict(system.name, inputs, strengths, shares_of(system, strengths), buffer[layout.output][column])
 
 
 def stages_asked(decision: Decision) -> list[int]:
@@ -88,7 +88,10 @@ def log_line(wiring: Wiring, decision: Decision) -> str:
         f"[{decision.world.time:7.3f} s] {mode.name and mode.name + ': '}targeting the asteroid at ({x:.2f}, {y:.2f})"
     )
     line += f", {mode.picks}" if mode.picks and ranking_stage(decision) is None else ""
-    line += ", firing" * action.fire + ", laying a mine" * action.mine
+    if action.fire:
+        line += ", firing"
+    if action.mine:
+        line += ", laying a mine"
     for verdict in frame_verdicts(wiring, decision):
         faint = 0.001 * max(verdict.strengths, default=0.0)
         fired = [f"rule {n}: {strength:.2f}" for n, strength in enumerate(verdict.strengths, 1) if strength > faint]

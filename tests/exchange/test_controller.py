@@ -57,9 +57,9 @@ def test_the_export_evaluates_every_term_and_operator_as_we_do():
     for seed in range(30):
         ours = general_system(seed)
         program = namespace["Program"]([namespace["system_from_table"]("y", system_to_table(ours))])
-        layout, sheet = program.layouts["y"], [[3.3] for _ in range(program.rows)]
-        namespace["run_steps"](program.steps, layout.first, layout.last, sheet, 1)
-        np.testing.assert_equal(sheet[layout.output][0], RuleBase([ours])(a=3.3, b=3.3)["y"])
+        layout, buffer = program.layouts["y"], [[3.3] for _ in range(program.rows)]
+        namespace["run_steps"](program.steps, layout.first, layout.last, buffer, 1)
+        np.testing.assert_equal(buffer[layout.output][0], RuleBase([ours])(a=3.3, b=3.3)["y"])
 
 
 def test_the_rules_stand_at_the_top_and_users_text_stays_text():

@@ -47,7 +47,7 @@ def call_of(name: str, own: Mapping[str, Sense], callers: tuple[str, ...] = ()) 
     if name in callers:
         raise InputError(f"The senses {' and '.join(callers)} each need the other. Remove one of those arguments.")
     sense, own = (own[name], own) if name in own and own[name] != SENSES.get(name) else (SENSES[name], {})
-    parts = [*STEADY, *PREPARED, *["asteroid"] * sense.of_asteroid]
+    parts = [*STEADY, *PREPARED, "asteroid"] if sense.of_asteroid else [*STEADY, *PREPARED]
     arguments: list[str | Call] = []
     for position, argument in enumerate(sense.arguments):
         if argument in own and argument != name:
@@ -56,12 +56,12 @@ def call_of(name: str, own: Mapping[str, Sense], callers: tuple[str, ...] = ()) 
             arguments.append(argument)
         elif argument in SENSES:
             arguments.append(call_of(argument, {}))
-        elif position < 2 + sense.of_asteroid:
+        elif position < (3 if sense.of_asteroid else 2):
             arguments.append(BY_POSITION[position])
         else:
             known = f"{', '.join(parts)}, or another sense"
             raise InputError(f'Nothing is called "{argument}". An argument is one of: {known}.', f'sense "{name}"')
-        if isinstance(need := arguments[-1], Call) and need.sense.of_asteroid > sense.of_asteroid:
+        if isinstance(need := arguments[-1], Call) and need.sense.of_asteroid and not sense.of_asteroid:
             problem = f'"{argument}" is a sense of an asteroid. To name it, declare this one with @asteroid_sense.'
             raise InputError(problem, f'sense "{name}"')
     return Call(sense, tuple(arguments))

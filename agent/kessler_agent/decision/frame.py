@@ -6,15 +6,21 @@ from kessler_agent.code import forget_turns
 from kessler_agent.decision.state import Decision
 from kessler_agent.game.geometry import clamp
 from kessler_agent.game.world import MAX_THRUST, MAX_TURN_RATE
+from kessler_agent.intrinsics import resize
 from kessler_agent.senses.forecast import note_mine, note_shot
 
 
 def begin_game(decision: Decision) -> None:
-    target, own = decision.target, decision.forecast.own
+    """Nothing that a policy can read may be left from the game before."""
+    target, gun, routes, own = decision.target, decision.gun, decision.routes, decision.forecast.own
     decision.work = decision.mode = own.shots = own.mines = 0
-    decision.has_fired = decision.gun.will_hit = decision.routes.ramming = decision.routes.fleeing = False
+    decision.has_fired = gun.loaded = gun.will_hit = routes.ramming = routes.fleeing = False
     target.number = -1
     target.chosen_at = target.x = target.y = target.vx = target.vy = target.size = target.born = target.turn = 0.0
+    gun.ready = gun.turning = gun.x = gun.y = gun.facing_x = gun.facing_y = gun.shot_speed = 0.0
+    routes.crash_in = routes.blast_in = routes.siege = 0.0
+    resize(decision.forecast, 0)
+    resize(decision.intercepts, 0)
 
 
 def decide(decision: Decision) -> None:

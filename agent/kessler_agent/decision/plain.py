@@ -16,17 +16,17 @@ from kessler_agent.game.state import State, blank
 from kessler_agent.game.world import Asteroid, Ship, World
 from kessler_agent.senses.declaration import Constants
 
-SPARE_PLACES = 3_000  # Enough for the bullets of eight ships on a very large map.
+SPARE_CAPACITY = 3_000  # Enough for the bullets of eight ships on a very large map.
 
 
 def plain_decision(wiring: Wiring, width: int) -> Decision:
     """Ready for a game that never has more than `width` asteroids and fragments."""
-    decision, policy = blank(Decision, width + SPARE_PLACES), wiring.policy
+    decision, policy = blank(Decision, width + SPARE_CAPACITY), wiring.policy
     decision.world, decision.ship, decision.rival = blank(World, 0), blank(Ship, 0), blank(Ship, 0)
     decision.constants = filled(Constants(), wiring.constants)
     decision.memory = SimpleNamespace(**{x: list(y) if isinstance(y, tuple) else y for x, y in policy.memory.items()})
     decision.probes, decision.needs, decision.steps = wiring.probes, wiring.needs, wiring.program.steps
-    decision.sheet, decision.width = [[0.0] * width for _ in range(wiring.program.rows)], width
+    decision.buffer, decision.width = [[0.0] * width for _ in range(wiring.program.rows)], width
     decision.modes, decision.notes_own_shots, decision.infer = len(policy.modes), policy.notes_own_shots, run_steps
     decision.systems = [filled(blank(Rules, 0), {**each._asdict(), "decision": decision}) for each in wiring.stages]
 
@@ -59,7 +59,7 @@ def plain_reading(call: Call, asteroids_at: Callable[[int, int, int], list[Aster
         needs, columns = iter(decision.needs[first_need:]), list[Any]()
         for each in call.arguments:
             if isinstance(each, Call):
-                columns.append(decision.sheet[next(needs)][:cases])
+                columns.append(decision.buffer[next(needs)][:cases])
             elif each == "asteroid":
                 columns.append(asteroids_at(decision.clock, first, first + cases))
             else:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from kessler_agent.fuzzy.steps import Floats, Sheet, Step
+from kessler_agent.fuzzy.steps import Buffer, Floats, Step
 from kessler_agent.game.geometry import bearing, clamp, greater
 from kessler_agent.game.state import Link, service
 from kessler_agent.game.world import BULLET_SPEED, MAX_TURN_RATE, NEVER, SHIP_RADIUS, Action, Asteroids, Ship, World
@@ -72,6 +72,11 @@ class Shot:
 class Decision:
     """One ship's working. Its clock moves on with each frame, and whenever the forecast, gun or target changes."""
 
+    PUBLIC = (
+        *("world", "ship", "rival", "constants", "gun", "target", "forecast", "intercepts", "routes"),
+        *("choose", "choose_intercept", "enter", "try_shot", "take_shot", "foresee", "aim", "scout"),
+    )
+
     world: Link[World]
     ship: Link[Ship]
     rival: Link[Ship]  # With no lives, it stands for none.
@@ -79,15 +84,15 @@ class Decision:
     constants: Link[Constants]
     memory: Link[Any]
     play: Callable[["Decision"], None]
-    infer: Callable[[Sequence[Step], int, int, Sheet, int], None]
+    infer: Callable[[Sequence[Step], int, int, Buffer, int], None]
     systems: Sequence["Rules"]
     probes: Sequence[Probe]
     needs: Sequence[int]
     readings: Sequence[Reading]
     firings: Sequence[RuleCount]
     steps: Sequence[Step]
-    sheet: Sheet
-    width: int  # Of the sheet.
+    buffer: Buffer
+    width: int  # Of the buffer.
     modes: int
     notes_own_shots: bool
     counts_firing: bool
@@ -210,6 +215,8 @@ class Decision:
 class Rules:
     """One of a policy's systems, with those that feed it: the senses to measure, and then the steps to run."""
 
+    PUBLIC = ("given", "about", "says_yes", "best", "best_foreseen")
+
     decision: Link[Decision]
     prepare: Callable[[Decision], None]  # Works out whatever those senses name.
     given: bool  # Whether the agent has this system.
@@ -284,12 +291,12 @@ def rank(rules: Rules, fragments: bool, zone: float) -> int:
 def run_rules(rules: Rules, first: int, cases: int) -> Floats:
     """The outputs for `cases` asteroids from `first` on."""
     decision = rules.decision
-    sheet, lanes = decision.sheet, padded(cases)
+    buffer, lanes = decision.buffer, padded(cases)
     for n in range(rules.first_probe, rules.last_probe):
         probe = decision.probes[n]
-        if probe.gate >= 0 and not probe.low < sheet[probe.gate][0] < probe.high:
+        if probe.gate >= 0 and not probe.low < buffer[probe.gate][0] < probe.high:
             continue
-        reading, row = decision.readings[probe.sense], sheet[probe.row]
+        reading, row = decision.readings[probe.sense], buffer[probe.row]
         if reading.of_asteroid and cases > 1:
             reading.measure(row, decision, probe.first_need, first, cases)
             continue
@@ -300,18 +307,18 @@ def run_rules(rules: Rules, first: int, cases: int) -> Floats:
         value = reading.value
         for i in range(lanes):
             row[i] = value
-    decision.infer(decision.steps, rules.first_step, rules.last_step, sheet, lanes)
+    decision.infer(decision.steps, rules.first_step, rules.last_step, buffer, lanes)
     decision.work += rules.work * cases
     rules.asked_at = decision.clock
     if decision.counts_firing:
         count_firing(rules, cases)
-    return sheet[rules.output]
+    return buffer[rules.output]
 
 
 def count_firing(rules: Rules, cases: int) -> None:
     for n in range(rules.first_rule, rules.last_rule):
         firing = rules.decision.firings[n]
-        truths, fired = rules.decision.sheet[firing.row], 0
+        truths, fired = rules.decision.buffer[firing.row], 0
         for i in range(cases):
             fired += truths[i] > 0.0
         firing.fired += fired

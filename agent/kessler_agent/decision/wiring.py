@@ -39,7 +39,7 @@ class Stage(NamedTuple):
 class Wiring:
     """An agent as the tables of a `Decision`.
 
-    If `lazy`, a sense that cannot matter is not measured. The actions are the same, but the sheet explains less.
+    If `lazy`, a sense that cannot matter is not measured. The actions are the same, but the buffer explains less.
     """
 
     def __init__(self, agent: Agent, lazy: bool = False) -> None:

@@ -142,7 +142,8 @@ def cause_of(message: str, text: str) -> str:
         return " Remove the comma before that bracket."
     quoted = line[max(0, column - 40) : column + 40].strip(" \t")
     fixes = [fix for sign, fix in SLIPS.items() if re.search(sign, line)]
-    return "".join(f" {fix}" for fix in fixes[:1]) + f" The line has: {quoted}" * bool(quoted)
+    advice = f" {fixes[0]}" if fixes else ""
+    return f"{advice} The line has: {quoted}" if quoted else advice
 
 
 def write_text(path: Path, text: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kessler_agent.fuzzy.steps import SCALED, TO_DATA, Sheet, Step
+from kessler_agent.fuzzy.steps import SCALED, TO_DATA, Buffer, Step
 
 
 def membership(x: float, a: float, b: float, c: float, d: float) -> float:
@@ -14,13 +14,13 @@ def membership(x: float, a: float, b: float, c: float, d: float) -> float:
     return above_foot / (b - a if rising else d - c) if above_foot > 0.0 else 0.0
 
 
-def add_clipped(step: Step, sheet: Sheet, cases: int) -> None:
+def add_clipped(step: Step, buffer: Buffer, cases: int) -> None:
     """Add a trapezoid cut off at height h, in closed form.
 
     With sides that run p and q, its width at height y is (d - qy) - (a + py). The mass is the integral of that up to
     h, and the moment that of ((d - qy)² - (a + py)²) / 2. Sides that cross below height 1 make a lower triangle.
     """
-    mass, moment, left, right = sheet[step.target], sheet[step.target + 1], sheet[step.left], sheet[step.right]
+    mass, moment, left, right = buffer[step.target], buffer[step.target + 1], buffer[step.left], buffer[step.right]
     a, d, p, q, half = step.a, step.d, step.b - step.a, step.d - step.c, 0.5 * step.weight
     apex = (d - a) / (p + q) if p + q > d - a else 1.0
     mass_1, mass_2 = half * 2.0 * (d - a), half * (p + q)
@@ -32,7 +32,7 @@ def add_clipped(step: Step, sheet: Sheet, cases: int) -> None:
         moment[i] += h * (moment_1 - h * (moment_2 - h * moment_3))
 
 
-def add_exact(steps: Sequence[Step], index: int, sheet: Sheet, case: int) -> None:
+def add_exact(steps: Sequence[Step], index: int, buffer: Buffer, case: int) -> None:
     """Add the union of the conclusions in the data of steps[index], however they overlap.
 
     Between two bends every conclusion is a straight line, so the outline there is the upper envelope of lines.
@@ -43,24 +43,24 @@ def add_exact(steps: Sequence[Step], index: int, sheet: Sheet, case: int) -> Non
     while x < step.d:
         bend = step.d
         for k in range(first, last):
-            bend = min(bend, next_bend(steps[k], sheet[steps[k].left][case], x))
+            bend = min(bend, next_bend(steps[k], buffer[steps[k].left][case], x))
         start, middle = x, 0.5 * (x + bend)
         height, slope = 0.0, 0.0  # Of the line on top, at `start`.
         for k in range(first, last):
-            other_height, other_slope = line_of(steps[k], sheet[steps[k].left][case], middle, start)
+            other_height, other_slope = line_of(steps[k], buffer[steps[k].left][case], middle, start)
             if other_height > height or k == first:
                 height, slope = other_height, other_slope
         while x < bend:
             end, next_height, next_slope = bend, height, slope
             for k in range(first, last):
-                other_height, other_slope = line_of(steps[k], sheet[steps[k].left][case], middle, start)
+                other_height, other_slope = line_of(steps[k], buffer[steps[k].left][case], middle, start)
                 if other_slope > slope:
                     crossing = max(x, start + (height - other_height) / (other_slope - slope))
                     if crossing < end:
                         end, next_height, next_slope = crossing, other_height, other_slope
             y0, y1 = height + slope * (x - start), height + slope * (end - start)
-            sheet[step.target][case] += (end - x) * (y0 + y1) / 2.0
-            sheet[step.target + 1][case] += (end - x) * (y0 * (2.0 * x + end) + y1 * (x + 2.0 * end)) / 6.0
+            buffer[step.target][case] += (end - x) * (y0 + y1) / 2.0
+            buffer[step.target + 1][case] += (end - x) * (y0 * (2.0 * x + end) + y1 * (x + 2.0 * end)) / 6.0
             x, height, slope = end, next_height, next_slope
 
 

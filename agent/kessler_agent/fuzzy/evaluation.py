@@ -28,18 +28,18 @@ class RuleBase:
 
     def __call__(self, /, **inputs: float) -> dict[str, float]:
         """Each system's output for one case."""
-        sheet = self.run({name: [value] for name, value in inputs.items()})
-        return {name: sheet[layout.output][0] for name, layout in self.program.layouts.items()}
+        buffer = self.run({name: [value] for name, value in inputs.items()})
+        return {name: buffer[layout.output][0] for name, layout in self.program.layouts.items()}
 
     def evaluate(self, columns: Mapping[str, Sequence[float]]) -> dict[str, Inference]:
         """Each system's output and firing strengths, for a column of values for each input."""
-        sheet = self.run(columns)
+        buffer = self.run(columns)
         results = {}
         for system in self.systems:
             layout = self.program.layouts[system.name]
             rules = zip(system.rules, layout.rules, strict=True)
-            strengths = [[truth * rule.weight for truth in sheet[row]] for rule, row in rules]
-            results[system.name] = Inference(sheet[layout.output], strengths)
+            strengths = [[truth * rule.weight for truth in buffer[row]] for rule, row in rules]
+            results[system.name] = Inference(buffer[layout.output], strengths)
         return results
 
     def run(self, columns: Mapping[str, Sequence[float]]) -> list[list[float]]:
@@ -47,11 +47,11 @@ class RuleBase:
         if missing:
             raise InputError(f"Give a value for {', '.join(missing)}.")
         cases = max(map(len, columns.values()), default=1)
-        sheet = [[0.0] * cases for _ in range(self.program.rows)]
+        buffer = [[0.0] * cases for _ in range(self.program.rows)]
         for layout in self.program.layouts.values():
             for name, row in layout.inputs.items():
-                sheet[row] = [float(value) for value in columns[name]]
-                if len(sheet[row]) != cases or any(map(math.isnan, sheet[row])):
+                buffer[row] = [float(value) for value in columns[name]]
+                if len(buffer[row]) != cases or any(map(math.isnan, buffer[row])):
                     raise InputError(f'"{name}" has a missing or NaN value. Give a number for every case.')
-        run_steps(self.program.steps, 0, len(self.program.steps), sheet, cases)
-        return sheet
+        run_steps(self.program.steps, 0, len(self.program.steps), buffer, cases)
+        return buffer

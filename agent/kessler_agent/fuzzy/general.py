@@ -17,19 +17,19 @@ from kessler_agent.fuzzy.steps import (
     FUZZIFY_SAMPLED,
     TO_DATA,
     UNIT_MASS,
-    Sheet,
+    Buffer,
     Step,
 )
 
 
-def run_general_step(steps: Sequence[Step], index: int, sheet: Sheet, cases: int) -> None:
+def run_general_step(steps: Sequence[Step], index: int, buffer: Buffer, cases: int) -> None:
     step = steps[index]
-    operation, target, left = step.operation, sheet[step.target], sheet[step.left]
+    operation, target, left = step.operation, buffer[step.target], buffer[step.left]
     if operation == FUZZIFY_CURVE:
         for i in range(cases):
             target[i] = degree_at(steps, index + TO_DATA, left[i])
     elif operation == APPLY_NORM:
-        code, right = int(step.a), sheet[step.right]
+        code, right = int(step.a), buffer[step.right]
         for i in range(cases):
             target[i] = t_norm(code, left[i], right[i]) if code < S_MAXIMUM else s_norm(code, left[i], right[i])
     elif operation == APPLY_HEDGE:
@@ -40,13 +40,13 @@ def run_general_step(steps: Sequence[Step], index: int, sheet: Sheet, cases: int
             target[i] = 1.0 if target[i] > 0.0 else 0.0
     elif operation == ADD_EXACT:
         for i in range(cases):
-            add_exact(steps, index, sheet, i)
+            add_exact(steps, index, buffer, i)
     elif operation == FUZZIFY_SAMPLED:
         for i in range(cases):
             target[i] = sampled_degree(steps, index, left[i])
     elif operation == ADD_SAMPLED:
-        moment = sheet[step.target + 1]
+        moment = buffer[step.target + 1]
         for i in range(cases):
-            target[i], moment[i] = sampled_output(steps, index, sheet, i)
+            target[i], moment[i] = sampled_output(steps, index, buffer, i)
     elif operation == ADD_OUTLINE:
-        add_outline(steps, index, sheet, cases)
+        add_outline(steps, index, buffer, cases)

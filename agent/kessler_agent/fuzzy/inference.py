@@ -1,4 +1,4 @@
-"""TSK and Mamdani inference over a sheet of cases, in the subset of Python that Numba compiles."""
+"""TSK and Mamdani inference over a buffer of cases, in the subset of Python that Numba compiles."""
 
 from collections.abc import Sequence
 
@@ -18,18 +18,18 @@ from kessler_agent.fuzzy.steps import (
     PRODUCT,
     SCALE,
     SKIP,
-    Sheet,
+    Buffer,
     Step,
 )
 
 
-def run_steps(steps: Sequence[Step], first: int, last: int, sheet: Sheet, cases: int) -> None:
-    """Run steps[first:last] on the first `cases` columns of the sheet."""
+def run_steps(steps: Sequence[Step], first: int, last: int, buffer: Buffer, cases: int) -> None:
+    """Run steps[first:last] on the first `cases` columns of the buffer."""
     index = first
     while index < last:
         step = steps[index]
         operation, weight, a, b, c, d = step.operation, step.weight, step.a, step.b, step.c, step.d
-        target, left = sheet[step.target], sheet[step.left]
+        target, left = buffer[step.target], buffer[step.left]
         if operation == FUZZIFY:
             for i in range(cases):
                 # On an upright side, one of these is 0 × inf. Each comparison then passes the NaN over.
@@ -38,48 +38,48 @@ def run_steps(steps: Sequence[Step], first: int, last: int, sheet: Sheet, cases:
                 degree = falling if falling < degree else degree
                 target[i] = degree if degree > 0.0 else 0.0
         elif operation == ADD_POINTS:
-            right, moment = sheet[step.right], sheet[step.target + 1]
+            right, moment = buffer[step.right], buffer[step.target + 1]
             for i in range(cases):
                 one, other = left[i] * weight, right[i] * b
                 target[i] += one + other
                 moment[i] += one * a + other * c
         elif operation == MINIMUM:
-            right = sheet[step.right]
+            right = buffer[step.right]
             for i in range(cases):
                 target[i] = left[i] if left[i] < right[i] else right[i]
         elif operation == CLAMP:
             for i in range(cases):
                 target[i] = a if left[i] < a else d if left[i] > d else left[i]
         elif operation == PRODUCT:
-            right = sheet[step.right]
+            right = buffer[step.right]
             for i in range(cases):
                 target[i] = left[i] * right[i]
         elif operation == MAXIMUM:
-            right = sheet[step.right]
+            right = buffer[step.right]
             for i in range(cases):
                 target[i] = left[i] if left[i] > right[i] else right[i]
         elif operation == COMPLEMENT:
             for i in range(cases):
                 target[i] = 1.0 - left[i]
         elif operation == CLEAR:
-            moment = sheet[step.target + 1]
+            moment = buffer[step.target + 1]
             for i in range(cases):
                 target[i] = moment[i] = 0.0
         elif operation == CENTRE:
-            moment = sheet[step.left + 1]
+            moment = buffer[step.left + 1]
             for i in range(cases):
                 target[i] = moment[i] / left[i] if left[i] > 0.0 else a
         elif operation == ADD_CLIPPED:
-            add_clipped(step, sheet, cases)
+            add_clipped(step, buffer, cases)
         elif operation == SCALE:
             for i in range(cases):
                 target[i] = left[i] * weight
         elif operation == ADD_SLOPE:
-            right, moment = sheet[step.right], sheet[step.target + 1]
+            right, moment = buffer[step.right], buffer[step.target + 1]
             for i in range(cases):
                 moment[i] += left[i] * weight * a * right[i]
         elif operation == SKIP:
             index += step.right
         else:
-            run_general_step(steps, index, sheet, cases)
+            run_general_step(steps, index, buffer, cases)
         index += 1

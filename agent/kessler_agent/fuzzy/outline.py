@@ -14,7 +14,7 @@ from collections.abc import Sequence
 
 from kessler_agent.fuzzy.curves import degree_at
 from kessler_agent.fuzzy.operators import T_MINIMUM, hedge_degree, s_norm, t_norm
-from kessler_agent.fuzzy.steps import TO_DATA, Sheet, Step
+from kessler_agent.fuzzy.steps import TO_DATA, Buffer, Step
 
 EXACTLY, AT_POINTS, AT_MIDPOINTS, BY_TRAPEZOIDS = range(4)
 SAMPLINGS = {"exact": EXACTLY, "points": AT_POINTS, "midpoints": AT_MIDPOINTS, "trapezoids": BY_TRAPEZOIDS}
@@ -33,20 +33,20 @@ def concluded_degree(steps: Sequence[Step], at: int, x: float) -> float:
     return degree
 
 
-def outline_at(steps: Sequence[Step], index: int, sheet: Sheet, case: int, x: float) -> float:
+def outline_at(steps: Sequence[Step], index: int, buffer: Buffer, case: int, x: float) -> float:
     norms, at, height = steps[index + TO_NORMS], index + TO_CONCLUSIONS, 0.0
     for _ in range(norms.right):
-        level = sheet[steps[at].left][case]
+        level = buffer[steps[at].left][case]
         if level > 0.0:
             height = s_norm(norms.left, height, t_norm(norms.target, level, concluded_degree(steps, at, x)))
         at += steps[at].right
     return height
 
 
-def strongest_level(steps: Sequence[Step], index: int, sheet: Sheet, case: int) -> float:
+def strongest_level(steps: Sequence[Step], index: int, buffer: Buffer, case: int) -> float:
     at, level = index + TO_CONCLUSIONS, 0.0
     for _ in range(steps[index + TO_NORMS].right):
-        level = max(level, sheet[steps[at].left][case])
+        level = max(level, buffer[steps[at].left][case])
         at += steps[at].right
     return level
 
@@ -58,7 +58,7 @@ def sample_place(steps: Sequence[Step], index: int, sample: int) -> float:
     return low + (high - low) * sample / (step.right - 1)
 
 
-def next_cut(steps: Sequence[Step], index: int, sheet: Sheet, case: int, x: float) -> float:
+def next_cut(steps: Sequence[Step], index: int, buffer: Buffer, case: int, x: float) -> float:
     """The end of the stretch from x in which no conclusion bends: a landmark, or where a term meets its level."""
     low, high = index + TO_CONCLUSIONS + steps[index + TO_METHOD].right, index + 1 + steps[index + 1].right
     while low < high:
@@ -69,7 +69,7 @@ def next_cut(steps: Sequence[Step], index: int, sheet: Sheet, case: int, x: floa
             high = middle
     norms, at, end = steps[index + TO_NORMS], index + TO_CONCLUSIONS, steps[low].a
     for _ in range(norms.right):
-        level = sheet[steps[at].left][case]
+        level = buffer[steps[at].left][case]
         if level > 0.0:
             end = meeting(steps, at, level if norms.target == T_MINIMUM else 1.0 - level, x, end)
         at += steps[at].right
@@ -92,18 +92,18 @@ def meeting(steps: Sequence[Step], at: int, level: float, start: float, end: flo
 
 
 def area_of(
-    steps: Sequence[Step], index: int, sheet: Sheet, case: int, start: float, end: float
+    steps: Sequence[Step], index: int, buffer: Buffer, case: int, start: float, end: float
 ) -> tuple[float, float]:
     """The mass and moment of a stretch, by Boole's rule on panels that are halved until the outline is smooth."""
-    span, tolerance = end - start, AREA_TOLERANCE * strongest_level(steps, index, sheet, case)
+    span, tolerance = end - start, AREA_TOLERANCE * strongest_level(steps, index, buffer, case)
     mass, moment, done, width = 0.0, 0.0, 0.0, 1.0  # All as shares of the span.
-    y0 = outline_at(steps, index, sheet, case, start + span * INSET)
+    y0 = outline_at(steps, index, buffer, case, start + span * INSET)
     while done < 1.0:
         width = min(width, 1.0 - done)
-        y1 = outline_at(steps, index, sheet, case, start + span * (done + 0.25 * width))
-        y2 = outline_at(steps, index, sheet, case, start + span * (done + 0.5 * width))
-        y3 = outline_at(steps, index, sheet, case, start + span * (done + 0.75 * width))
-        y4 = outline_at(steps, index, sheet, case, start + span * min(done + width, 1.0 - INSET))
+        y1 = outline_at(steps, index, buffer, case, start + span * (done + 0.25 * width))
+        y2 = outline_at(steps, index, buffer, case, start + span * (done + 0.5 * width))
+        y3 = outline_at(steps, index, buffer, case, start + span * (done + 0.75 * width))
+        y4 = outline_at(steps, index, buffer, case, start + span * min(done + width, 1.0 - INSET))
         bending = abs(y0 - 4.0 * y1 + 6.0 * y2 - 4.0 * y3 + y4)
         if width * bending > 12.0 * tolerance and width > AREA_TOLERANCE:
             width *= 0.5
@@ -115,17 +115,17 @@ def area_of(
     return span * mass, span * (start * mass + span * moment)
 
 
-def peak_of(steps: Sequence[Step], index: int, sheet: Sheet, case: int, start: float, end: float) -> float:
+def peak_of(steps: Sequence[Step], index: int, buffer: Buffer, case: int, start: float, end: float) -> float:
     """Where the outline peaks inside a stretch, as a sum of curves may. Otherwise the middle of the stretch."""
     low, high, near = start, end, 1e-4 * (end - start)
     for k in range(2):
         edge = start + near if k == 0 else end - near
         inner = edge + near if k == 0 else edge - near
-        if outline_at(steps, index, sheet, case, inner) <= outline_at(steps, index, sheet, case, edge):
+        if outline_at(steps, index, buffer, case, inner) <= outline_at(steps, index, buffer, case, edge):
             return 0.5 * (start + end)
     for _ in range(50):
         left, right = (2.0 * low + high) / 3.0, (low + 2.0 * high) / 3.0
-        if outline_at(steps, index, sheet, case, left) < outline_at(steps, index, sheet, case, right):
+        if outline_at(steps, index, buffer, case, left) < outline_at(steps, index, buffer, case, right):
             low = left
         else:
             high = right

@@ -62,7 +62,7 @@ WORK_OF_SAMPLE = 4  # For each conclusion.
 
 
 class Layout(NamedTuple):
-    """Where one system stands in a program's steps, and in its sheet's rows."""
+    """Where one system stands in a program's steps, and in its buffer's rows."""
 
     first: int
     last: int

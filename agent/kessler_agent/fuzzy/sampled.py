@@ -13,7 +13,7 @@ import math
 from collections.abc import Sequence
 
 from kessler_agent.fuzzy.defuzzifiers import BISECTOR, MEAN_OF_MAXIMUM, SMALLEST_OF_MAXIMUM
-from kessler_agent.fuzzy.steps import TO_DATA, Sheet, Step
+from kessler_agent.fuzzy.steps import TO_DATA, Buffer, Step
 
 LEAST_AREA = 2.220446049250313e-16
 
@@ -39,7 +39,7 @@ def sampled_degree(steps: Sequence[Step], index: int, x: float) -> float:
     return interpolated(x, steps[low].a, steps[low].b, steps[high].a, steps[high].b)
 
 
-def sampled_output(steps: Sequence[Step], index: int, sheet: Sheet, case: int) -> tuple[float, float]:
+def sampled_output(steps: Sequence[Step], index: int, buffer: Buffer, case: int) -> tuple[float, float]:
     """A mass of 1 at the output whose data follow steps[index], or no mass if there is no output.
 
     The step has the defuzzifier in b, the count of terms in `right`, and that of points in a. The outline runs
@@ -50,7 +50,7 @@ def sampled_output(steps: Sequence[Step], index: int, sheet: Sheet, case: int) -
     by_area = method <= BISECTOR  # Or else by the maxima.
     first, last = (count, -1) if by_area else (0, count - 1)
     for k in range(first_term, points):
-        if sheet[steps[k].left][case] > 0.0 and steps[k].target < steps[k].right:
+        if buffer[steps[k].left][case] > 0.0 and steps[k].target < steps[k].right:
             first, last = min(first, max(steps[k].target - 1, 0)), max(last, min(steps[k].right + 1, count - 1))
     if last < first:
         return 0.0, 0.0
@@ -60,7 +60,7 @@ def sampled_output(steps: Sequence[Step], index: int, sheet: Sheet, case: int) -
         j, x, x1, y1 = first, steps[points + first].a, math.inf, 0.0
         area, before, crossing = 0.0, 0.0, -math.inf
         while True:
-            y = sampled_height(steps, first_term, points, sheet, case, j, x)
+            y = sampled_height(steps, first_term, points, buffer, case, j, x)
             if y > height:
                 height, highest, total, lowest_x = y, 0, 0.0, x
             if y == height:
@@ -76,7 +76,7 @@ def sampled_output(steps: Sequence[Step], index: int, sheet: Sheet, case: int) -
             if j == last:
                 break
             if crossing <= x:
-                crossing = next_crossing(steps, first_term, points, sheet, case, j, x)
+                crossing = next_crossing(steps, first_term, points, buffer, case, j, x)
             x1, y1, x = x, y, min(crossing, steps[points + j + 1].a)
             j += 1 if x == steps[points + j + 1].a else 0
         half = area / 2.0
@@ -88,31 +88,31 @@ def sampled_output(steps: Sequence[Step], index: int, sheet: Sheet, case: int) -
 
 
 def sampled_height(
-    steps: Sequence[Step], first_term: int, points: int, sheet: Sheet, case: int, j: int, x: float
+    steps: Sequence[Step], first_term: int, points: int, buffer: Buffer, case: int, j: int, x: float
 ) -> float:
     """The outline at x, which is point j or lies between that and the next."""
     height, x1 = 0.0, steps[points + j].a
     for k in range(first_term, points):
         term = steps[k]
-        if term.target <= j <= term.right and sheet[term.left][case] > height:
+        if term.target <= j <= term.right and buffer[term.left][case] > height:
             at = points + int(term.a) + j
             degree = steps[at].b
             if x > x1:
                 degree = (
                     interpolated(x, x1, degree, steps[points + j + 1].a, steps[at + 1].b) if j < term.right else 0.0
                 )
-            height = max(height, min(degree, sheet[term.left][case]))
+            height = max(height, min(degree, buffer[term.left][case]))
     return height
 
 
 def next_crossing(
-    steps: Sequence[Step], first_term: int, points: int, sheet: Sheet, case: int, j: int, x: float
+    steps: Sequence[Step], first_term: int, points: int, buffer: Buffer, case: int, j: int, x: float
 ) -> float:
     """The first place after x, which is at or after point j, where a term meets its level."""
     nearest = math.inf
     for k in range(first_term, points):
         term = steps[k]
-        level, degrees = sheet[term.left][case], points + int(term.a)
+        level, degrees = buffer[term.left][case], points + int(term.a)
         for i in range(max(term.target, j - 1), term.right):
             x1, y1, y2 = steps[points + i].a, steps[degrees + i].b, steps[degrees + i + 1].b
             if x1 >= nearest:

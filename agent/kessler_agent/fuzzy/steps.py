@@ -1,6 +1,6 @@
 """The flat form of a rule base, which inference runs on.
 
-Inference works on a sheet, with a column for each case (such as an asteroid) and a row for each quantity (an input, a
+Inference works on a buffer, with a column for each case (such as an asteroid) and a row for each quantity (an input, a
 membership, a firing strength). A system is a list of steps, and a step computes one row for all the cases at once.
 New rules are only new steps, so nothing is ever recompiled, and each step is a loop that a compiler can vectorise.
 """
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 Floats = MutableSequence[float]
 """A list in plain Python, which indexes it fastest, and an array once compiled."""
-Sheet = Sequence[Floats]
+Buffer = Sequence[Floats]
 
 # The basic operations, which are all that triangles, the usual operators and a centroid in closed form need.
 # The first of them write the `target` row.

@@ -149,7 +149,11 @@ def drawn(term: Term, low: float, high: float, count: int = 200) -> tuple[list[f
     for x in sorted(places):
         near = max(low, math.nextafter(x, -math.inf)), x, min(high, math.nextafter(x, math.inf))
         before, here, after = degrees_in(curve, near)
-        points += [(x, before)] * (abs(before - here) > 1e-6) + [(x, here)] + [(x, after)] * (abs(after - here) > 1e-6)
+        if abs(before - here) > 1e-6:
+            points.append((x, before))
+        points.append((x, here))
+        if abs(after - here) > 1e-6:
+            points.append((x, after))
     return [x for x, _ in points], [y for _, y in points]
 
 

@@ -1,14 +1,15 @@
 """State is declared as annotated classes.
 
 `blank` makes them as Python objects, and the simulator as compiled records with the same names, so that one function
-reads both. In a class that has a `count`, that is how much of each list is in use.
+reads both. In a class that has a `count`, that is how much of each list is in use. Each list declares its
+capacity, as `Annotated[Floats, capacity]`. A class with `PUBLIC` shows a user's code only those fields and methods.
 """
 
 import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, get_origin
 
-from kessler_agent.fuzzy.steps import Floats
+from kessler_agent.intrinsics import capacity_of
 
 State = TypeVar("State")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -23,10 +24,10 @@ def fields_of(kind: type) -> dict[str, Any]:
 
 
 def blank(kind: type[State], length: int) -> State:
-    """Zeroed state, whose lists each have `length` places. Links and tables are left for the caller to set."""
+    """Zeroed state, whose lists all have this `length`. Links and tables are left for the caller to set."""
     state = kind()
     for name, field in fields_of(kind).items():
-        if field == Floats:
+        if capacity_of(field) is not None:
             setattr(state, name, [0.0] * length)
         elif get_origin(field) is None:
             setattr(state, name, field() if field in (int, float, bool) else blank(field, length))

@@ -1,7 +1,7 @@
 """The game's constants, and what an agent sees of a frame."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from kessler_agent.fuzzy.steps import Floats
 
@@ -29,29 +29,36 @@ BLAST_PRESSURE = 2000.0
 RADIUS_PER_SIZE = 8.0  # px
 SPLIT_ANGLE = 15.0  # ° between neighbouring fragments
 
+MAX_HITS = 40_000  # In one game. There can never be more asteroids and fragments than hits.
+# Lists, with their capacities in compiled code. Each leaves room for a padded loop, and is an odd number of cache
+# lines, which keeps lists that are used together apart in the cache.
+PerAsteroid = Annotated[Floats, MAX_HITS + 40]
+PerBullet = Annotated[Floats, 3_000]  # Eight ships on the largest map can have 2,840 in flight.
+PerMine = Annotated[Floats, 72]  # Eight ships can have 32.
+
 
 class Asteroids:
     count: int
-    x: Floats
-    y: Floats
-    vx: Floats
-    vy: Floats
-    size: Floats
+    x: PerAsteroid
+    y: PerAsteroid
+    vx: PerAsteroid
+    vy: PerAsteroid
+    size: PerAsteroid
 
 
 class Bullets:
     count: int
-    x: Floats  # Of the head.
-    y: Floats
-    vx: Floats
-    vy: Floats
+    x: PerBullet  # Of the head.
+    y: PerBullet
+    vx: PerBullet
+    vy: PerBullet
 
 
 class Mines:
     count: int
-    x: Floats
-    y: Floats
-    fuse: Floats  # s left
+    x: PerMine
+    y: PerMine
+    fuse: PerMine  # s left
 
 
 class Ship:

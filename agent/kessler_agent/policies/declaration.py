@@ -118,11 +118,11 @@ def settings_of(given: Mapping[str, Sequence[Any]] | None) -> dict[str, Setting]
 
 
 def first_value(name: str, value: Any) -> Remembered:
-    if isinstance(value, bool | int | float):
+    if isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**63):
         return value
     numbers = isinstance(value, list | tuple) and all(isinstance(each, int | float) for each in value)
     if not numbers or len(value) > MAX_REMEMBERED:
         raise TypeError(
-            f"Give {name} in memory a first value: a number, True, False or up to {MAX_REMEMBERED:,} numbers"
+            f"Give {name} in memory a first value: a 64-bit number, True, False or up to {MAX_REMEMBERED:,} numbers"
         )
     return tuple(map(float, value))

@@ -1,7 +1,7 @@
 """Where and when the ship could hit each asteroid."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.geometry import bearing, catch_up, greater, lesser, wrap
@@ -12,11 +12,12 @@ from kessler_agent.game.world import (
     RADIUS_PER_SIZE,
     RELOAD_TIME,
     SHIP_RADIUS,
+    PerAsteroid,
     Ship,
     World,
     hits_in,
 )
-from kessler_agent.intrinsics import padded
+from kessler_agent.intrinsics import padded, resize
 from kessler_agent.senses.forecast import NOBODY, Forecast
 
 DEGREES_PER_RADIAN = 180.0 / math.pi
@@ -55,15 +56,17 @@ class Intercepts:
     """A shot at each asteroid of the forecast."""
 
     count: int
-    turn: Floats  # ° anticlockwise
-    delay: Floats  # s that the loaded gun would wait
-    flight: Floats
+    turn: PerAsteroid  # ° anticlockwise
+    delay: PerAsteroid  # s that the loaded gun would wait
+    flight: PerAsteroid
 
 
 class Sectors:
     """The hits that nothing has claimed, in each sector of the view and its two neighbours."""
 
-    hits: Floats
+    PUBLIC = ()
+
+    hits: Annotated[Floats, SECTORS + 1]
 
 
 class Sight(NamedTuple):
@@ -117,7 +120,7 @@ def wraps_first(gun: Sight, x: float, y: float, vx: float, vy: float, wraps: flo
 
 
 def aim_at_all(intercepts: Intercepts, forecast: Forecast, gun: Sight, margin: float) -> None:
-    intercepts.count = forecast.count
+    resize(intercepts, forecast.count)
     for i in range(padded(forecast.count)):
         x, y, vx, vy, appears = forecast.x[i], forecast.y[i], forecast.vx[i], forecast.vy[i], forecast.born[i]
         shift_x, shift_y, wraps = forecast.shift_x[i], forecast.shift_y[i], forecast.wraps[i]

@@ -1,6 +1,7 @@
 """Forecasts which asteroids the bullets and mines in play will hit, when, and what fragments they will leave."""
 
 import math
+from typing import Annotated
 
 from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.geometry import (
@@ -20,16 +21,20 @@ from kessler_agent.game.world import (
     BULLET_MASS,
     BULLET_SPEED,
     FUSE_TIME,
+    MAX_HITS,
     NEVER,
     RADIUS_PER_SIZE,
     SPLIT_ANGLE,
     Asteroids,
+    PerAsteroid,
+    PerBullet,
+    PerMine,
     Ship,
     World,
     after_impact,
     blast_kick,
 )
-from kessler_agent.intrinsics import lowest_bit, padded, pick
+from kessler_agent.intrinsics import lowest_bit, padded, pick, resize
 
 TAIL_LAG = BULLET_LENGTH / BULLET_SPEED  # s
 PASSING = 0.06  # s that a bullet can take to pass an asteroid's centre
@@ -39,51 +44,55 @@ OWN_SHOTS_KEPT = 32
 OWN_MINES_KEPT = 4
 MEETINGS_KEPT = 2_000
 
+PerMeeting = Annotated[Floats, MAX_HITS + MEETINGS_KEPT + 88]
+PerOwnShot = Annotated[Floats, OWN_SHOTS_KEPT]
+PerOwnMine = Annotated[Floats, OWN_MINES_KEPT]
+
 
 class Shots:
     """The bullets being forecast."""
 
     count: int
-    x: Floats
-    y: Floats
-    vx: Floats
-    vy: Floats
-    hit_by: Floats
-    hits_at: Floats
-    victim: Floats
-    leaves: Floats  # When it is off the map.
-    first_meeting: Floats  # Its stretch of the meetings, with the asteroids that are there now; -1 if it is not kept.
-    last_meeting: Floats
+    x: PerBullet
+    y: PerBullet
+    vx: PerBullet
+    vy: PerBullet
+    hit_by: PerBullet
+    hits_at: PerBullet
+    victim: PerBullet
+    leaves: PerBullet  # When it is off the map.
+    first_meeting: PerBullet  # Its stretch of the meetings, with the asteroids now there; -1 if it is not kept.
+    last_meeting: PerBullet
 
 
 class Meetings:
     """Each bullet, with each asteroid that it may hit. Packed like this, they are worked out several at a time."""
 
     count: int
-    asteroid: Floats
-    x: Floats  # Of the asteroid, as in the forecast.
-    y: Floats
-    vx: Floats
-    vy: Floats
-    size: Floats
-    born: Floats
-    wraps: Floats
-    shift_x: Floats
-    shift_y: Floats
-    moment: Floats
+    asteroid: PerMeeting
+    x: PerMeeting  # Of the asteroid, as in the forecast.
+    y: PerMeeting
+    vx: PerMeeting
+    vy: PerMeeting
+    size: PerMeeting
+    born: PerMeeting
+    wraps: PerMeeting
+    shift_x: PerMeeting
+    shift_y: PerMeeting
+    moment: PerMeeting
 
 
 class Launches:
     """The game does not say who owns a bullet or a mine, so the agent notes its own."""
 
     shots: int
-    shot_vx: Floats
-    shot_vy: Floats
+    shot_vx: PerOwnShot
+    shot_vy: PerOwnShot
     mines: int
-    mine_due: Floats
-    mine_x: Floats
-    mine_y: Floats
-    blown: Floats  # Whether the forecast has played out each mine on the map.
+    mine_due: PerOwnMine
+    mine_x: PerOwnMine
+    mine_y: PerOwnMine
+    blown: PerMine  # Whether the forecast has played out each mine on the map.
 
 
 class Forecast(Asteroids):
@@ -92,12 +101,14 @@ class Forecast(Asteroids):
     A fragment's position is where it would be now if it had always moved as it will.
     """
 
-    born: Floats  # s from now
-    ends: Floats
-    hit_by: Floats
-    wraps: Floats  # When it next crosses an edge of the map, which adds the shift to its position.
-    shift_x: Floats
-    shift_y: Floats
+    PUBLIC = ("count", "x", "y", "vx", "vy", "size", "born", "ends", "hit_by")
+
+    born: PerAsteroid  # s from now
+    ends: PerAsteroid
+    hit_by: PerAsteroid
+    wraps: PerAsteroid  # When it next crosses an edge of the map, which adds the shift to its position.
+    shift_x: PerAsteroid
+    shift_y: PerAsteroid
     shots: Shots
     meetings: Meetings
     own: Launches
@@ -105,7 +116,7 @@ class Forecast(Asteroids):
 
 def play_forward(forecast: Forecast, world: World, rival: Ship) -> None:
     asteroids, bullets, shots, meetings = world.asteroids, world.bullets, forecast.shots, forecast.meetings
-    forecast.count = asteroids.count
+    resize(forecast, asteroids.count)
     for i in range(padded(asteroids.count)):
         forecast.x[i], forecast.y[i], forecast.size[i] = asteroids.x[i], asteroids.y[i], asteroids.size[i]
         forecast.vx[i], forecast.vy[i] = asteroids.vx[i], asteroids.vy[i]
@@ -295,13 +306,13 @@ def position_at(forecast: Forecast, i: int, moment: float) -> tuple[float, float
 def add_fragments(forecast: Forecast, world: World, parent: int, born: float, vx: float, vy: float) -> None:
     x, y = position_at(forecast, parent, born)
     first = forecast.count
+    resize(forecast, first + 3)
     for n in range(3):
         cos, sin = (1.0 if n == 1 else SPLIT_COS), (1 - n) * SPLIT_SIN
         i = first + n
         forecast.vx[i], forecast.vy[i] = vx * cos - vy * sin, vx * sin + vy * cos
         forecast.x[i], forecast.y[i] = x - forecast.vx[i] * born, y - forecast.vy[i] * born
         forecast.size[i] = forecast.size[parent] - 1.0
-    forecast.count += 3
     begin_lives(forecast, world, first, born)
 
 

@@ -4,6 +4,7 @@ Positions here are measured from the ship.
 """
 
 import math
+from typing import Annotated
 
 from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.geometry import clamp, first_contact, greater, lesser, nearest_offset, wrap
@@ -19,6 +20,7 @@ from kessler_agent.game.world import (
     RELOAD_TIME,
     SHIP_RADIUS,
     Asteroids,
+    PerAsteroid,
     Ship,
     World,
 )
@@ -56,21 +58,23 @@ class Hazards:
     """The asteroids and fragments that the ship could meet, and last the rival, each with the box that it sweeps."""
 
     count: int
-    x: Floats
-    y: Floats
-    vx: Floats
-    vy: Floats
-    reach: Floats
-    born: Floats
-    ends: Floats
-    left: Floats
-    right: Floats
-    bottom: Floats
-    top: Floats
+    x: PerAsteroid
+    y: PerAsteroid
+    vx: PerAsteroid
+    vy: PerAsteroid
+    reach: PerAsteroid
+    born: PerAsteroid
+    ends: PerAsteroid
+    left: PerAsteroid
+    right: PerAsteroid
+    bottom: PerAsteroid
+    top: PerAsteroid
 
 
 class Routes:
     """What is known of the routes from here. All but `stop` are worked out when they are first asked for."""
+
+    PUBLIC = ("crash_in", "blast_in", "siege")
 
     forecast: Link[Forecast]
     aim: float  # ° of the turn to the target
@@ -95,11 +99,11 @@ class Routes:
     site_y: float
     # The route that was last traced, at each step.
     steps: int
-    x: Floats
-    y: Floats
+    x: Annotated[Floats, MOST_STEPS + 1]
+    y: Annotated[Floats, MOST_STEPS + 1]
     hazards: Hazards
     # Working space, for weighing mine sites.
-    prey: Asteroids
+    unclaimed: Asteroids
     splits: float  # That the ship can afford for a new mine.
 
 

@@ -32,12 +32,12 @@ USUAL_TRIP = 1.2  # s
 
 
 @service
-def list_prey(routes: Routes, world: World, ship: Ship, moment: float) -> None:
+def list_unclaimed(routes: Routes, world: World, ship: Ship, moment: float) -> None:
     """The asteroids that nothing will hit, each on the side of the map where it will be at that moment.
 
     Our mines that are already laid have first call on the gun. What it splits in time leaves their blasts no fragments.
     """
-    forecast, prey, n, owed, affordable = routes.forecast, routes.prey, 0, 0.0, 0.0
+    forecast, unclaimed, n, owed, affordable = routes.forecast, routes.unclaimed, 0, 0.0, 0.0
     for i in range(forecast.count if world.mines.count > 0 else 0):
         if forecast.hit_by[i] == OWN_MINE and forecast.size[i] > 1.0:
             owed += hits_in(forecast.size[i] - 1.0)
@@ -48,10 +48,10 @@ def list_prey(routes: Routes, world: World, ship: Ship, moment: float) -> None:
         if forecast.hit_by[i] == NOBODY and not (owed < affordable and is_debris(forecast, i, world.mines)):
             x, y = position_at(forecast, i, moment)
             vx, vy = forecast.vx[i], forecast.vy[i]
-            prey.x[n], prey.y[n] = wrap(x, world.width) - vx * moment, wrap(y, world.height) - vy * moment
-            prey.vx[n], prey.vy[n], prey.size[n] = vx, vy, forecast.size[i]
+            unclaimed.x[n], unclaimed.y[n] = wrap(x, world.width) - vx * moment, wrap(y, world.height) - vy * moment
+            unclaimed.vx[n], unclaimed.vy[n], unclaimed.size[n] = vx, vy, forecast.size[i]
             n += 1
-    prey.count = n
+    unclaimed.count = n
 
 
 def is_debris(forecast: Forecast, i: int, mines: Mines) -> bool:
@@ -65,23 +65,23 @@ def is_debris(forecast: Forecast, i: int, mines: Mines) -> bool:
 @service
 def harvest_at(routes: Routes, x: float, y: float, moment: float) -> float:
     """Each split adds two to the catch. Fragments spread, so an asteroid near the blast's rim counts for less."""
-    prey, caught, splits, farthest = routes.prey, 0.0, 0.0, BLAST_RADIUS + 4.0 * RADIUS_PER_SIZE
-    xs, vxs = prey.x, prey.vx
-    for i in range(prey.count):
+    unclaimed, caught, splits, farthest = routes.unclaimed, 0.0, 0.0, BLAST_RADIUS + 4.0 * RADIUS_PER_SIZE
+    xs, vxs = unclaimed.x, unclaimed.vx
+    for i in range(unclaimed.count):
         dx = xs[i] + vxs[i] * moment - x
         if -farthest < dx < farthest:
-            dy, size = prey.y[i] + prey.vy[i] * moment - y, prey.size[i]
+            dy, size = unclaimed.y[i] + unclaimed.vy[i] * moment - y, unclaimed.size[i]
             reach = BLAST_RADIUS + size * RADIUS_PER_SIZE
             depth = 1.0 - (dx * dx + dy * dy) / (reach * reach)
             caught += 1.0 if depth > 0.0 else 0.0
             if depth > 0.0 and size > 1.0:
-                needed = SAFE_DEPTH * (1.0 + (abs(vxs[i]) + abs(prey.vy[i])) / SPREADING_SPEED)
+                needed = SAFE_DEPTH * (1.0 + (abs(vxs[i]) + abs(unclaimed.vy[i])) / SPREADING_SPEED)
                 splits += hits_in(size - 1.0) * lesser(1.0, depth / needed)
     return caught + 2.0 * lesser(splits, routes.splits)
 
 
 def harvest_here(routes: Routes, world: World, ship: Ship) -> float:
-    list_prey(routes, world, ship, FUSE_TIME)
+    list_unclaimed(routes, world, ship, FUSE_TIME)
     return harvest_at(routes, ship.x, ship.y, FUSE_TIME)
 
 
@@ -92,7 +92,7 @@ def find_site(routes: Routes, world: World, ship: Ship) -> float:
         return routes.site_gain
     here, cost = harvest_here(routes, world, ship), TRIP_COST if ship.bullets == UNLIMITED else THRIFTY_TRIP_COST
     routes.site_gain = routes.site_x = routes.site_y = 0.0
-    list_prey(routes, world, ship, FUSE_TIME + USUAL_TRIP)
+    list_unclaimed(routes, world, ship, FUSE_TIME + USUAL_TRIP)
     for n in range(SITE_DIRECTIONS):
         angle, aside = math.radians(ship.heading + n * 360.0 / SITE_DIRECTIONS), 2 - abs(n % 4 - 2)
         for ring in range(1, SITE_RINGS + 1):

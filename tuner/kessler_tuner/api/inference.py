@@ -19,7 +19,7 @@ from kessler_tuner.tasks.kessler.players import AgentSpec
 if TYPE_CHECKING:
     import pandas as pd
 
-CELLS_AT_ONCE = 1_000_000  # Of a sheet, which bounds the memory that a long table takes.
+CELLS_AT_ONCE = 1_000_000  # Of a buffer, which bounds the memory that a long table takes.
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,9 @@ def infer_table(agent: Agent, table: pd.DataFrame | str | Path, system: str | No
     outputs: dict[str, list[float]] = {name: [] for name in rule_base.program.layouts}
     size = max(1, CELLS_AT_ONCE // rule_base.program.rows)
     for first in range(0, len(rows), size):
-        sheet = rule_base.run({name: values[first : first + size] for name, values in columns.items()})
+        buffer = rule_base.run({name: values[first : first + size] for name, values in columns.items()})
         for name, layout in rule_base.program.layouts.items():
-            outputs[name] += sheet[layout.output]
+            outputs[name] += buffer[layout.output]
     for name, values in outputs.items():
         rows[name if column_of(rows, name) is None else f"{name}_inferred"] = values
     return rows.reset_index(drop=True) if isinstance(table, str | Path) else rows

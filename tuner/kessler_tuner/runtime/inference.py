@@ -9,22 +9,22 @@ from numpy.typing import ArrayLike, NDArray
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.inference import run_steps
 from kessler_agent.fuzzy.model import System
-from kessler_agent.fuzzy.steps import BASIC_OPERATIONS, Floats, Sheet, Step
+from kessler_agent.fuzzy.steps import BASIC_OPERATIONS, Buffer, Floats, Step
 from kessler_agent.intrinsics import padded
 from kessler_tuner.runtime.compiler.machine_code import address, compiled
-from kessler_tuner.runtime.compiler.records import SHEET_WIDTH, address_of, new_sheet, new_table
+from kessler_tuner.runtime.compiler.records import BUFFER_WIDTH, address_of, new_buffer, new_table
 
 
 class CompiledRuleBase(RuleBase):
-    """A rule base whose inference is compiled. Its sheet is working space, so each thread needs its own."""
+    """A rule base whose inference is compiled. Its buffer is working space, so each thread needs its own."""
 
     def __init__(self, systems: Sequence[System]) -> None:
         super().__init__(systems)
         program, self.infer_table = self.program, compiled(infer_table)
-        self.steps, self.sheet = new_table(Step, program.steps), new_sheet(program.rows)
-        self.native = inference_kernel(program.steps), address_of(self.steps), len(self.steps), address_of(self.sheet)
+        self.steps, self.buffer = new_table(Step, program.steps), new_buffer(program.rows)
+        self.native = inference_kernel(program.steps), address_of(self.steps), len(self.steps), address_of(self.buffer)
         self.reads = [(name, row) for layout in program.layouts.values() for name, row in layout.inputs.items()]
-        self.first_case = self.sheet[:, 0].data
+        self.first_case = self.buffer[:, 0].data
 
     def __call__(self, /, **inputs: float) -> dict[str, float]:
         case = self.first_case
@@ -55,29 +55,29 @@ def inference_kernel(steps: Sequence[Step]) -> int:
     """The general operations take long to compile, so they are left out for systems that do without them."""
     if all(step.operation in BASIC_OPERATIONS for step in steps):
         names = {**run_steps.__globals__, "run_general_step": no_general_step}
-        return address("inference.basic", lambda: inference_by(FunctionType(run_steps.__code__, names)))
-    return address("inference.general", lambda: inference_by(run_steps))
+        return address("inference.basic", lambda: inference_by(FunctionType(run_steps.__code__, names)), __file__)
+    return address("inference.general", lambda: inference_by(run_steps), __file__)
 
 
-def no_general_step(steps: Sequence[Step], index: int, sheet: Sheet, cases: int) -> None:
+def no_general_step(steps: Sequence[Step], index: int, buffer: Buffer, cases: int) -> None:
     raise ValueError("This operation is not a basic one")
 
 
 def inference_by(run: Callable[..., None]) -> Callable[..., None]:
-    def infer(steps: Sequence[Step], first: int, last: int, sheet: Sheet, cases: int) -> None:
+    def infer(steps: Sequence[Step], first: int, last: int, buffer: Buffer, cases: int) -> None:
         if cases == 1:  # Given the constant, the compiler makes a copy with no loops.
-            run(steps, first, last, sheet, 1)
+            run(steps, first, last, buffer, 1)
         else:
-            run(steps, first, last, sheet, padded(cases))
+            run(steps, first, last, buffer, padded(cases))
 
     return infer
 
 
 def infer_table(
-    infer: Callable[[Sequence[Step], int, int, Sheet, int], None],
+    infer: Callable[[Sequence[Step], int, int, Buffer, int], None],
     steps: Sequence[Step],
     count: int,
-    sheet: Sheet,
+    buffer: Buffer,
     rows: Sequence[int],
     inputs: int,
     columns: int,
@@ -87,14 +87,14 @@ def infer_table(
     """Run the steps on `total` cases. The table's columns lie end to end, the inputs first, and each has a row."""
     first = 0
     while first < total:
-        cases = SHEET_WIDTH if total - first > SHEET_WIDTH else total - first
+        cases = BUFFER_WIDTH if total - first > BUFFER_WIDTH else total - first
         for n in range(inputs):
-            row = sheet[rows[n]]
+            row = buffer[rows[n]]
             for i in range(cases):
                 row[i] = table[n * total + first + i]
-        infer(steps, 0, count, sheet, cases)
+        infer(steps, 0, count, buffer, cases)
         for n in range(inputs, columns):
-            row = sheet[rows[n]]
+            row = buffer[rows[n]]
             for i in range(cases):
                 table[n * total + first + i] = row[i]
         first += cases

@@ -29,25 +29,25 @@ function stepsOf(owner) {
 
 const membership = (x, term) => engine.degree_at(stepsOf(term), 0, x);
 
-/** The sheet of some cases, each of which has a value for each of the system's inputs, in order. */
-function sheetOf(program, cases) {
-  const sheet = Array.from({ length: program.rows }, () => new Float64Array(cases.length));
-  program.inputs.forEach((row, input) => row === null || sheet[row].set(cases.map((values) => values[input])));
-  engine.run_steps(stepsOf(program), program.first, program.last, sheet, cases.length);
-  return sheet;
+/** The buffer of some cases, each of which has a value for each of the system's inputs, in order. */
+function bufferOf(program, cases) {
+  const buffer = Array.from({ length: program.rows }, () => new Float64Array(cases.length));
+  program.inputs.forEach((row, input) => row === null || buffer[row].set(cases.map((values) => values[input])));
+  engine.run_steps(stepsOf(program), program.first, program.last, buffer, cases.length);
+  return buffer;
 }
 
-const outputsOf = ({ program }, cases) => [...sheetOf(program, cases)[program.output]];
+const outputsOf = ({ program }, cases) => [...bufferOf(program, cases)[program.output]];
 
 function infer(system, values) {
-  const { program } = system, sheet = sheetOf(program, [values]);
-  const strengths = system.rules.map(({ weight }, rule) => sheet[program.rules[rule]][0] * weight);
-  return { strengths, shares: sharesOf(system, strengths), output: sheet[program.output][0] };
+  const { program } = system, buffer = bufferOf(program, [values]);
+  const strengths = system.rules.map(({ weight }, rule) => buffer[program.rules[rule]][0] * weight);
+  return { strengths, shares: sharesOf(system, strengths), output: buffer[program.output][0] };
 }
 
 /** The height of a Mamdani system's conclusions, as a function of x. */
 function outlineOf({ outline }, values) {
-  const steps = stepsOf(outline), sheet = sheetOf(outline, [values]);
+  const steps = stepsOf(outline), buffer = bufferOf(outline, [values]);
   const index = steps.findIndex(({ operation }) => operation === engine.ADD_OUTLINE);
-  return (x) => engine.outline_at(steps, index, sheet, 0, x);
+  return (x) => engine.outline_at(steps, index, buffer, 0, x);
 }

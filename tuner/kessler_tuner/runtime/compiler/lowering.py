@@ -13,12 +13,13 @@ from numba.core import (
     types,
 )
 from numba.core.registry import cpu_target
-from numba.core.typing.templates import signature
+from numba.core.typing.templates import Signature, signature
 
 from kessler_agent.code import ENDLESS_LOOP, MAX_TURNS, count_turn, forget_turns
 from kessler_agent.intrinsics import lowest_bit, pick
-from kessler_tuner.runtime.compiler.mistakes import is_users
-from kessler_tuner.runtime.compiler.pointers import INDEX, MisuseError, Routine, fits
+from kessler_tuner.runtime.compiler.lists import INDEX
+from kessler_tuner.runtime.compiler.mistakes import blaming, is_users
+from kessler_tuner.runtime.compiler.pointers import Routine
 
 PLACE, TURNS = 1, 2  # Words of the `Fault` that every call hands on, where Numba keeps the address of an exception.
 BYTES = llvm_ir.IntType(8).as_pointer()
@@ -50,6 +51,12 @@ class RememberedTyping:
 REMEMBERED_TYPING = RememberedTyping()
 
 
+class StandIn(Signature):  # type: ignore[misc]
+    """The signature of an operation for which one of our functions runs."""
+
+    routine: Routine
+
+
 class Lowering(lowering.Lower):  # type: ignore[misc]
     """Its `library` is the function's `Translation`."""
 
@@ -68,13 +75,21 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
             self.line = step.loc.line
             place = self.context.insert_const_string(self.module, f"{function.__code__.co_filename}, line {self.line}")
             self.builder.store(place, self.fault_word(PLACE, BYTES))
-        if isinstance(step, ir.SetAttr) and self.library.guarded:
-            record, wanted = self.fndesc.calltypes[step].args
-            if not fits(given := types.unliteral(self.typeof(step.value.name)), wanted) and not record.is_read_only:
-                raise MisuseError(
-                    f"{record}.{step.attr} starts as {wanted}, so it cannot hold {given}. Start it as 0.0."
-                )
-        super().lower_inst(step)
+        with blaming(function, step.loc.line):
+            if isinstance(step, ir.SetAttr) and self.library.guarded:
+                record = self.fndesc.calltypes[step].args[0]
+                record.check_write(step.attr, types.unliteral(self.typeof(step.value.name)))
+            super().lower_inst(step)
+
+    def lower_expr(self, wanted: Any, expression: Any) -> Any:
+        found = self.fndesc.calltypes.get(expression)
+        if not isinstance(found, StandIn):
+            return super().lower_expr(wanted, expression)
+        if expression.op == "call":
+            values = self.fold_call_args(found.routine, found, expression.args, expression.vararg, ())
+        else:
+            values = self.fold_call_args(found.routine, found, expression.list_vars(), None, ())
+        return self.call(found.routine, found, None, list(values), wanted)
 
     def lower_binop(self, wanted: Any, expression: Any, operation: Any) -> Any:
         """Numba's own types the operation up to four more times, in search of a special case that ours never is."""
@@ -100,14 +115,18 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
         return builder.load(result)
 
     def lower_call(self, wanted: Any, call: Any) -> Any:
-        routine, builder = self.typeof(call.func.name), self.builder
+        routine = self.typeof(call.func.name)
         if not isinstance(routine, Routine):
             return super().lower_call(wanted, call)
         found = self.fndesc.calltypes[call]
         values = list(self.fold_call_args(routine, found, call.args, call.vararg, call.kws))
         if routine.function in INTRINSICS:
             return self.intrinsic(routine.function, values)
-        arguments, address = list(found.args), self.loadvar(call.func.name)
+        return self.call(routine, found, self.loadvar(call.func.name), values, wanted)
+
+    def call(self, routine: Routine, found: Any, address: Any, values: list[Any], wanted: Any) -> Any:
+        """`address` is that of a method's record, or of a function that has no name."""
+        builder, arguments = self.builder, list(found.args)
         if routine.owner:
             arguments, values = [routine.owner, *arguments], [address, *values]
         shape = self.call_conv.get_function_type(found.return_type, arguments)

@@ -20,10 +20,10 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
+import platformdirs
 from numba.core import config
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
-from numba.misc.appdirs import AppDirs
 
 import kessler_agent
 from kessler_tuner.runtime.compiler.records import SCALARS, hints_of
@@ -68,55 +68,65 @@ def engine() -> Any:
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine(), config.USE_LLVMLITE_MEMORY_MANAGER)
 
 
+@cache
+def digest_of(folder: Path, pattern: str) -> str:
+    sources = sorted(path for path in folder.glob(pattern) if path.parent.name != "files")
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
+
+
 def fingerprint() -> str:
-    """Of everything that the machine code of our own units depends on."""
-    here = Path(__file__).parent
-    folders = Path(kessler_agent.__file__).parent, here, here.parents[1] / "tasks" / "kessler" / "sim"
-    sources = sorted(path for folder in folders for path in folder.rglob("*.py") if path.parent.name != "files")
+    """Of what every unit depends on: the agent package, the compiler and its tools."""
+    sources = [digest_of(Path(file).parent, "**/*.py") for file in (kessler_agent.__file__, __file__)]
     tools = sys.version, numba.__version__, cpu_target.target_context.codegen().magic_tuple()
-    return hashlib.sha256(repr(tools).encode() + b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
+    return hashlib.sha256(repr((sources, tools)).encode()).hexdigest()[:16]
 
 
 @cache
 def cache_folder() -> Path | None:
-    """The first place that can be written: Numba's if one is set, beside the package, or the user's own."""
-    places = [config.CACHE_DIR, Path(__file__).parent / "__pycache__", AppDirs("kessler-tuner", False).user_cache_dir]
-    for place in map(Path, filter(None, places)):
-        with suppress(OSError):
-            folder = place / f"kessler-{fingerprint()}"
-            folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-            for other in place.glob("kessler-*"):
-                if other != folder and time.time() - other.stat().st_mtime > KEPT_DAYS * 86_400:
-                    shutil.rmtree(other, ignore_errors=True)
-            return folder
-    log.warning("No folder for compiled code can be written, so every run compiles. Set NUMBA_CACHE_DIR to one.")
-    return None
+    """In Numba's cache folder if one is set, and otherwise in the user's."""
+    parent = Path(config.CACHE_DIR or platformdirs.user_cache_path("kessler-tuner", appauthor=False))
+    folder = parent / f"kessler-{fingerprint()}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        log.warning("%s cannot be written, so every run compiles. Set NUMBA_CACHE_DIR to a folder that can.", parent)
+        return None
+    for other in parent.glob("kessler-" + "[0-9a-f]" * 16):
+        with suppress(OSError):  # Another process may be removing it too.
+            if other != folder and time.time() - other.stat().st_mtime > KEPT_DAYS * 86_400:
+                shutil.rmtree(other)
+    return folder
 
 
-def address(symbol: str, source: Callable[[], Any], keep: bool = True) -> int:
-    """Where a unit's machine code is. `source` gives its annotated function, if that must be compiled."""
+def address(symbol: str, source: Callable[[], Any], file: str | None) -> int:
+    """Where a unit's machine code is. `source` gives its annotated function, if that must be compiled.
+
+    The unit is kept on disk until a module in the folder of its source `file` changes. Without one, it is never kept.
+    """
     if symbol not in ADDRESSES:
         with global_compiler_lock:
             if symbol not in ADDRESSES:
-                ADDRESSES[symbol] = load(symbol, source, keep)
+                ADDRESSES[symbol] = load(symbol, source, file)
     return ADDRESSES[symbol]
 
 
-def load(symbol: str, source: Callable[[], Any], keep: bool) -> int:
-    folder = cache_folder() if keep else None
-    unit = read_unit(folder / symbol) if folder else None
+def load(symbol: str, source: Callable[[], Any], file: str | None) -> int:
+    path = None
+    if file and (folder := cache_folder()):
+        path = folder / f"{symbol}.{digest_of(Path(file).parent, '*.py')}"
+    unit = read_unit(path) if path else None
     if unit is None:
         from kessler_tuner.runtime.compiler.linking import build  # It loads Numba's compiler, which takes a second.
 
-        if keep:
+        if file:
             Announcer.starting(symbol)
         unit = build(source(), symbol, target_machine())
-        if folder:
-            write_unit(folder / symbol, *unit)
+        if path:
+            write_unit(path, *unit)
     services, code = unit
     for name in services:
-        address(name, lambda name=name: pkgutil.resolve_name(name))  # type: ignore[misc]
+        address_of_function(pkgutil.resolve_name(name))
     engine().add_object_file(llvm.ObjectFileRef.from_data(code))
     engine().finalize_object()
     return int(engine().get_function_address(symbol))
@@ -152,7 +162,7 @@ def write_unit(path: Path, services: list[str], code: bytes) -> None:
 
 
 def address_of_function(function: Any) -> int:
-    return address(f"{function.__module__}.{function.__qualname__}", lambda: function)
+    return address(f"{function.__module__}.{function.__qualname__}", lambda: function, function.__code__.co_filename)
 
 
 @cache

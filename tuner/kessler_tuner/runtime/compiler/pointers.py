@@ -1,6 +1,7 @@
 """Records and tables as Numba's types. Each is a bare address, which is quick both to compile and to use.
 
-A user's code gets *guarded* records: they cannot be changed, their lists know their length, and they hide the tables.
+A user's code gets *guarded* records: they cannot be changed, their lists know their length, and they hide their tables
+and whatever is not `PUBLIC`.
 """
 
 import ctypes
@@ -14,12 +15,13 @@ from numba.core.imputils import lower_builtin, lower_cast, lower_getattr_generic
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import models, register_model
 
-from kessler_agent.fuzzy.steps import Floats, Sheet
-from kessler_tuner.runtime.compiler.records import SHEET_WIDTH, hints_of, places_in, structure
+from kessler_agent.fuzzy.steps import Buffer, Floats
+from kessler_agent.intrinsics import capacity_of
+from kessler_tuner.runtime.compiler.lists import INDEX, GivenList, given_list
+from kessler_tuner.runtime.compiler.records import BUFFER_WIDTH, hints_of, structure
 
 NUMBERS = {float: types.float64, int: types.int64, bool: types.boolean, type(None): types.none}
 COLUMN = types.CPointer(types.float64)
-INDEX = ir.IntType(64)
 
 
 class MisuseError(errors.TypingError):  # type: ignore[misc]
@@ -42,18 +44,30 @@ class RecordType(types.Type):  # type: ignore[misc]
     def is_read_only(self) -> bool:
         return self.guarded and not getattr(self.kind, "is_memory", False)
 
+    def shows(self, name: str) -> bool:
+        return not self.guarded or name in getattr(self.kind, "PUBLIC", hints_of(self.kind))
+
     def field(self, name: str) -> Any:
         """A field's type, or None if it has none that this code may see."""
-        if (hint := hints_of(self.kind).get(name)) is None:
+        if (hint := hints_of(self.kind).get(name)) is None or not self.shows(name):
             return None
-        if places_in(self.kind, hint) is not None:
-            return types.Array(types.float64, 1, "C", readonly=self.is_read_only) if self.guarded else COLUMN
+        if capacity_of(hint) is not None:
+            return GivenList(writable=not self.is_read_only) if self.guarded else COLUMN
         found = type_of(hint, self.guarded)
         return found if isinstance(found, RecordType | types.Number | types.Boolean) or not self.guarded else None
 
+    def check_write(self, name: str, given: Any) -> None:
+        wanted = self.field(name)
+        if self.is_read_only:
+            raise MisuseError(f"{self}.{name} can only be read. Keep your own values in a policy's memory.")
+        if isinstance(wanted, GivenList):
+            raise MisuseError(f"{self}.{name} is a list of a fixed length. Set its items, as in {name}[:] = values.")
+        if not fits(given, wanted):
+            raise MisuseError(f"{self}.{name} starts as {wanted}, so it cannot hold {given}. Start it as 0.0.")
+
 
 class TableType(types.Type):  # type: ignore[misc]
-    """Records, or rows of the sheet, end to end."""
+    """Records, or rows of the buffer, end to end."""
 
     def __init__(self, item: Any, stride: int) -> None:
         self.item, self.stride = item, stride
@@ -99,8 +113,8 @@ def type_of(hint: Any, guarded: bool = False) -> Any:
     origin, arguments = get_origin(hint), get_args(hint)
     if hint in NUMBERS:
         return NUMBERS[hint]
-    if hint in (Floats, Sheet, Any):
-        return COLUMN if hint == Floats else TableType(COLUMN, 8 * SHEET_WIDTH) if hint == Sheet else types.voidptr
+    if hint in (Floats, Buffer, Any):
+        return COLUMN if hint == Floats else TableType(COLUMN, 8 * BUFFER_WIDTH) if hint == Buffer else types.voidptr
     if origin is Annotated:
         return type_of(arguments[0], guarded)
     if origin is Callable:
@@ -115,12 +129,10 @@ def type_of(hint: Any, guarded: bool = False) -> Any:
 def fits(given: Any, wanted: Any) -> bool:
     if isinstance(wanted, RecordType):
         return isinstance(given, RecordType) and issubclass(given.kind, wanted.kind)
-    return bool(
-        given == wanted or (isinstance(given, types.Integer | types.Boolean) and wanted in (types.int64, types.float64))
-    )
+    return given == wanted or (given in (types.boolean, types.int64) and wanted in (types.int64, types.float64))
 
 
-def place_of(builder: Any, base: Any, kind: type, name: str, item: Any) -> Any:
+def field_address(builder: Any, base: Any, kind: type, name: str, item: Any) -> Any:
     offset = INDEX(getattr(structure(kind), name).offset)
     return builder.bitcast(builder.gep(base, [offset], inbounds=True), item.as_pointer())
 
@@ -131,18 +143,15 @@ def read_field(context: Any, builder: Any, record: RecordType, base: Any, name: 
     if field is None:
         return base  # A method's value is its record.
     hint = hints_of(kind)[name]
-    if (places := places_in(kind, hint)) is not None:
-        data = place_of(builder, base, kind, name, ir.DoubleType())
+    if (capacity := capacity_of(hint)) is not None:
+        data = field_address(builder, base, kind, name, ir.DoubleType())
         if not record.guarded:
             return data
-        counted = "count" in hints_of(kind) and record.is_read_only
-        length = builder.load(place_of(builder, base, kind, "count", INDEX)) if counted else INDEX(places)
-        array = context.make_array(field)(context, builder)
-        context.populate_array(array, data=data, shape=[length], strides=[INDEX(8)], itemsize=INDEX(8), meminfo=None)
-        return array._getvalue()
+        length = field_address(builder, base, kind, "count", INDEX) if record.is_read_only else capacity
+        return given_list(context, builder, field, data, length)
     if isinstance(field, RecordType) and get_origin(hint) is None:
-        return place_of(builder, base, kind, name, ir.IntType(8))
-    value = builder.load(place_of(builder, base, kind, name, context.get_data_type(field)))
+        return field_address(builder, base, kind, name, ir.IntType(8))
+    value = builder.load(field_address(builder, base, kind, name, context.get_data_type(field)))
     if isinstance(field, RecordType):  # Told this, LLVM moves reads of the record out of loops.
         value.set_metadata(
             "dereferenceable", builder.module.add_metadata([INDEX(ctypes.sizeof(structure(field.kind)))])
@@ -154,11 +163,7 @@ def read_field(context: Any, builder: Any, record: RecordType, base: Any, name: 
 @lower_setattr_generic(RecordType)  # type: ignore[untyped-decorator]
 def write_field(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
     record, field = sig.args
-    if record.is_read_only:
-        raise MisuseError(f"{record}.{name} can only be read. Keep your own values in a policy's memory.")
-    if isinstance(field, types.Array):
-        raise MisuseError(f"{record}.{name} is a list of a fixed length. Set its items one at a time.")
-    place = place_of(builder, args[0], record.kind, name, context.get_data_type(field))
+    place = field_address(builder, args[0], record.kind, name, context.get_data_type(field))
     builder.store(context.data_model_manager[field].as_data(builder, args[1]), place)
 
 

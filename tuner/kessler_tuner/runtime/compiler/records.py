@@ -3,24 +3,16 @@
 import ctypes
 from collections.abc import Iterable
 from functools import cache
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Any, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kessler_agent.fuzzy.steps import Floats
+from kessler_agent.intrinsics import capacity_of
 
-SHEET_WIDTH = 72  # Asteroids ranked at a time. The sheet then stays in the processor's nearest cache.
-MAX_HITS = 40_000
-MAX_BULLETS = 3_000
-FEW_PLACES = 72
+BUFFER_WIDTH = 72  # Cases inferred at a time. The buffer then stays in the processor's nearest cache.
 CACHE_LINE = 64  # bytes. Every list starts on one, so that no vector has to be read from two.
-# The lengths of each class's lists: odd numbers of lines, to keep those that are used together apart in the cache.
-PLACES = {
-    **dict.fromkeys(["Asteroids", "Forecast", "Hazards", "Intercepts", "Wreckage"], MAX_HITS + 40),
-    "Meetings": MAX_HITS + 2_088,
-    **dict.fromkeys(["Bullets", "Shots", "Tracers"], MAX_BULLETS),
-}
 SCALARS: dict[Any, Any] = {float: ctypes.c_double, int: ctypes.c_int64, bool: ctypes.c_bool}
 
 
@@ -29,23 +21,18 @@ def hints_of(kind: Any) -> dict[str, Any]:
     return get_type_hints(kind, include_extras=True)
 
 
-def places_in(kind: type, hint: Any) -> int | None:
-    """The length of a field that is a list: `Floats`, or `Annotated[Floats, length]`."""
-    if hint == Floats:
-        return PLACES.get(kind.__name__, FEW_PLACES)
-    return int(get_args(hint)[1]) if get_origin(hint) is Annotated and get_args(hint)[0] == Floats else None
-
-
 @cache
 def structure(kind: type) -> Any:
     """Lists and nested state lie inside the record. A link, a table or a function is an address."""
     fields: list[tuple[str, Any]] = []
     for name, hint in hints_of(kind).items():
+        if hint == Floats:
+            raise TypeError(f"{kind.__name__}.{name} has no capacity. Declare it as Annotated[Floats, capacity].")
         if has_lists(hint):
             end = ctypes.sizeof(laid_out(kind, [*fields, (name, ctypes.c_double * 0)]))
             fields.append((f"before {name}", ctypes.c_char * (-end % CACHE_LINE)))
-        if (places := places_in(kind, hint)) is not None:
-            fields.append((name, ctypes.c_double * places))
+        if (capacity := capacity_of(hint)) is not None:
+            fields.append((name, ctypes.c_double * capacity))
         else:
             fields.append((name, ctypes.c_void_p if get_origin(hint) else SCALARS.get(hint) or structure(hint)))
     return laid_out(kind, fields)
@@ -56,7 +43,7 @@ def laid_out(kind: type, fields: list[tuple[str, Any]]) -> Any:
 
 
 def has_lists(hint: Any) -> bool:
-    return hint == Floats or (not get_origin(hint) and any(map(has_lists, hints_of(hint).values())))
+    return capacity_of(hint) is not None or (not get_origin(hint) and any(map(has_lists, hints_of(hint).values())))
 
 
 @cache
@@ -69,8 +56,8 @@ def new_record(kind: type) -> Any:
     return structure(kind).from_buffer(aligned_zeros(ctypes.sizeof(structure(kind))))
 
 
-def new_sheet(rows: int) -> NDArray[np.float64]:
-    return aligned_zeros(8 * rows * SHEET_WIDTH).view(np.float64).reshape(rows, SHEET_WIDTH)
+def new_buffer(rows: int) -> NDArray[np.float64]:
+    return aligned_zeros(8 * rows * BUFFER_WIDTH).view(np.float64).reshape(rows, BUFFER_WIDTH)
 
 
 def aligned_zeros(size: int) -> NDArray[np.uint8]:

@@ -1,6 +1,7 @@
 """One function, from Python to LLVM's unoptimised code, through Numba's typing and lowering."""
 
 import inspect
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from types import FunctionType, ModuleType
@@ -25,11 +26,15 @@ from numba.extending import models, register_model, typeof_impl
 
 from kessler_agent.fuzzy.inference import run_steps
 from kessler_agent.intrinsics import pick
-from kessler_tuner.runtime.compiler.lowering import INTRINSICS, REMEMBERED_TYPING, Lowering
-from kessler_tuner.runtime.compiler.mistakes import blaming
+from kessler_tuner.runtime.compiler import stand_ins
+from kessler_tuner.runtime.compiler.lists import GlobalList
+from kessler_tuner.runtime.compiler.lowering import INTRINSICS, REMEMBERED_TYPING, Lowering, StandIn
+from kessler_tuner.runtime.compiler.mistakes import REFUSED, blaming
 from kessler_tuner.runtime.compiler.pointers import MisuseError, RecordType, Routine, fits, type_of
 from kessler_tuner.runtime.compiler.records import hints_of
-from kessler_tuner.runtime.compiler.stand_ins import FOR_GUARDED, FOR_TRUSTED, REFUSED
+from kessler_tuner.runtime.compiler.rewrites import call_item_operators, check_unset_variables
+from kessler_tuner.runtime.compiler.subset import check_nothing_lost, look_up
+from kessler_tuner.runtime.compiler.trusted import FOR_TRUSTED
 
 
 @dataclass
@@ -43,6 +48,11 @@ class Translation:
     services: list[FunctionType] = field(default_factory=list)
     libraries: list[Any] = field(default_factory=list)  # Numba's own code, such as that of `min`.
 
+    @property
+    def is_checked(self) -> bool:
+        """Whether it is held to the subset. A stand-in is what gives that its meaning."""
+        return self.guarded and self.function.__module__ != stand_ins.__name__
+
     # What Numba's lowering asks of a library.
     def create_ir_module(self, name: str) -> Any:
         return cpu_target.target_context.codegen()._create_empty_module(name)
@@ -54,6 +64,7 @@ class Translation:
         self.module = llvm.parse_assembly(str(module))
 
 
+UNLIKE_IN_NUMPY = (operator.add, operator.iadd, operator.sub, operator.isub, operator.neg, operator.invert)
 TRANSLATED: dict[tuple[Any, ...], Translation] = {}
 
 
@@ -65,7 +76,8 @@ def translate(function: FunctionType, arguments: Sequence[Any], guarded: bool) -
         flags = compiler.Flags()
         flags.nrt = flags.boundscheck = guarded
         flags.error_model = "python" if guarded else "numpy"
-        contexts = cpu_target.typing_context if guarded else REMEMBERED_TYPING, cpu_target.target_context
+        typing = cpu_target.typing_context if guarded else REMEMBERED_TYPING
+        contexts = CheckedTyping(function) if TRANSLATED[key].is_checked else typing, cpu_target.target_context
         try:
             with blaming(function), targetconfig.ConfigStack().enter(flags):
                 Pipeline(*contexts, TRANSLATED[key], key[1], None, flags, {}).compile_extra(function)
@@ -91,7 +103,7 @@ def service_symbol(function: FunctionType) -> str:
 class Callee(Routine):
     """A Python function that compiled code calls. `owner` is the record of which it is a method."""
 
-    def __init__(self, function: FunctionType, guarded: bool, owner: RecordType | None) -> None:
+    def __init__(self, function: Any, guarded: bool, owner: RecordType | None) -> None:
         super().__init__(function, guarded, owner)
         self.function, self.guarded, self.owner = function, guarded, owner
 
@@ -110,6 +122,8 @@ class Callee(Routine):
             return signature(either, types.boolean, either, either)
         if function in INTRINSICS:
             return INTRINSICS[function]
+        if guarded and hasattr(function, "is_service"):
+            raise MisuseError(f"{function.__name__} is private to kessler_agent. Name the sense that gives its value.")
         own, python = [owner] if owner else [], inspect.signature(function)
         if function.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR):
             raise MisuseError(f"{function.__name__} yields, or takes * arguments. Name each one, and return a value.")
@@ -134,16 +148,46 @@ register_model(Callee)(models.OpaqueModel)
 typeof_impl.register(Callee)(lambda callee, _: callee)  # It also stands for the function among a caller's globals.
 
 
+class CheckedTyping:
+    """Numba's typing, for only the operations of the subset."""
+
+    def __init__(self, function: FunctionType) -> None:
+        self.has_numpy = any(each is np or type(each).__module__ == "numpy" for each in function.__globals__.values())
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(cpu_target.typing_context, name)
+
+    def resolve_function_type(self, function: Any, args: Sequence[Any], kws: dict[str, Any]) -> Any:
+        numbas = cpu_target.typing_context
+        if isinstance(function, Routine | types.NamedTupleClass | types.ExceptionClass):
+            return numbas.resolve_function_type(function, args, kws)
+        name, owner = getattr(function, "typing_key", function), []
+        if isinstance(function, types.BoundFunction):
+            name, owner = "." + (name if isinstance(name, str) else name[1]).rpartition(".")[2], [function.this]
+        if self.has_numpy and name in UNLIKE_IN_NUMPY and all(each == types.boolean for each in args):
+            raise MisuseError("Arithmetic on True and False differs between NumPy and Python. Put int() round one.")
+        stand_in, converted = look_up(name, [*owner, *args], list(kws))
+        converted = converted[len(owner) :]
+        if stand_in:
+            ours = StandIn(translate(stand_in, converted, guarded=True).returns, tuple(converted), None)
+            ours.routine = Callee(stand_in, True, None)
+            return ours
+        found = numbas.resolve_function_type(function, converted, kws)
+        for given, wanted in zip(converted, found.args if found else (), strict=False):
+            check_nothing_lost(given, wanted)
+        return found
+
+
 @infer_getattr
 class Fields(AttributeTemplate):  # type: ignore[misc]
     key = RecordType
 
     def generic_resolve(self, record: RecordType, name: str) -> Any:
-        if isinstance(method := getattr(record.kind, name, None), FunctionType):
-            return Callee(method, record.guarded, record)
+        if isinstance(method := getattr(record.kind, name, None), FunctionType) and record.shows(name):
+            return Callee(method, False, RecordType(record.kind))  # It checks its own arguments.
         if (found := record.field(name)) is None:
-            known = ", ".join(each for each in hints_of(record.kind) if record.field(each) is not None)
-            raise MisuseError(f'There is no "{name}" in {record}. It has: {known or "nothing"}.')
+            known = getattr(record.kind, "PUBLIC", hints_of(record.kind))
+            raise MisuseError(f'There is no "{name}" in {record}. It has: {", ".join(known) or "nothing"}.')
         return found
 
 
@@ -168,6 +212,9 @@ class FindCallees(compiler_machinery.FunctionPass):  # type: ignore[misc]
                 step.value = ir.Const(named, step.loc)
             elif (ours := stand_in(named, guarded)) is not named:
                 step.value = ir.Global(step.target.name, ours, step.loc)
+        if state.library.is_checked:
+            call_item_operators(code)
+            check_unset_variables(code, Callee(stand_ins.check_set, True, None))
         code._definitions = ir_utils.build_definitions(code.blocks)
         return True
 
@@ -180,13 +227,14 @@ def global_behind(code: Any, value: Any) -> Any:
 
 
 def stand_in(value: Any, guarded: bool) -> Any:
-    if isinstance(value, list | tuple) and {type(each) for each in value} == {int, float}:
-        return np.array(value) if not hasattr(value, "_fields") else value  # Numba cannot loop over a mixture.
     if isinstance(value, list):
-        return tuple(value)
+        of_numbers = all(type(each) is int or isinstance(each, float) for each in value)
+        return GlobalList(value) if of_numbers else tuple(value)
+    if type(value) is tuple and {type(each) for each in value} == {int, float}:
+        return tuple(map(float, value))  # Numba cannot loop over a mixture.
     if not callable(value):
         return value
-    function = (FOR_GUARDED if guarded else FOR_TRUSTED).get(value, getattr(value, "py_func", value))
+    function = getattr(value, "py_func", value) if guarded else FOR_TRUSTED.get(value, value)
     is_numbas = cpu_target.typing_context._get_global_type(function) is not None
     if isinstance(function, FunctionType) and not is_numbas and not function.__module__.startswith("numba"):
         return Callee(function, guarded, None)
@@ -232,6 +280,8 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
         passes += [FindCallees, untyped_passes.GenericRewrites, typed_passes.NopythonTypeInference]
         if self.state.library.guarded:
             usual = [each for each, _ in compiler.DefaultPassBuilder.define_nopython_pipeline(self.state).passes]
+            # These two would compile a part of the function by themselves, and so unchecked.
+            usual = [each for each in usual if each not in (untyped_passes.WithLifting, typed_passes.NopythonRewrites)]
             split = usual.index(untyped_passes.InlineClosureLikes) + 1
             passes = [*usual[:split], FindCallees, *usual[split : usual.index(typed_passes.IRLegalization) + 1]]
         manager = compiler_machinery.PassManager("kessler")

@@ -40,16 +40,16 @@ class WatchedRules(CompiledRuleBase):
 
     def __call__(self, /, **inputs: float) -> dict[str, float]:
         outputs = super().__call__(**inputs)
-        self.note(self.sheet[:, :1].tolist())
+        self.note(self.buffer[:, :1].tolist())
         return outputs
 
     def run(self, columns: Mapping[str, Sequence[float]]) -> list[list[float]]:
-        sheet = super().run(columns)
-        self.note(sheet)
-        return sheet
+        buffer = super().run(columns)
+        self.note(buffer)
+        return buffer
 
-    def note(self, sheet: list[list[float]]) -> None:
+    def note(self, buffer: list[list[float]]) -> None:
         for name, system in zip(self.names, self.systems, strict=True):
-            if name and sheet[0]:
-                verdict = verdict_of(system, self.program.layouts[system.name], sheet, -1)
+            if name and buffer[0]:
+                verdict = verdict_of(system, self.program.layouts[system.name], buffer, -1)
                 self.watcher.asked[name] = verdict._replace(system=name)

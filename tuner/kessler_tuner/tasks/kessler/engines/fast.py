@@ -16,7 +16,7 @@ from kessler_tuner.runtime.user_code import seeded, supervised
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.engines.matches import SCORE, Match, Scores, failure_of
 from kessler_tuner.tasks.kessler.players import Player
-from kessler_tuner.tasks.kessler.sim.machine import fixtures_of, simulator
+from kessler_tuner.tasks.kessler.sim.machine import addresses_of, simulator
 from kessler_tuner.tasks.kessler.sim.seating import CompiledAgent
 
 Pilot = CompiledAgent | UserController
@@ -24,13 +24,13 @@ Pilot = CompiledAgent | UserController
 
 def play_fast(players: Sequence[Player], matches: Sequence[Match]) -> Scores:
     scores, pilots = Scores(np.zeros((len(players), len(matches)), SCORE), {}), list(map(made_ready, players))
-    for columns, fixtures, rival, side in alike(matches):
+    for columns, starts, rival, side in alike(matches):
         for row, pilot in enumerate(pilots):
             other = rival or pilot
             if isinstance(pilot, CompiledAgent) and isinstance(other, CompiledAgent):
                 simulator().seats[side].take(pilot)
                 simulator().seats[1 - side].take(other)
-                scores.table[row, columns], causes = simulator().play(fixtures, side)
+                scores.table[row, columns], causes = simulator().play(starts, side)
             else:
                 seated = [other, pilot] if side else [pilot, other]
                 scores.table[row, columns], causes = play_with_python([matches[n] for n in columns], seated, side)
@@ -44,7 +44,7 @@ def alike(matches: Sequence[Match]) -> Iterator[tuple[list[int], NDArray[np.void
         rival = None if player is None else made_ready(player)
         for side in range(2):
             if columns := [n for n, match in enumerate(matches) if id(match.rival) == key and match.side == side]:
-                yield columns, fixtures_of([matches[n].scenario.start for n in columns]), rival, side
+                yield columns, addresses_of([matches[n].scenario.start for n in columns]), rival, side
 
 
 def made_ready(player: Player) -> Pilot:

@@ -3,6 +3,7 @@
 import ast
 import logging
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 
 import kessler_agent
@@ -10,8 +11,12 @@ from kessler_agent.agent import Agent, agent_to_table
 from kessler_agent.code import Code, module_name
 from kessler_agent.decision.wiring import Wiring
 from kessler_tuner.tasks.kessler.exports.bundle import bundle, bundled_modules
+from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
 ROOT = "kessler_agent.controller"
+# Between them: a rival and none, mines, few asteroids and many, and bullets that run out.
+CHECKED_GAMES = (FAMILIES["field-duel"](1), FAMILIES["scarce"](8))
 HEADER = '''"""A fuzzy controller for kesslergame 2.4, written by kessler-tuner. It runs on Python 3.10 and later.
 
 Play it with TunedController(). TunedController(log=sys.stdout) also prints the reasons for each decision.
@@ -32,12 +37,26 @@ log = logging.getLogger(__name__)
 
 
 def controller_source(agent: Agent) -> str:
+    """With code of the user's, it is first played against the compiled agent."""
+    check_export(agent, CHECKED_GAMES)
+    if agent.code and (packages := packages_of(agent.code)):
+        log.info("Its code imports %s. Install that wherever the exported file plays.", ", ".join(packages))
+    return unchecked_source(agent)
+
+
+def check_export(agent: Agent, scenarios: Iterable[Scenario]) -> None:
+    """Raise if an agent's own code would play the start of these games differently once exported."""
+    if agent.code:
+        from kessler_tuner.tasks.kessler.exports.parity import check_parity  # Numba takes a second to import.
+
+        check_parity(agent, unchecked_source(agent), scenarios)
+
+
+def unchecked_source(agent: Agent) -> str:
     Wiring(agent)  # Refuses a rule base that cannot play.
     text = f"{HEADER}AGENT = {literal(agent_to_table(agent))}\n\n"
     if agent.code is None:
         return f"{text}{bundle([ROOT])}{FOOTER.format(code='')}"
-    if packages := packages_of(agent.code):
-        log.info("Its code imports %s. Install that wherever the exported file plays.", ", ".join(packages))
     files = {name: source.splitlines(keepends=True) for name, source in agent.code.files}
     text += (
         f"# Your own code, line by line. It runs as a module of its own.\nCODE = {literal(files)}\n\n{bundle([ROOT])}"

@@ -25,8 +25,8 @@ class Contrast:
         }
 
     def outputs(self, cases: Sequence[Readings]) -> list[float]:
-        sheet = self.rules.run({name: [case[name] for case in cases] for name in self.rules.inputs})
-        return sheet[self.rules.program.layouts[self.system.name].output][: len(cases)]
+        buffer = self.rules.run({name: [case[name] for case in cases] for name in self.rules.inputs})
+        return buffer[self.rules.program.layouts[self.system.name].output][: len(cases)]
 
     def against(self, winner: Readings, loser: Readings) -> Readings:
         """The loser's readings without which the winner has no lead, and falls behind if the two change places."""

@@ -118,9 +118,9 @@ class Ranks:
     """All that a stage has just ranked, in the `order` in which it would choose them."""
 
     def __init__(self, wiring: Wiring, decision: Decision, stage: int) -> None:
-        rules, asteroids, ship, sheet = decision.systems[stage], decision.asteroids, decision.ship, decision.sheet
-        self.rows = {name: sheet[row] for each in wiring.layouts[stage].values() for name, row in each.inputs.items()}
-        self.scores, self.zone = sheet[rules.output][: rules.among], rules.zone
+        rules, asteroids, ship, buffer = decision.systems[stage], decision.asteroids, decision.ship, decision.buffer
+        self.rows = {name: buffer[row] for each in wiring.layouts[stage].values() for name, row in each.inputs.items()}
+        self.scores, self.zone = buffer[rules.output][: rules.among], rules.zone
         offsets = ((asteroids.x[i] - ship.x, asteroids.y[i] - ship.y) for i in range(rules.among))
         self.inside = [dx * dx + dy * dy <= self.zone * self.zone for dx, dy in offsets]
         self.order = sorted(range(rules.among), key=lambda i: (not self.inside[i], -self.scores[i]))

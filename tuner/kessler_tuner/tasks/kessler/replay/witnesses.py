@@ -65,7 +65,7 @@ class Witness(Watched):
 
 
 class AgentWitness(Witness):
-    """Reads a FuzzyController's working from the sheet on which it has just decided."""
+    """Reads a FuzzyController's working from the buffer on which it has just decided."""
 
     def __init__(self, agent: Agent, log: TextIO | None) -> None:
         super().__init__(agent)
@@ -103,13 +103,13 @@ class AgentWitness(Witness):
     def ranking(self, stage: int, order: list[int]) -> NDArray[np.float32]:
         """The columns are the track, the place among asteroids and fragments, the senses and the rank."""
         controller, tracks = self.controller, self.recording.asteroids.present
-        layouts, sheet = controller.wiring.layouts[stage].values(), controller.decision.sheet
+        layouts, buffer = controller.wiring.layouts[stage].values(), controller.decision.buffer
         rows = [
             *(row for layout in layouts for row in layout.inputs.values()),
             controller.decision.systems[stage].output,
         ]
         places = np.argsort(order)[: len(tracks)]
-        table = np.array([tracks, places, *(sheet[row][: len(tracks)] for row in rows)]).T
+        table = np.array([tracks, places, *(buffer[row][: len(tracks)] for row in rows)]).T
         ranking: NDArray[np.float32] = table[np.argsort(places)].astype(np.float32)
         return ranking
 

@@ -15,14 +15,13 @@ from pydantic import AllowInfNan, Field, model_validator
 
 from kessler_agent.errors import InputError, located, resolve_name
 from kessler_agent.files.documents import FormatVersion, Section, read_data, validate
-from kessler_agent.game.world import hits_in
+from kessler_agent.game.world import MAX_HITS, hits_in
 from kessler_tuner.runtime.compiled_game import lenient_scenarios
 from kessler_tuner.runtime.user_code import START_SECONDS, UserFile, seeded, user_file
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
 MAX_SCENARIOS = 10_000
-MAX_HITS = 40_000
 MAX_SHIPS = 8
 MAX_MAP_SIDE = 20_000  # px
 MAX_SECONDS = 3_600.0

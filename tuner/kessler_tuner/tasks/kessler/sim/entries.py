@@ -7,7 +7,7 @@ from kessler_tuner.tasks.kessler.sim.start import AsteroidStart, Opening, ShipSt
 from kessler_tuner.tasks.kessler.sim.state import Game, Score
 
 
-class Fixture:
+class StartAddresses:
     """The addresses of one game's start."""
 
     opening: Sequence[Opening]
@@ -15,12 +15,12 @@ class Fixture:
     ships: Sequence[ShipStart]
 
 
-def play_many(game: Game, fixtures: Sequence[Fixture], count: int, side: int, scores: Sequence[Score]) -> None:
+def play_many(game: Game, starts: Sequence[StartAddresses], count: int, side: int, scores: Sequence[Score]) -> None:
     """Score the ship on `side` in each game. The game in which an agent raises is left marked as failed."""
     for k in range(count):
-        fixture, score = fixtures[k], scores[k]
-        score.failed, score.possible_hits = True, fixture.opening[0].possible_hits
-        set_up(game, fixture.opening[0], fixture.asteroids, fixture.ships)
+        start, score = starts[k], scores[k]
+        score.failed, score.possible_hits = True, start.opening[0].possible_hits
+        set_up(game, start.opening[0], start.asteroids, start.ships)
         for n in range(game.ships):
             begin_flying(game.crafts[n])
         while not game.over:

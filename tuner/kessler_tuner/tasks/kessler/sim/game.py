@@ -27,9 +27,9 @@ def set_up(
     world.time, game.frames, game.stop_if_no_ammo = 0.0, 0, opening.stop_if_no_ammo
     world.bullets.count, world.mines.count, asteroids.count = 0, 0, opening.asteroids
     for i in range(asteroids.count):
-        rock = asteroid_starts[i]
-        asteroids.x[i], asteroids.y[i], asteroids.size[i] = rock.x, rock.y, rock.size
-        asteroids.vx[i], asteroids.vy[i] = rock.vx, rock.vy
+        asteroid = asteroid_starts[i]
+        asteroids.x[i], asteroids.y[i], asteroids.size[i] = asteroid.x, asteroid.y, asteroid.size
+        asteroids.vx[i], asteroids.vy[i] = asteroid.vx, asteroid.vy
     game.ships, game.over, game.strays = opening.ships, False, True
     measure_reach(game, 0)
     for n in range(game.ships):
@@ -46,7 +46,8 @@ def set_up(
 def show_second(game: Game) -> None:
     """The game updates what it shows of a ship when that ship moves or decides. So the first sees a crash late."""
     show_ship(game.crafts[game.ships - 1].ship, game.second)
-    game.second.lives *= game.ships == 2
+    if game.ships == 1:
+        game.second.lives = 0
 
 
 def show_ship(ship: Ship, shown: Ship) -> None:

@@ -13,7 +13,9 @@ from kessler_agent.decision.state import Decision
 from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.world import asteroid_at
 from kessler_agent.intrinsics import padded
+from kessler_agent.policies.catalogue import POLICIES
 from kessler_agent.policies.declaration import Remembered
+from kessler_agent.senses.catalogue import SENSES
 from kessler_agent.senses.declaration import Constants
 from kessler_tuner.runtime.compiler.machine_code import address
 from kessler_tuner.runtime.compiler.mistakes import mistake
@@ -35,8 +37,10 @@ def kernel(decision: Own) -> None:
 USERS_UNITS = itertools.count()
 
 
+@cache
 def is_built_in(function: Any) -> bool:
-    return bool(function.__module__.startswith("kessler_agent."))
+    """Only these are trusted to stay within their lists."""
+    return any(function is each.function for each in (*SENSES.values(), *POLICIES.values()))  # type: ignore[attr-defined]
 
 
 @cache
@@ -70,11 +74,11 @@ def kernel(role: str, function: Any, source: str, returns: str, **names: Any) ->
         return defined["kernel"]
 
     if ours:
-        return address(f"{role}.{function.__name__}", define)
+        return address(f"{role}.{function.__name__}", define, __file__)
     from numba.core.errors import NumbaError
 
     try:
-        return address(f"{role}.{next(USERS_UNITS)}", define, keep=False)
+        return address(f"{role}.{next(USERS_UNITS)}", define, None)
     except NumbaError as error:
         raise mistake(function, f"{function.__name__} must return {returns}.", said=str(error)) from error
 
@@ -85,7 +89,7 @@ def sense_kernel(call: Call, constants: tuple[str, ...]) -> int:
     values, arguments = [], []
     for n, each in enumerate(call.arguments):
         if isinstance(each, Call):
-            values.append(f"decision.sheet[decision.needs[first_need + {next(needs)}]]")
+            values.append(f"decision.buffer[decision.needs[first_need + {next(needs)}]]")
             arguments.append(f"a{n}[i]")
         else:
             values.append("decision.asteroids" if each == "asteroid" else f"decision.{each}")

@@ -21,9 +21,9 @@ SCORE = dtype_of(Score)
 this_thread = threading.local()
 
 
-def fixtures_of(starts: Sequence[Start]) -> NDArray[np.void]:
+def addresses_of(starts: Sequence[Start]) -> NDArray[np.void]:
     """It holds only their addresses, so keep the starts."""
-    return new_table(entries.Fixture, (tuple(map(address_of, start)) for start in starts))
+    return new_table(entries.StartAddresses, (tuple(map(address_of, start)) for start in starts))
 
 
 class Simulator:
@@ -35,12 +35,12 @@ class Simulator:
         rivals = self.game.second, self.crafts[0].ship
         self.seats = [Seat(craft, self.game.world, rival) for craft, rival in zip(self.crafts, rivals, strict=True)]
 
-    def play(self, fixtures: NDArray[np.void], side: int) -> tuple[NDArray[np.void], dict[int, str]]:
+    def play(self, starts: NDArray[np.void], side: int) -> tuple[NDArray[np.void], dict[int, str]]:
         """Whole games between the seated agents: the scores of one side, and why each failed game did."""
-        scores, causes, done = np.zeros(len(fixtures), SCORE), {}, 0
-        while done < len(fixtures):
+        scores, causes, done = np.zeros(len(starts), SCORE), {}, 0
+        while done < len(starts):
             try:
-                rest = address_of(fixtures[done:]), len(fixtures) - done, side, address_of(scores[done:])
+                rest = address_of(starts[done:]), len(starts) - done, side, address_of(scores[done:])
                 compiled(entries.play_many)(self.address, *rest)
                 break
             except CompiledError as error:

@@ -12,11 +12,11 @@ from kessler_agent.fuzzy.steps import Step
 from kessler_agent.senses.declaration import Constants
 from kessler_tuner.runtime.compiler.machine_code import address_of_function
 from kessler_tuner.runtime.compiler.records import (
-    SHEET_WIDTH,
+    BUFFER_WIDTH,
     address_of,
     hints_of,
+    new_buffer,
     new_record,
-    new_sheet,
     new_table,
     structure,
 )
@@ -58,7 +58,7 @@ class Seat:
         decision, craft.decision = self.decision, address_of(self.decision)
         decision.world, decision.ship, decision.rival = map(address_of, (world, craft.ship, craft.rival))
         craft.other = address_of(other)
-        decision.width = SHEET_WIDTH
+        decision.width = BUFFER_WIDTH
 
     def take(self, agent: CompiledAgent, counts_firing: bool = False) -> None:
         decision, craft, wiring, policy = self.decision, self.craft, agent.wiring, agent.wiring.policy
@@ -77,7 +77,7 @@ class Seat:
             "readings": new_table(Reading, agent.readings),
             "firings": self.firings,
             "steps": agent.steps,
-            "sheet": new_sheet(wiring.program.rows),
+            "buffer": new_buffer(wiring.program.rows),
         }
         for name, table in self.tables.items():
             setattr(decision, name, address_of(table))

@@ -3,9 +3,8 @@
 from collections.abc import MutableSequence, Sequence
 
 from kessler_agent.decision.state import Decision
-from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.state import Link
-from kessler_agent.game.world import Action, Asteroids, Ship, World
+from kessler_agent.game.world import Action, Asteroids, PerAsteroid, PerBullet, PerMine, Ship, World
 
 MODELLED_SHIPS = 2
 INSTANT = 1e-12  # s, or px/s: the game treats less as none.
@@ -64,22 +63,22 @@ class Craft:
     memory_words: int
 
 
-class Tracers:
+class BulletDetails:
     """What only the game knows of each bullet."""
 
-    owner: Floats
-    tail_x: Floats  # From the head.
-    tail_y: Floats
-    hits_at: Floats
-    victim: Floats
+    owner: PerBullet
+    tail_x: PerBullet  # From the head.
+    tail_y: PerBullet
+    hits_at: PerBullet
+    victim: PerBullet
 
 
 class Wreckage:
     """The asteroids hit in one phase of a frame. They stay in place until it ends, and their fragments wait here."""
 
     count: int
-    struck: Floats
-    reach: Floats  # Each asteroid's radius, plus the most that it moves in a frame.
+    struck: PerAsteroid
+    reach: PerAsteroid  # Each asteroid's radius, plus the most that it moves in a frame.
     fragments: Asteroids
 
 
@@ -93,8 +92,8 @@ class Game:
     strays: bool  # Whether an asteroid could end the next frame a whole map outside it.
     passer: Path  # The asteroid being tested against a ship.
     second: Ship  # The second ship as the first sees it. No lives stand for none.
-    mine_owner: Floats
-    tracers: Tracers
+    mine_owner: PerMine
+    bullet_details: BulletDetails
     wreckage: Wreckage
 
 

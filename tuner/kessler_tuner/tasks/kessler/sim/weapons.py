@@ -26,7 +26,8 @@ SPENT = -2.0  # As a bullet's victim.
 
 
 def use_weapons(game: Game, craft: Craft, owner: int) -> None:
-    ship, bullets, mines, tracers, dt = craft.ship, game.world.bullets, game.world.mines, game.tracers, game.world.dt
+    ship, bullets, mines = craft.ship, game.world.bullets, game.world.mines
+    details, dt = game.bullet_details, game.world.dt
     if craft.action.fire and ship.reload == 0.0 and ship.bullets != 0:
         ship.immunity, ship.reload = 0.0, RELOAD_TIME
         ship.bullets -= ship.bullets != UNLIMITED
@@ -34,7 +35,7 @@ def use_weapons(game: Game, craft: Craft, owner: int) -> None:
         k, cos, sin = bullets.count, ship.facing_x, ship.facing_y
         bullets.x[k], bullets.y[k] = ship.x + SHIP_RADIUS * cos, ship.y + SHIP_RADIUS * sin
         bullets.vx[k], bullets.vy[k] = BULLET_SPEED * cos, BULLET_SPEED * sin
-        tracers.tail_x[k], tracers.tail_y[k], tracers.owner[k] = -BULLET_LENGTH * cos, -BULLET_LENGTH * sin, owner
+        details.tail_x[k], details.tail_y[k], details.owner[k] = -BULLET_LENGTH * cos, -BULLET_LENGTH * sin, owner
         bullets.count += 1
     if craft.action.mine and ship.mine_reload == 0.0 and ship.mines != 0:
         ship.immunity, ship.mine_reload = 0.0, MINE_RELOAD_TIME
@@ -56,33 +57,33 @@ def count_down(timer: float, dt: float) -> float:
 
 def resolve_bullets(game: Game) -> None:
     """Hits count in the order of time, and on a tie in the order of the bullets and then of the asteroids."""
-    world, bullets, tracers = game.world, game.world.bullets, game.tracers
+    world, bullets, details = game.world, game.world.bullets, game.bullet_details
     for k in range(bullets.count):
         find_victim(game, k)
     while True:
         soonest, first = NEVER, -1
         for k in range(bullets.count):
-            if tracers.hits_at[k] < soonest:
-                soonest, first = tracers.hits_at[k], k
+            if details.hits_at[k] < soonest:
+                soonest, first = details.hits_at[k], k
         if first < 0:
             break
-        victim = int(tracers.victim[first])
+        victim = int(details.victim[first])
         if game.wreckage.struck[victim] != 0.0:
             find_victim(game, first)
             continue
-        tally = game.crafts[int(tracers.owner[first])].tally
+        tally = game.crafts[int(details.owner[first])].tally
         tally.hits += 1
         tally.bullets_hit += 1
         break_by_impact(game, victim, BULLET_MASS, bullets.vx[first], bullets.vy[first])
-        tracers.hits_at[first], tracers.victim[first] = NEVER, SPENT
+        details.hits_at[first], details.victim[first] = NEVER, SPENT
     for k in range(bullets.count - 1, -1, -1):
         x, y = bullets.x[k], bullets.y[k]
-        in_play = on_map(world, x, y) or on_map(world, x + tracers.tail_x[k], y + tracers.tail_y[k])
-        if tracers.victim[k] == SPENT or not in_play:
+        in_play = on_map(world, x, y) or on_map(world, x + details.tail_x[k], y + details.tail_y[k])
+        if details.victim[k] == SPENT or not in_play:
             last = bullets.count = bullets.count - 1
             bullets.x[k], bullets.y[k] = bullets.x[last], bullets.y[last]
-            bullets.vx[k], bullets.vy[k], tracers.owner[k] = bullets.vx[last], bullets.vy[last], tracers.owner[last]
-            tracers.tail_x[k], tracers.tail_y[k] = tracers.tail_x[last], tracers.tail_y[last]
+            bullets.vx[k], bullets.vy[k], details.owner[k] = bullets.vx[last], bullets.vy[last], details.owner[last]
+            details.tail_x[k], details.tail_y[k] = details.tail_x[last], details.tail_y[last]
     if game.wreckage.count > 0:
         clear_wreckage(game)
 
@@ -92,11 +93,11 @@ def on_map(world: World, x: float, y: float) -> bool:
 
 
 def find_victim(game: Game, k: int) -> None:
-    asteroids, bullets, tracers, dt = game.world.asteroids, game.world.bullets, game.tracers, game.world.dt
+    asteroids, bullets, details, dt = game.world.asteroids, game.world.bullets, game.bullet_details, game.world.dt
     x, y, vx, vy = bullets.x[k], bullets.y[k], bullets.vx[k], bullets.vy[k]
-    tracers.hits_at[k], tracers.victim[k] = NEVER, -1.0
+    details.hits_at[k], details.victim[k] = NEVER, -1.0
     # The broad phase: a box round all that the bullet swept, grown by each asteroid's radius and movement.
-    half_x, half_y = 0.5 * (tracers.tail_x[k] - vx * dt), 0.5 * (tracers.tail_y[k] - vy * dt)
+    half_x, half_y = 0.5 * (details.tail_x[k] - vx * dt), 0.5 * (details.tail_y[k] - vy * dt)
     middle_x, middle_y, half_x, half_y = x + half_x, y + half_y, abs(half_x) + 0.01, abs(half_y) + 0.01
     reach = game.wreckage.reach
     for first in range(0, asteroids.count, BLOCK):
@@ -114,9 +115,9 @@ def find_victim(game: Game, k: int) -> None:
 
 
 def try_victim(game: Game, k: int, i: int) -> None:
-    asteroids, bullets, tracers, dt = game.world.asteroids, game.world.bullets, game.tracers, game.world.dt
+    asteroids, bullets, details, dt = game.world.asteroids, game.world.bullets, game.bullet_details, game.world.dt
     x, y, centre_x, centre_y = bullets.x[k], bullets.y[k], asteroids.x[i], asteroids.y[i]
-    head, tail = (x - centre_x, y - centre_y), (x + tracers.tail_x[k] - centre_x, y + tracers.tail_y[k] - centre_y)
+    head, tail = (x - centre_x, y - centre_y), (x + details.tail_x[k] - centre_x, y + details.tail_y[k] - centre_y)
     dvx, dvy, radius = (
         bullets.vx[k] - asteroids.vx[i],
         bullets.vy[k] - asteroids.vy[i],
@@ -124,8 +125,8 @@ def try_victim(game: Game, k: int, i: int) -> None:
     )
     if game.wreckage.struck[i] == 0.0 and swept_over(head, tail, dvx * dt, dvy * dt, radius):
         moment = max(-dt, touch_time(head, tail, dvx, dvy, radius))
-        if moment < tracers.hits_at[k]:
-            tracers.hits_at[k], tracers.victim[k] = moment, i
+        if moment < details.hits_at[k]:
+            details.hits_at[k], details.victim[k] = moment, i
 
 
 def swept_over(head: tuple[float, float], tail: tuple[float, float], dx: float, dy: float, radius: float) -> bool:

@@ -18,17 +18,17 @@ class TunedController(TunedController):
         layouts = [(name, layout) for stage in self.wiring.layouts for name, layout in stage.items()]
         self.layouts = sorted(layouts, key=lambda each: each[1].first)
 
-    def infer(self, steps, first, last, sheet, cases):
-        run_steps(steps, first, last, sheet, cases)  # For the firing strengths in the log.
+    def infer(self, steps, first, last, buffer, cases):
+        run_steps(steps, first, last, buffer, cases)  # For the firing strengths in the log.
         asked, known = [each for each in self.layouts if first <= each[1].first < last], {}
         for case in range(cases):
-            given = tuple((sense, sheet[row][case]) for _, layout in asked for sense, row in layout.inputs.items())
+            given = tuple((sense, buffer[row][case]) for _, layout in asked for sense, row in layout.inputs.items())
             if given not in known:
                 known[given] = values = dict(given)
                 for name, _ in asked:
                     values[name] = float(self.rules.output(name, values))
             for name, layout in asked:
-                sheet[layout.output][case] = known[given][name]
+                buffer[layout.output][case] = known[given][name]
 
     @property
     def decision(self):

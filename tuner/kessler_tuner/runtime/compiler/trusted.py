@@ -1,0 +1,29 @@
+"""What our own compiled code calls in place of some plain functions."""
+
+from typing import Any
+
+from numba.core.registry import cpu_target
+
+from kessler_agent.intrinsics import padded, resize
+
+_, PROCESSOR, FEATURES = cpu_target.target_context.codegen().magic_tuple()
+LANES = 8 if PROCESSOR.startswith("znver") and "+avx512f" in FEATURES else 4  # LLVM uses no wider vectors elsewhere.
+
+
+def whole_vectors(count: int) -> int:
+    return count if count == 1 else (count + LANES - 1) & -LANES
+
+
+def set_count(state: Any, count: int) -> None:
+    state.count = count
+
+
+def least(a: float, b: float) -> float:
+    return b if b < a else a
+
+
+def most(a: float, b: float) -> float:
+    return b if b > a else a
+
+
+FOR_TRUSTED: dict[Any, Any] = {padded: whole_vectors, resize: set_count, min: least, max: most}
