@@ -216,3 +216,15 @@ def test_what_cannot_be_taken_over_runs_in_scikit_fuzzy_with_a_notice(old, new, 
     player = load_player(tmp_path / "odd.py")
     assert re.search(notice, caplog.text)
     assert answers(player, True, 0.05) == answers(replace(player, taken=None), False, 0.05)
+
+
+def test_a_version_that_was_not_tried_computes_the_tuned_terms_itself(monkeypatch, caplog):
+    player = load_player(CASES / "two_systems.py")
+    space = Space(player.agent, SpaceSettings(), player.links)
+    tuned = replace(player, agent=space.decode(np.full((1, len(space.start)), 0.3))[0])
+    wanted = answers(tuned, True, 0.1)
+    assert wanted != answers(player, True, 0.1)
+    monkeypatch.setattr(fuzz, "__version__", "0.9.0")
+    monkeypatch.setattr(RuleBase, "run", None)
+    assert np.array(answers(tuned, True, 0.1)) == pytest.approx(np.array(wanted), abs=1e-9)
+    assert "not been tried with scikit-fuzzy 0.9.0" in caplog.text

@@ -102,7 +102,7 @@ def systems_built_by(player: UserController) -> list[System] | None:
         with seeded(0):
             guarded = Guarded(player, RuleBase, True)
             assert guarded.takeover is not None
-            guarded.takeover.born, guarded.takeover.preparing = controls, False
+            guarded.takeover.built_systems, guarded.takeover.preparing = controls, False
             guarded.start()
         controls = controls or list(Survey(player, ONE_FRAME, traced=False).systems)
     except Exception:

@@ -1,7 +1,7 @@
 """Answers a controller's ControlSystemSimulations with our inference, and with a trial's terms.
 
 Methods of scikit-fuzzy's classes are replaced only while the controller runs, so it does not matter when or under what
-name it imported them. Its variables wear the trial's terms for as long. Whatever is unusual can therefore be handed
+name it imported them. Its variables have the trial's terms for as long. Whatever is unusual can therefore be handed
 back to scikit-fuzzy at any moment, which gives the same outputs more slowly.
 """
 
@@ -14,28 +14,31 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import skfuzzy
 
 from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
 from kessler_agent.fuzzy.universe import on_universe
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Converter, Key, Variable, fingerprint, parts_of
-from kessler_tuner.tasks.kessler.controllers.takeover.stand_ins import (
+from kessler_tuner.tasks.kessler.controllers.takeover.patches import (
     ORIGINALS,
+    TRIED_VERSIONS,
     DeferredSystem,
     Simulation,
+    is_tried,
+    patched,
     size_of,
-    standing_in,
 )
 
 log = logging.getLogger(__name__)
 
 Rules = Callable[[Sequence[System]], RuleBase]
-Outfit = tuple[Any, list[Any]]  # A variable's universe, and the degrees of each of its terms.
+Arrays = tuple[Any, list[Any]]  # A variable's universe, and the degrees of each of its terms.
 
 
 @lru_cache(maxsize=64)
-def prepared(pickled: bytes, rules: Rules) -> tuple[RuleBase, list[Outfit]]:
+def prepared(pickled: bytes, rules: Rules) -> tuple[RuleBase, list[Arrays]]:
     """A ControlSystem's systems, made ready once for all the games of a trial."""
     systems: list[System] = pickle.loads(pickled)  # Our own, which is quicker to compare than the systems are.
     variables: list[Any] = [*systems[0].inputs, *(system.output for system in systems)]
@@ -79,48 +82,53 @@ class Takeover:
 
     def __init__(self, tuned: Mapping[Key, Sequence[System]], rules: Rules, answering: bool = True) -> None:
         self.tuned, self.rules, self.answering = tuned, rules, answering
-        self.born: list[Any] | None = []  # The systems made so far, while the controller is being built.
+        if not is_tried():
+            notice(
+                f"kessler-tuner has not been tried with scikit-fuzzy {skfuzzy.__version__}, so that computes every "
+                f"output itself, which is much slower. For speed, install scikit-fuzzy=={TRIED_VERSIONS[-1]}."
+            )
+        self.built_systems: list[Any] | None = []  # The systems made so far, while the controller is being built.
         self.preparing = True  # Whether those are made ready as soon as it is built, rather than when first used.
         self.systems: WeakKeyDictionary[Any, Taken] = WeakKeyDictionary()
-        self.outfits: dict[Variable, Outfit] = {}  # What each variable is not wearing at the moment.
+        self.arrays: dict[Variable, Arrays] = {}  # The tuned terms while it is not running, and its own while it is.
         self.given: dict[Variable, Any] = {}  # scikit-fuzzy keeps an input with its variable, not its simulation.
         self.fault: Exception | None = None  # An error of ours, which the controller may have swallowed.
         self.on_take: Callable[[Any, Taken], object] = lambda system, taken: None
 
     @contextmanager
     def active(self) -> Iterator[None]:
-        self.change_outfits()
+        self.swap_terms()
         try:
-            with standing_in(self):
+            with patched(self):
                 yield
         finally:
-            self.change_outfits()
+            self.swap_terms()
 
-    def change_outfits(self) -> None:
-        for variable, outfit in self.outfits.items():
-            self.outfits[variable] = swap_outfit(variable, outfit)
+    def swap_terms(self) -> None:
+        for variable, other in self.arrays.items():
+            self.arrays[variable] = swap_arrays(variable, other)
 
     def built(self) -> None:
         """Take every system that the constructor made, so that none is first computed with another's old terms."""
-        for system in self.born if self.born and self.preparing else ():
+        for system in self.built_systems if self.built_systems and self.preparing else ():
             self.take(system)
-        self.born = None
+        self.built_systems = None
 
     def take(self, system: Any) -> Taken:
         taken, size = self.systems.get(system), size_of(system)
         if taken is not None and taken.size == size:
             return taken
-        self.change_outfits()  # It is known by the terms that its author gave it.
+        self.swap_terms()  # It is known by the terms that its author gave it.
         try:
             taken = self.systems[system] = Taken(system)
-            mark, born = fingerprint(taken.parts), self.born or []
-            earlier = born[: born.index(system)] if system in born else []
+            mark, built_systems = fingerprint(taken.parts), self.built_systems or []
+            earlier = built_systems[: built_systems.index(system)] if system in built_systems else []
             taken.key, taken.size = (mark, sum(self.mark_of(each) == mark for each in earlier)), size
         finally:
-            self.change_outfits()
+            self.swap_terms()
         self.on_take(system, taken)
         self.prepare(taken)
-        if not isinstance(system, DeferredSystem):  # It may have been given inputs before it was ours.
+        if is_tried() and not isinstance(system, DeferredSystem):  # It may have been given inputs before it was ours.
             self.given |= {x: value for x in taken.parts.inputs if (value := x.input["current"]) is not None}
         return taken
 
@@ -139,10 +147,10 @@ class Takeover:
         except InputError as error:
             taken.refusal = str(error)
             return
-        rules, outfits = prepared(pickled, self.rules)
-        for variable, outfit in zip(parts.variables, outfits, strict=True):
-            if tuned and variable not in self.outfits:
-                self.outfits[variable] = swap_outfit(variable, outfit)
+        rules, arrays = prepared(pickled, self.rules)
+        for variable, other in zip(parts.variables, arrays, strict=True):
+            if tuned and variable not in self.arrays:
+                self.arrays[variable] = swap_arrays(variable, other)
         taken.rules = rules if self.answering else None
         taken.names = [(each.name, x) for each, x in zip(rules.systems[0].inputs, parts.inputs, strict=True)]
         taken.outputs = [(each.name, x) for each, x in zip(rules.systems, parts.outputs, strict=True)]
@@ -182,12 +190,12 @@ class Takeover:
         session.last, simulation._run = [], 0
 
 
-def swap_outfit(variable: Variable, outfit: Outfit) -> Outfit:
-    worn = variable.universe, [term.mf for term in variable.terms.values()]
-    variable.universe = outfit[0]
-    for term, degrees in zip(variable.terms.values(), outfit[1], strict=False):
+def swap_arrays(variable: Variable, other: Arrays) -> Arrays:
+    before = variable.universe, [term.mf for term in variable.terms.values()]
+    variable.universe = other[0]
+    for term, degrees in zip(variable.terms.values(), other[1], strict=False):
         term.mf = degrees
-    return worn
+    return before
 
 
 @lru_cache(maxsize=64)

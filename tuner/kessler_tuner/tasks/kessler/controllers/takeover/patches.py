@@ -1,38 +1,45 @@
-"""The methods that stand in for scikit-fuzzy's while a controller runs. Each keeps the habits of the original."""
+"""The methods that replace scikit-fuzzy's while a controller runs. Each behaves as the original does.
+
+Answering in its place relies on its private names. With a version that was not tried, only public methods are
+patched: they give it the trial's terms, and it computes the outputs itself.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+import skfuzzy
 from skfuzzy import control
-from skfuzzy.control import controlsystem, fuzzyvariable, state, term
 
 if TYPE_CHECKING:
     from kessler_tuner.tasks.kessler.controllers.takeover.answers import Takeover
 
-Simulation, ControlSystem, Acceptor = (
-    control.ControlSystemSimulation,
-    control.ControlSystem,
-    controlsystem._InputAcceptor,
-)
+TRIED_VERSIONS = ("0.5.0",)
+Simulation, ControlSystem = control.ControlSystemSimulation, control.ControlSystem
 NUMBERS = (float, int, np.floating, np.integer)
+ORIGINALS: dict[tuple[Any, str], Callable[..., Any]] = {}
 
 
 class Answering:
     takeover: ClassVar["Takeover"]  # That of the controller which is running. Only one ever is.
 
 
+def is_tried() -> bool:
+    return skfuzzy.__version__ in TRIED_VERSIONS
+
+
 @contextmanager
-def standing_in(takeover: "Takeover") -> Iterator[None]:
-    Answering.takeover = takeover
-    for (owner, name), method in REPLACEMENTS.items():
+def patched(takeover: "Takeover") -> Iterator[None]:
+    Answering.takeover, methods = takeover, patches(is_tried())
+    for (owner, name), method in methods.items():
         setattr(owner, name, method)
     try:
         yield
     finally:
-        for (owner, name), method in ORIGINALS.items():
-            setattr(owner, name, method)
+        for owner, name in methods:
+            setattr(owner, name, ORIGINALS[owner, name])
 
 
 class DeferredSystem(ControlSystem):  # type: ignore[misc,valid-type]
@@ -60,14 +67,14 @@ def size_of(system: Any) -> int:
 
 
 def make_system(system: Any, rules: Any = None) -> None:
-    if type(system) is ControlSystem and (rules is None or hasattr(rules, "__iter__")):
+    if is_tried() and type(system) is ControlSystem and (rules is None or hasattr(rules, "__iter__")):
         system.__class__, system.added = DeferredSystem, []
         for rule in () if rules is None else rules:
             system.addrule(rule)
     else:
         ORIGINALS[ControlSystem, "__init__"](system, rules)
-    if (born := Answering.takeover.born) is not None:
-        born.append(system)
+    if (built_systems := Answering.takeover.built_systems) is not None:
+        built_systems.append(system)
 
 
 def make_simulation(simulation: Any, *arguments: Any, **named: Any) -> None:
@@ -84,7 +91,7 @@ def give_input(acceptor: Any, label: Any, value: Any) -> None:
     if session.ours and not (isinstance(value, NUMBERS) and value == value):
         takeover.hand_back(simulation, "an input is an array, a word or NaN")
     if not session.ours:
-        ORIGINALS[Acceptor, "__setitem__"](acceptor, label, value)
+        ORIGINALS[type(acceptor), "__setitem__"](acceptor, label, value)
         return
     if label not in session.taken.by_label:
         raise ValueError(f"Unexpected input: {label}")
@@ -100,7 +107,7 @@ def compute(simulation: Any) -> None:
     takeover = Answering.takeover
     session = takeover.session(simulation)
     taken, given = session.taken, takeover.given
-    if session.ours and (taken.size != size_of(simulation.ctrl) or [1 for x, mf in taken.watched if x.mf is not mf]):
+    if session.ours and (taken.size != size_of(simulation.ctrl) or any(x.mf is not mf for x, mf in taken.watched)):
         taken.rules, taken.refusal = None, "Its terms or rules change in play."
         takeover.hand_back(simulation, "its terms or rules change in play")
     if not session.ours or taken.rules is None:
@@ -116,9 +123,9 @@ def compute(simulation: Any) -> None:
         takeover.fault = error
         raise
     outputs = {x.label: np.float64(value) for name, x in taken.outputs if (value := results[name]) == value}
-    if len(outputs) < len(results) and not getattr(simulation, "lenient", False):
+    if len(outputs) < len(results) and not simulation.lenient:
         silent = next(x for _, x in taken.outputs if x.label not in outputs)
-        raise getattr(control, "EmptyMembershipError", ValueError)(silent)
+        raise control.EmptyMembershipError(silent)
     flushing = simulation.cache is False or simulation._flush_after_run == 1
     if not flushing:
         session.last = list(inputs.values())
@@ -141,25 +148,35 @@ def reset(simulation: Any) -> None:
         ORIGINALS[Simulation, "reset"](simulation)
 
 
-def read_working(values: Any, key: Any) -> Any:
+def read_state(values: Any, key: Any) -> Any:
     """Of a term's membership, a rule's firing and the like, which only scikit-fuzzy keeps."""
     if isinstance(key, Simulation) and Answering.takeover.session(key).ours:
         Answering.takeover.hand_back(key, "the controller reads its memberships or firing strengths")
-    return ORIGINALS[state.StatePerSimulation, "__getitem__"](values, key)
+    return ORIGINALS[control.state.StatePerSimulation, "__getitem__"](values, key)
 
 
 def draw_nothing(*arguments: Any, **named: Any) -> None:
     """A constructor that plots its terms would otherwise leave new figures behind in every game."""
 
 
-PLOTTED = (fuzzyvariable.FuzzyVariable, term.Term, control.Rule, ControlSystem)
-REPLACEMENTS: dict[tuple[Any, str], Callable[..., Any]] = {
-    (ControlSystem, "__init__"): make_system,
-    (Simulation, "__init__"): make_simulation,
-    (Simulation, "compute"): compute,
-    (Simulation, "reset"): reset,
-    (Acceptor, "__setitem__"): give_input,
-    (state.StatePerSimulation, "__getitem__"): read_working,
-    **{(owner, "view"): draw_nothing for owner in PLOTTED},
-}
-ORIGINALS = {(owner, name): getattr(owner, name) for owner, name in REPLACEMENTS}
+def compute_with_tuned_terms(simulation: Any) -> None:
+    Answering.takeover.take(simulation.ctrl)
+    ORIGINALS[Simulation, "compute"](simulation)
+
+
+@cache
+def patches(tried: bool) -> dict[tuple[Any, str], Callable[..., Any]]:
+    plotted = (control.Antecedent, control.Consequent, control.Rule, ControlSystem)
+    methods: dict[tuple[Any, str], Callable[..., Any]] = {(owner, "view"): draw_nothing for owner in plotted}
+    methods |= {(ControlSystem, "__init__"): make_system, (Simulation, "compute"): compute_with_tuned_terms}
+    if tried:
+        methods |= {
+            (control.term.Term, "view"): draw_nothing,
+            (Simulation, "__init__"): make_simulation,
+            (Simulation, "compute"): compute,
+            (Simulation, "reset"): reset,
+            (control.controlsystem._InputAcceptor, "__setitem__"): give_input,
+            (control.state.StatePerSimulation, "__getitem__"): read_state,
+        }
+    ORIGINALS.update({key: getattr(*key) for key in methods})
+    return methods
