@@ -44,7 +44,7 @@ def tuned(name, folder=CASES, call=""):
     [
         ("two_systems", ['        gap["fair"] = fuzz.trimf(gap.universe, [', '        helm["steady"] = fuzz.trimf(']),
         ("gene_objects", ['        error["ahead"].mf = fuzz.trimf(error.universe, [']),
-        ("saved_settings", ["super().__init__(retrain=False)", "self.stages[1][1].consequents"]),
+        ("saved_settings", ["dict(retrain=False)", "self.stages[1][1].consequents"]),
         ("many_systems", ["import skfuzzy\n", 'crowd["many"] = skfuzzy.trapmf(', "_adapted(ship_state"]),
     ],
 )
@@ -105,7 +105,7 @@ def test_the_old_states_are_handed_in_even_if_they_are_read_only_late(tmp_path):
     ],
 )
 def test_a_fixed_chromosome_is_given_in_the_form_that_is_wanted(making, given, tmp_path):
-    assert f"__init__(c={given}" in handed_in(tmp_path, making, arguments=", c", call=":Pilot(BEST)")
+    assert f"dict(c={given}" in handed_in(tmp_path, making, arguments=", c", call=":Pilot(BEST)")
 
 
 def test_a_hand_in_that_is_not_the_winner_is_not_written(tmp_path, monkeypatch):
@@ -121,7 +121,7 @@ def test_tuned_genes_are_handed_in_as_the_constructor_wants_them(tmp_path):
     )
     player = replace(player, agent=replace(player.agent, constants=player.agent.constants | {"chromosome.9": 1.5}))
     names = runpy.run_path(export(player, "scikit-fuzzy", tmp_path / "hand_in.py"))
-    assert names["TunedController"]().gain == names["TUNED_CHROMOSOME"][9] == 1.5
+    assert names["TunedController"]().gain == names["WINNER"][9] == 1.5
 
 
 @pytest.mark.parametrize(

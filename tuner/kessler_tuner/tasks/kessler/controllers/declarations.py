@@ -168,7 +168,8 @@ def with_genes(kind: Any, player: UserController, tunable: Mapping[str, Any]) ->
     for name, (start, bounds, form) in wanted.items():
         is_argument = name in parameters and name in player.setup.genes
         with located(f"genes.{name}" if name in player.setup.genes else "tunable"):
-            if name in player.setup.genes and not is_argument and not hasattr(kind, name):
+            is_assigned = start is not None and name in getattr(getattr(kind.__init__, "__code__", 0), "co_names", ())
+            if name in player.setup.genes and not (is_argument or is_assigned or hasattr(kind, name)):
                 takes = f"Its arguments are: {', '.join(parameters)}." if parameters else "Set it in the class."
                 raise InputError(f"This is neither an argument of the constructor nor a class attribute. {takes}")
             if isinstance(start, str):

@@ -57,6 +57,16 @@ def in_form(plain: Any, form: Form) -> Any:
     return (import_module("EasyGA.structure").Chromosome if "EasyGA" in sys.modules else Chromosome)(list(plain))
 
 
+class FirstAssignment:
+    """An attribute that the constructor sets. It gets the tuned value instead, and is an ordinary one after that."""
+
+    def __init__(self, name: str, value: Any) -> None:
+        self.name, self.value = name, value
+
+    def __set__(self, controller: Any, value: Any) -> None:
+        vars(controller)[self.name] = value if self.name in vars(controller) else self.value
+
+
 class Gene:
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -94,22 +104,22 @@ def plain_data(value: Any, depth: int = 0) -> Any:
 
 
 def members(value: Any) -> list[tuple[Any, Any]]:
-    return list(
-        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list | tuple) else ()
-    )
+    if isinstance(value, dict):
+        return list(value.items())
+    return list(enumerate(value)) if isinstance(value, list | tuple) else []
+
+
+def numbers_in(value: Any) -> list[float]:
+    return [value] if is_number(value) else [number for _, each in members(value) for number in numbers_in(each)]
 
 
 def refilled(name: str, value: Any, constants: Mapping[str, float]) -> Any:
     if is_number(value):
         return plain_number(constants.get(name, value))
     filled = {key: refilled(f"{name}.{key}", each, constants) for key, each in members(value)}
-    return (
-        filled
-        if isinstance(value, dict)
-        else type(value)(filled.values())
-        if isinstance(value, list | tuple)
-        else value
-    )
+    if isinstance(value, list | tuple):
+        return type(value)(filled.values())
+    return filled if isinstance(value, dict) else value
 
 
 def bounded(name: str, value: Any, bounds: Any) -> Iterator[tuple[str, float, tuple[float, ...]]]:
@@ -139,8 +149,6 @@ def middle_of(bounds: Any) -> Any:
         return {key: middle_of(each) for key, each in bounds.items()}
     if not isinstance(bounds, list | tuple):
         return None
-    return (
-        (bounds[0] + bounds[1]) / 2.0
-        if len(bounds) > 1 and all(map(is_number, bounds))
-        else list(map(middle_of, bounds))
-    )
+    if len(bounds) > 1 and all(map(is_number, bounds)):
+        return (bounds[0] + bounds[1]) / 2.0
+    return list(map(middle_of, bounds))

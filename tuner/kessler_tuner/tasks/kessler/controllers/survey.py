@@ -53,6 +53,7 @@ class Survey:
         adapting: bool = True,
         traced: bool = True,
         seed: int = 0,
+        trace: Any = None,
     ) -> None:
         """`afresh` runs its file again, or `source` in its place, so as to see what that builds too. Unless
         `adapting`, it gets the game's own states. Unless `traced`, it runs faster, and `tracer` sees nothing."""
@@ -62,7 +63,7 @@ class Survey:
         )
 
         require_kesslergame()
-        self.tracer, self.error = Tracer(traced), None
+        self.tracer, self.error = Tracer(traced, trace), None
         self.answers: list[tuple[float, float, bool, bool]] = []
         self.paths: dict[Any, str] = {}  # How to reach each system from the new controller, where it can be reached.
         self.systems: dict[Any, Taken] = {}
@@ -103,8 +104,10 @@ class Survey:
         for taken in ordered:
             if taken.refusal:
                 outputs = ", ".join(f'"{each.label}"' for each in taken.parts.outputs)
-                problem = "%s: scikit-fuzzy itself computes %s, which is much slower, and it is not tuned. %s"
-                log.warning(problem, self.guarded.name, outputs, taken.refusal)
+                culprits = [each for each in taken.parts.variables if f'"{each.label}"' in taken.refusal]
+                lines = [f", line {site.end[0]}" for variable, site in self.tracer.sites if variable in culprits]
+                problem = "%s%s: scikit-fuzzy itself computes %s, which is much slower, and it is not tuned. %s"
+                log.warning(problem, self.guarded.name, "".join(lines[:1]), outputs, taken.refusal)
             else:
                 yield taken, converter.convert(taken.parts)
 

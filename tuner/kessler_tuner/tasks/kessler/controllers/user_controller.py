@@ -16,7 +16,7 @@ from kessler_spaces.links import Links
 from kessler_tuner.runtime.runner import Glance, Result
 from kessler_tuner.runtime.user_code import START_SECONDS, Home, UserFile, stop_training, user_file
 from kessler_tuner.tasks.kessler.controllers.adapter import adapted, checked
-from kessler_tuner.tasks.kessler.controllers.genes import Form, Genes, Setup, in_form
+from kessler_tuner.tasks.kessler.controllers.genes import FirstAssignment, Form, Genes, Setup, in_form
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Key
 
 if TYPE_CHECKING:
@@ -69,7 +69,8 @@ class UserController:
             controller = copy.deepcopy(kind)
             vars(controller).update(values)
             return controller
-        controller = (type(kind)(kind.__name__, (kind,), values) if values else kind)(**arguments)
+        attributes = {name: x if hasattr(kind, name) else FirstAssignment(name, x) for name, x in values.items()}
+        controller = (type(kind)(kind.__name__, (kind,), attributes) if values else kind)(**arguments)
         for name, value in values.items():
             if name in vars(controller) and vars(controller)[name] is not value:
                 raise OverwrittenError(name)

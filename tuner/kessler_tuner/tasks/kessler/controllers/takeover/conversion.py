@@ -149,6 +149,9 @@ class Converter:
 
     def sampled(self, variable: Variable) -> tuple[Universe, dict[str, Term]]:
         points = np.asarray(variable.universe, float).ravel().tolist()
+        if len(points) == 1:
+            fix = "The last number of np.linspace is a count of points. For a step, use np.arange."
+            raise InputError(f'The universe of "{variable.label}" has only one point. {fix}')
         try:
             universe = universe_from_value(points, min(points, default=0.0), max(points, default=0.0))
         except InputError as error:

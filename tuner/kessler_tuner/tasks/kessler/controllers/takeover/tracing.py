@@ -48,14 +48,20 @@ class TermCall(NamedTuple):
 
 
 class Tracer:
-    def __init__(self, watching: bool = True) -> None:
-        self.watching = watching
+    def __init__(self, watching: bool = True, trace: Any = None) -> None:
+        """`trace` is for `sys.settrace`, to see more than the making of terms."""
+        self.watching, self.trace = watching, trace
         self.terms: dict[int, tuple[Samples, Term]] = {}  # By the id of the degrees, which are kept alive here.
         self.calls: list[TermCall] = []
         self.sites: list[tuple[Variable, CallSite]] = []
 
     def __call__(self, function: Callable[[], Result]) -> Result:
-        return tracing_by(self.see if self.watching else None, function)
+        before = sys.gettrace()
+        sys.settrace(self.trace or before)
+        try:
+            return tracing_by(self.see if self.watching else None, function)
+        finally:
+            sys.settrace(before)
 
     def see(self, frame: FrameType, event: str, result: Any) -> None:
         if event != "return" or (code := frame.f_code).co_name not in WATCHED or not is_library(frame):
@@ -73,10 +79,9 @@ class Tracer:
         elif code.co_name in DEFINING and (caller := frame.f_back) and not is_library(caller):
             variable = frame.f_locals.get("self")
             if hasattr(variable, "universe"):
-                _, line, _, column = next(islice(caller.f_code.co_positions(), caller.f_lasti // 2, None))
                 label = frame.f_locals["key"] if code.co_name == "__setitem__" else None
                 calls = list(traceback.walk_stack(caller))
-                site = CallSite(caller.f_code.co_filename, (line, column), code.co_name, label, calls)
+                site = CallSite(caller.f_code.co_filename, end_of_expression(caller), code.co_name, label, calls)
                 self.sites.append((variable, site))
 
     def calls_by_variable(self) -> dict[Variable, list[int]]:
@@ -89,6 +94,14 @@ class Tracer:
 
     def shape(self, universe: Universe, degrees: Samples, exactly: bool) -> Term:
         return term_behind(universe, degrees, self.terms.get(id(degrees), (None, None))[1], exactly)
+
+
+def end_of_expression(frame: FrameType) -> tuple[int | None, int | None]:
+    """Python 3.10 knows no columns. Terms are then tuned just after the statements that make them."""
+    if not hasattr(frame.f_code, "co_positions"):
+        return frame.f_lineno, None
+    _, line, _, column = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
+    return line, column
 
 
 def tracing_by(see: Any, function: Callable[[], Result]) -> Result:

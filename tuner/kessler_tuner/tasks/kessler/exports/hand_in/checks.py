@@ -14,7 +14,7 @@ from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
 from kessler_spaces.terms import bends
 from kessler_tuner.runtime.user_code import seeded, supervised
-from kessler_tuner.tasks.kessler.controllers.survey import Survey, armed_field
+from kessler_tuner.tasks.kessler.controllers.survey import ONE_FRAME, Survey, armed_field
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Components
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.engines.real import controller_for, run_game
@@ -36,7 +36,8 @@ def errors_of(systems: Sequence[System], outputs: Outputs) -> Iterator[float]:
     for _ in range(CASES):
         starts = {name: dice.randrange(len(xs) - 1) for name, xs in places.items() if name not in rules.program.layouts}
         case = {name: dice.uniform(*places[name][start : start + 2]) for name, start in starts.items()}
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             ours, theirs = rules(**case), outputs(case)
         for system in systems:
             one, other = ours[system.name], theirs.get(system.name, math.nan)
@@ -84,6 +85,16 @@ def check_outputs(player: UserController, source: str) -> float:
     return worst
 
 
+def check_terms(player: UserController, source: str) -> None:
+    """Of genes. A moment's play would not show a term that matters only now and then."""
+    written = Survey(
+        replace(as_written(player), taken={}), ONE_FRAME, afresh=True, traced=False, source=source.encode()
+    )
+    wanted = Survey(player, ONE_FRAME, traced=False)
+    if {each.key for each in wanted.systems.values()} - {each.key for each in written.systems.values()}:
+        raise InputError("The file would not have the winner's terms, so it was not written.", player.name)
+
+
 def play_of(player: UserController, source: str) -> Survey:
     """A moment's play of a hand-in, on the game's own states."""
     return Survey(as_written(player), PLAY_SECONDS, afresh=True, traced=False, source=source.encode(), adapting=False)
@@ -105,7 +116,7 @@ def needs_old_states(player: UserController) -> bool:
     return OLD_KEY in player.file.source or ending(adapting=False) != ending(adapting=True)
 
 
-def check_play(player: UserController, played: Survey, tolerance: float = SAME_ACTION) -> None:
+def check_play(player: UserController, played: Survey, tolerance: float) -> None:
     wanted = Survey(player, PLAY_SECONDS, traced=False)
     if played.error and not wanted.error:
         raise InputError(f"The file would raise {played.error!r} in play, so it was not written.", player.name)

@@ -1,4 +1,4 @@
-"""Writes tuned terms into a user's source, each on the line where its author wrote it.
+"""Writes tuned terms or genes into a user's source, each on the line where its author wrote it.
 
 A loop has no line for each term, and nor has a function that makes several variables, or another module. Such terms are
 set again just after the statement that made them, or failing that when the controller is built.
@@ -19,6 +19,9 @@ import numpy as np
 from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.model import Input, Output
 from kessler_agent.fuzzy.universe import on_universe
+from kessler_tuner.tasks.kessler.controllers.declarations import parameters_of
+from kessler_tuner.tasks.kessler.controllers.genes import Genes, numbers_in
+from kessler_tuner.tasks.kessler.controllers.literals import number_nodes, starting_literals, value_of
 from kessler_tuner.tasks.kessler.controllers.survey import Survey
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Variable, parts_of
 from kessler_tuner.tasks.kessler.controllers.takeover.tracing import CallSite, held_by
@@ -62,16 +65,51 @@ class Tuned(NamedTuple):
         }
 
 
-class Rewriter:
+class Source:
+    """A file's text, and the edits that are to be made in it."""
+
+    def __init__(self, source: bytes) -> None:
+        self.text = decode_source(source).encode()
+        self.tree = ast.parse(self.text.decode())
+        self.lines = [0, *(match.end() for match in re.finditer(b"\n", self.text))]
+        self.edits: list[Edit] = []
+
+    def replacing(self, node: Any, text: str) -> Edit:
+        start, end = self.lines[node.lineno - 1], self.lines[node.end_lineno - 1]
+        return Edit(start + node.col_offset, end + node.end_col_offset, text)
+
+    def edited(self) -> str:
+        text = self.text
+        for start, end, new in sorted(set(self.edits), reverse=True):
+            text = text[:start] + new.encode() + text[end:]
+        return text.decode()
+
+
+def with_genes_in_place(player: UserController) -> tuple[str, list[Genes]]:
+    """Its source with new values where it writes its genes' starts, and the genes that it does not start by itself."""
+    assert player.agent is not None
+    source, left = Source(player.file.source), []
+    literals = starting_literals(source.tree, player.class_name)
+    needed = [x.name for x in parameters_of(getattr(player.file.module, player.class_name)) if x.default is x.empty]
+    for genes in player.genes:
+        literal, starts = literals.get(genes.name), numbers_in(genes.start)
+        if literal is None or genes.name in needed or numbers_in(value_of(literal)) != starts:
+            left.append(genes)
+            continue
+        values = numbers_in(genes.filled(player.agent.constants))
+        for node, start, value in zip(number_nodes(literal), starts, values, strict=True):
+            if value != start:
+                source.edits.append(source.replacing(node, repr(float(value) if isinstance(start, float) else value)))
+    return source.edited(), left
+
+
+class Rewriter(Source):
     def __init__(self, player: UserController, survey: Survey, spelling: Spelling) -> None:
         assert survey.guarded.file is not None
         self.player, self.spelling, self.file = player, spelling, str(player.path)
-        self.text = decode_source(survey.guarded.file.source).encode()
-        self.tree = ast.parse(self.text.decode())
-        self.lines = [0, *(match.end() for match in re.finditer(b"\n", self.text))]
+        super().__init__(survey.guarded.file.source)
         self.parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
         self.nodes = {(type(x), x.end_lineno, x.end_col_offset): x for x in self.parents if isinstance(x, ast.expr)}
-        self.edits: list[Edit] = []
         self.afterwards: list[str] = []  # Statements for the end of the constructor.
         self.tuned, names = tuned_variables(player, survey)
         self.sites: dict[Variable, list[CallSite]] = defaultdict(list)
@@ -87,10 +125,7 @@ class Rewriter:
         for each in self.tuned:
             if each.changed_terms() and not (self.in_place(each) or self.after_its_making(each)):
                 self.when_built(each)
-        text = self.text
-        for start, end, new in sorted(set(self.edits), reverse=True):
-            text = text[:start] + new.encode() + text[end:]
-        return text.decode()
+        return self.edited()
 
     def node_at(self, site: CallSite) -> Any:
         """The expression, if it is in this file and serves only one variable."""
@@ -190,19 +225,12 @@ class Rewriter:
 
     def statements(self, variable: str, tuned: Tuned) -> list[str]:
         """They change the terms that rules may already hold, where an assignment would make new ones."""
-        lines = [f"{variable}.universe = {self.spelling.universe(tuned.ours.universe)}"] * tuned.is_finer
+        lines = [f"{variable}.universe = {self.spelling.universe(tuned.ours.universe)}"] if tuned.is_finer else []
         terms = tuned.changed_terms().items()
         return lines + [f"{variable}[{quoted(key)}].mf = {self.call(variable, term, tuned)}" for key, term in terms]
 
     def call(self, variable: str, term: Any, tuned: Tuned) -> str:
         return self.spelling.term(variable, term, tuned.ours.universe)
-
-    def replacing(self, node: Any, text: str) -> Edit:
-        start, end = (
-            self.lines[node.lineno - 1] + node.col_offset,
-            self.lines[node.end_lineno - 1] + node.end_col_offset,
-        )
-        return Edit(start, end, text)
 
     def indent_of(self, node: Any) -> str:
         return self.text[self.lines[node.lineno - 1] :][: node.col_offset].decode()

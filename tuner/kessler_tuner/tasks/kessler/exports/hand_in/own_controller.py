@@ -4,6 +4,7 @@ import ast
 import builtins
 import inspect
 import logging
+import math
 import pprint
 import re
 import textwrap
@@ -13,6 +14,7 @@ from importlib.util import decode_source
 from types import ModuleType
 from typing import Any
 
+from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.definition import system_to_table
 from kessler_agent.fuzzy.model import System
 from kessler_tuner.runtime.imports import certain_imports
@@ -23,17 +25,27 @@ from kessler_tuner.tasks.kessler.controllers.user_controller import UserControll
 from kessler_tuner.tasks.kessler.exports.bundle import bundle
 from kessler_tuner.tasks.kessler.exports.controller import literal
 from kessler_tuner.tasks.kessler.exports.hand_in.calls import Spelling
-from kessler_tuner.tasks.kessler.exports.hand_in.checks import check_outputs, check_play, needs_old_states, play_of
-from kessler_tuner.tasks.kessler.exports.hand_in.in_place import Rewriter
+from kessler_tuner.tasks.kessler.exports.hand_in.checks import (
+    SAME_ACTION,
+    check_outputs,
+    check_play,
+    check_terms,
+    needs_old_states,
+    play_of,
+)
+from kessler_tuner.tasks.kessler.exports.hand_in.in_place import Rewriter, with_genes_in_place
 from kessler_tuner.tasks.kessler.exports.hand_in.rule_bases import check_rules, library_for, rules_class
 
 HEADER = """# Tuned by kessler-tuner. Play it with TunedController(), which is at the end of this file.
 # {where}
 
 """
-IN_PLACE = "The tuned terms stand where the first ones did. All else is as its author wrote it."
-BOTH = "Each tuned term stands where the first one did, or else in that class."
-AT_THE_END = "The author's own source comes first, unchanged, and the tuned values follow it."
+IN_PLACE = "The tuned values stand where the first ones did. All else is as its author wrote it."
+ELSEWHERE = "Each tuned value stands where the first one did, or else at the end, for that class."
+CONSTRUCTOR = """def __init__(self, *arguments, **named):
+    if not arguments:
+        named = dict({arguments}) | named
+    super().__init__(*arguments, **named)"""
 PLAIN_ACTIONS = """def actions(self, ship_state, game_state):
     thrust, turn_rate, fire, *mine = super().actions(ship_state, game_state)
     return float(thrust), float(turn_rate), bool(fire), any(mine)  # The game takes none of NumPy's types."""
@@ -49,12 +61,25 @@ def own_controller_source(player: UserController, in_scikit_fuzzy: bool) -> str:
     """With `in_scikit_fuzzy`, any rule bases of ours are written for that library. The file is tried before it is
     returned."""
     adapting = not in_scikit_fuzzy or needs_old_states(player)
-    source = HandIn(player, in_scikit_fuzzy).source(adapting)
+    try:
+        source = checked_source(HandIn(player, in_scikit_fuzzy, genes_in_place=True), adapting)
+    except InputError:  # The numbers that its genes start from may serve something else too.
+        if not player.genes:
+            raise
+        source = checked_source(HandIn(player, in_scikit_fuzzy, genes_in_place=False), adapting)
+    log.info("The class to play is TunedController.")
+    return source.replace("\n", "\r\n") if b"\r\n" in player.file.source else source
+
+
+def checked_source(hand_in: "HandIn", adapting: bool) -> str:
+    player, source = hand_in.player, hand_in.source(adapting)
     with player.file.blamed():
         played = play_of(player, source)
         error = check_outputs(player, source) if player.taken else None
-    approximate = in_scikit_fuzzy and player.rule_bases is not None
-    check_play(player, played, *[float("inf")] * approximate)
+    if player.genes and player.taken is not None:
+        check_terms(player, source)
+    approximate = hand_in.in_scikit_fuzzy and player.rule_bases is not None
+    check_play(player, played, math.inf if approximate else SAME_ACTION)
     if error is not None:
         outputs = f"the same to {error:.0e} of their ranges" if error else "the very same"
         log.info("Checked in scikit-fuzzy itself: it plays as the winner does, and its outputs are %s.", outputs)
@@ -62,7 +87,7 @@ def own_controller_source(player: UserController, in_scikit_fuzzy: bool) -> str:
 
 
 class HandIn:
-    def __init__(self, player: UserController, in_scikit_fuzzy: bool) -> None:
+    def __init__(self, player: UserController, in_scikit_fuzzy: bool, genes_in_place: bool) -> None:
         self.player, self.in_scikit_fuzzy, self.names = player, in_scikit_fuzzy, vars(player.file.module)
         self.text, self.afterwards = decode_source(player.file.source), list[str]()
         self.spelling = Spelling(self.alias_of("numpy"), self.alias_of("skfuzzy"))
@@ -70,9 +95,14 @@ class HandIn:
         if player.taken:
             rewriter = Rewriter(player, Survey(replace(player, taken={}), afresh=True), self.spelling)
             self.text, self.afterwards = rewriter.rewritten(), rewriter.afterwards
-        self.attributes = [f"{each.name} = {self.genes(each)}" for each in player.genes if not each.is_argument]
-        self.arguments = [f"{name}={self.in_form(repr(x), x, player.form)}" for name, x in player.arguments.items()]
-        self.arguments += [f"{each.name}={self.genes(each)}" for each in player.genes if each.is_argument]
+        genes = list(player.genes)
+        if genes and genes_in_place:
+            self.text, genes = with_genes_in_place(player)
+        self.in_place = not (genes or self.afterwards) and player.rule_bases is None
+        self.attributes = [f"{each.name} = {self.genes(each)}" for each in genes if not each.is_argument]
+        fixed = {name: x for name, x in player.arguments.items() if name not in [each.name for each in player.genes]}
+        self.arguments = [f"{name}={self.in_form(repr(x), x, player.form)}" for name, x in fixed.items()]
+        self.arguments += [f"{each.name}={self.genes(each)}" for each in genes if each.is_argument]
         if player.rule_bases is not None:
             self.attributes.append(f"rule_base = {self.rule_bases()}")
 
@@ -109,7 +139,7 @@ class HandIn:
 
         def made(systems: Sequence[System]) -> Verbatim:
             every.append(systems)
-            number = f"_{len(every)}" * (len(every) > 1)
+            number = f"_{len(every)}" if len(every) > 1 else ""
             if self.in_scikit_fuzzy:
                 check_rules(systems)
                 self.sections.append(rules_class(f"TunedRules{number}", systems))
@@ -135,20 +165,19 @@ class HandIn:
         return f"def {maker}():\n{textwrap.indent(code.strip(), '    ')}\n\n\n{names} = {maker}()"
 
     def source(self, adapting: bool) -> str:
-        sections, body = list(dict.fromkeys(self.sections)), ["\n".join(self.attributes)] * bool(self.attributes)
+        sections, body = list(dict.fromkeys(self.sections)), ["\n".join(self.attributes)] if self.attributes else []
         if adapting:
             sections.append(
                 self.enclosed("_adapted, _checked", f"{inspect.getsource(adapter)}\nreturn adapted, checked")
             )
         if self.arguments or self.afterwards:
-            statements = "\n".join([f"super().__init__({', '.join(self.arguments)})", *self.afterwards])
-            body.append(f"def __init__(self):\n{textwrap.indent(statements, '    ')}")
+            constructor = CONSTRUCTOR.format(arguments=", ".join(self.arguments))
+            body.append("\n".join([constructor, *(textwrap.indent(each, "    ") for each in self.afterwards)]))
         body.append(ADAPTED_ACTIONS if adapting else PLAIN_ACTIONS)
         tuned = f"class TunedController({self.player.class_name}):\n" + textwrap.indent("\n\n".join(body), "    ")
         text = "\n\n\n".join(each.strip("\n").rstrip() for each in [self.text, *sections, tuned]) + "\n"
         needed = [name for name in self.spelling if name not in self.names and re.search(rf"[=(] ?{name}\.", text)]
-        where = IN_PLACE if self.player.taken and not self.afterwards else AT_THE_END if not self.player.taken else BOTH
-        return HEADER.format(where=where) + with_imports(text, needed)
+        return HEADER.format(where=IN_PLACE if self.in_place else ELSEWHERE) + with_imports(text, needed)
 
 
 class Verbatim(str):

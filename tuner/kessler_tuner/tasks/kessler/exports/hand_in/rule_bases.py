@@ -69,15 +69,14 @@ def library_for(systems: Sequence[System]) -> str:
     unusual = any(map(is_unusual, systems))
     norms = {name for s in systems for name in (s.conjunction, s.disjunction, s.implication, s.aggregation)}
     codes = "\n".join(f"{name} = {code}" for name, code in vars(operators).items() if isinstance(code, int))
-    formulas = [codes, *map(inspect.getsource, (operators.t_norm, operators.s_norm))] * bool(norms - NORMS.keys())
-    base = BASE.format(flush=2 if unusual else 1, unusual=UNUSUAL * unusual)
+    formulas = [codes, *map(inspect.getsource, (operators.t_norm, operators.s_norm))] if norms - NORMS.keys() else []
+    base = BASE.format(flush=2 if unusual else 1, unusual=UNUSUAL if unusual else "")
     return "\n\n\n".join(each.strip() for each in [IMPORTS, *formulas, base])
 
 
 def is_unusual(system: System) -> bool:
-    return (system.implication, system.aggregation, system.centroid) != ("min", "max", "exact") and not is_sampled(
-        system
-    )
+    methods = system.implication, system.aggregation, system.centroid
+    return methods != ("min", "max", "exact") and not is_sampled(system)
 
 
 def rules_class(name: str, systems: Sequence[System]) -> str:
@@ -110,7 +109,7 @@ class SystemSource:
         self.variables: dict[str, Any] = {each.name: with_universe(each) for each in system.inputs if each.name in read}
         output, count = system.output, system.samples
         if is_unusual(system) and system.centroid != "exact":  # Its own samples.
-            margin = (output.high - output.low) / count / 2.0 * (system.centroid == "midpoints")
+            margin = (output.high - output.low) / count / 2.0 if system.centroid == "midpoints" else 0.0
             output = replace(output, universe=evenly(output.low + margin, output.high - margin, count))
         self.variables[system.name] = with_universe(output)
         taken = set(RESERVED)
@@ -123,9 +122,9 @@ class SystemSource:
         extra = "".join(f", {key}={norm(each)}" for key, each in norms.items() if each not in ("min", "max"))
         rules = []
         for rule in system.rules:  # First, as a hedge adds a term.
-            conclusion = self.term(system.name, rule.consequent, rule.hedges) + f" % {rule.weight!r}" * (
-                rule.weight != 1
-            )
+            conclusion = self.term(system.name, rule.consequent, rule.hedges)
+            if rule.weight != 1:
+                conclusion += f" % {rule.weight!r}"
             rules.append(f"    ctrl.Rule({self.condition(rule.antecedent)}, {conclusion}{extra}),")
         lines, method = [], next(key for key, each in DEFUZZIFIERS.items() if each == system.defuzzifier)
         for label, variable in self.variables.items():
