@@ -57,13 +57,13 @@ class Display:
 
     def __init__(self, scenario: Scenario, machine: Any) -> None:
         self.game, self.world, self.second = machine.game, machine.game.world, machine.game.second
-        world, tracers = self.world, self.game.tracers
+        world, details = self.world, self.game.bullet_details
         self.asteroids, self.bullets, self.mines = world.asteroids, world.bullets, world.mines
         self.of_asteroids = [getattr(self.asteroids, name) for name in ("x", "y", "vx", "vy", "size")]
         self.of_bullets = [
             *(getattr(self.bullets, name) for name in ("x", "y", "vx", "vy")),
-            tracers.tail_x,
-            tracers.tail_y,
+            details.tail_x,
+            details.tail_y,
         ]
         self.of_mines = [self.mines.x, self.mines.y, self.mines.fuse]
         self.ships = [(machine.crafts[n].ship, machine.crafts[n].tally) for n in range(scenario.ships)]
