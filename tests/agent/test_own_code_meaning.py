@@ -88,6 +88,7 @@ VALUES = [
     "memory.trail[1:] = memory.trail[:-1]\na, b, c = memory.trail\na + 10 * b + 100 * c",
     "near = []\nfor x, y in zip(xs, world.asteroids.y):\n    near.append(math.hypot(x, y))\nnear.sort()\nnear.pop()",
     "best = None\nfor x in none:\n    best = x\n(best == 3.0) + 2 * (not best) + 4 * (best is None)",
+    "for x in none:\n    pass\nsum([x for x in xs])",
     "for i in range(n):\n    last = xs[i]\nlast",
     "decision.try_shot(0.0)\ny = forecast.y\ndecision.take_shot()\nlen(y) - forecast.count + decision.routes.crash_in",
 ]

@@ -12,8 +12,12 @@ from numba.core.compiler_lock import global_compiler_lock
 
 import kessler_agent
 from kessler_agent.decision.state import Decision
+from kessler_agent.fuzzy.steps import Floats
+from kessler_agent.game.world import MAX_HITS, Asteroids
+from kessler_tuner.runtime.compiler import check_numba
 from kessler_tuner.runtime.compiler.linking import optimised
 from kessler_tuner.runtime.compiler.machine_code import read_unit, target_machine, write_unit
+from kessler_tuner.runtime.compiler.records import new_record
 from kessler_tuner.tasks.kessler.sim.motion import move_objects
 
 ENTER_MODE = """
@@ -60,3 +64,16 @@ def test_loops_over_asteroids_become_vector_instructions(function):
         machine = target_machine()
         assembly = machine.emit_assembly(optimised(function, "unit", machine)[1])
     assert len(re.findall(r"v(?:mul|add)pd.*[yz]mm", assembly)) >= 4
+
+
+def test_a_list_has_the_capacity_on_its_field_whatever_its_class_is_called():
+    renamed = type("Rocks", (), {"__annotations__": Asteroids.__annotations__})
+    assert len(new_record(renamed).x) > MAX_HITS
+    with pytest.raises(TypeError, match=r"Rocks\.x has no capacity"):
+        new_record(type("Rocks", (), {"__annotations__": {"x": Floats}}))
+
+
+@pytest.mark.parametrize(("installed", "is_tried"), [("0.61.2", False), ("0.62.1", True), ("0.99.0rc1", False)])
+def test_a_numba_that_was_not_tried_is_named(caplog, installed, is_tried):
+    check_numba(installed)
+    assert (f"not tried with Numba {installed}" not in caplog.text) == is_tried

@@ -20,15 +20,10 @@ ADVICE = {
     r"Unknown attribute '(\w+)' of type (\w+)": r'A \2 has no "\1". Check the name.',
     r"STORE_GLOBAL": "A global cannot be changed in compiled code. Keep the value in a policy's memory.",
     r"IMPORT_NAME": "An import inside a function cannot be compiled. Move it to the top of the file.",
-    r"(?:yield|generator)": "A generator cannot be compiled. Use a for loop, or a list in square brackets.",
     r"Cannot unify|Can't unify": "A value here has a different type on different paths. Give it one, such as a number.",
     r">>> (\w+)\((.*?)\)\n": rf"\1 cannot be compiled for (\2). {SUBSET}",
     r"list_to_list": "A list here starts with whole numbers and is then given a float. Start it with 0.0.",
     r"": f"Numba cannot compile this. {SUBSET}",
-}
-REFUSED = {
-    "print": "print cannot be compiled. Remove it: a replay shows the value of each sense.",
-    "exception_check": "try cannot be compiled. Test for the case with if.",
 }
 
 

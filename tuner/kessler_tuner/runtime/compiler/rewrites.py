@@ -1,10 +1,33 @@
-"""Changes to Numba's form of a user's function, before its types are worked out."""
+"""Changes to a user's function, before its types are worked out."""
 
+import dis
+import inspect
 import operator
 from collections.abc import Iterator
+from types import CodeType, FunctionType
 from typing import Any
 
 from numba.core import analysis, ir
+
+from kessler_tuner.runtime.compiler.mistakes import mistake
+
+
+def without_handlers(function: FunctionType) -> FunctionType:
+    """From Python 3.12 a comprehension has a handler of exceptions, which Numba takes for a `try`."""
+
+    def stripped(code: CodeType) -> CodeType:
+        if code.co_flags & inspect.CO_GENERATOR:
+            advice = "A generator cannot be compiled. Use a for loop, or a list in square brackets."
+            raise mistake(function, advice, code.co_firstlineno)
+        for step in dis.get_instructions(code):
+            if step.opname == "PUSH_EXC_INFO":
+                line = max(line for at, line in dis.findlinestarts(code) if line and at <= step.offset + 2)
+                raise mistake(function, "try and with cannot be compiled. Test for the case with if.", line)
+        constants = tuple(stripped(each) if isinstance(each, CodeType) else each for each in code.co_consts)
+        return code.replace(co_exceptiontable=b"", co_consts=constants)
+
+    code = stripped(function.__code__)
+    return FunctionType(code, function.__globals__, function.__name__, function.__defaults__, function.__closure__)
 
 
 def calling(function: Any, arguments: list[Any], scope: Any, place: Any) -> Iterator[Any]:

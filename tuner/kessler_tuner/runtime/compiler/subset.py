@@ -167,6 +167,7 @@ def sequences() -> Iterator[Entry]:
     yield Entry([list, sorted], [either(holding(SEQUENCE, SORTABLE), instance(types.ZipType, types.EnumerateType))])
     for function, is_better in [(min, op.lt), (max, op.gt)]:
         yield Entry([function], [holding(SEQUENCE, SORTABLE)], ours.extreme(is_better))
+        yield Entry([function], [SIGNED, SIGNED, ...])
         yield Entry([function], [SORTABLE, SORTABLE, ...])
     yield Entry([sum], [holding(SEQUENCE, WHOLE)], ours.sum_of_wholes)
     yield Entry([sum], [holding(SEQUENCE, FLOAT)], ours.sum_of_floats)

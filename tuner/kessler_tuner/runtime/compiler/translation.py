@@ -29,10 +29,10 @@ from kessler_agent.intrinsics import pick
 from kessler_tuner.runtime.compiler import stand_ins
 from kessler_tuner.runtime.compiler.lists import GlobalList
 from kessler_tuner.runtime.compiler.lowering import INTRINSICS, REMEMBERED_TYPING, Lowering, StandIn
-from kessler_tuner.runtime.compiler.mistakes import REFUSED, blaming
+from kessler_tuner.runtime.compiler.mistakes import blaming
 from kessler_tuner.runtime.compiler.pointers import MisuseError, RecordType, Routine, fits, type_of
 from kessler_tuner.runtime.compiler.records import hints_of
-from kessler_tuner.runtime.compiler.rewrites import call_item_operators, check_unset_variables
+from kessler_tuner.runtime.compiler.rewrites import call_item_operators, check_unset_variables, without_handlers
 from kessler_tuner.runtime.compiler.subset import check_nothing_lost, look_up
 from kessler_tuner.runtime.compiler.trusted import FOR_TRUSTED
 
@@ -80,7 +80,8 @@ def translate(function: FunctionType, arguments: Sequence[Any], guarded: bool) -
         contexts = CheckedTyping(function) if TRANSLATED[key].is_checked else typing, cpu_target.target_context
         try:
             with blaming(function), targetconfig.ConfigStack().enter(flags):
-                Pipeline(*contexts, TRANSLATED[key], key[1], None, flags, {}).compile_extra(function)
+                pipeline = Pipeline(*contexts, TRANSLATED[key], key[1], None, flags, {})
+                pipeline.compile_extra(without_handlers(function) if guarded else function)
         except BaseException:
             del TRANSLATED[key]
             raise
@@ -125,8 +126,8 @@ class Callee(Routine):
         if guarded and hasattr(function, "is_service"):
             raise MisuseError(f"{function.__name__} is private to kessler_agent. Name the sense that gives its value.")
         own, python = [owner] if owner else [], inspect.signature(function)
-        if function.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR):
-            raise MisuseError(f"{function.__name__} yields, or takes * arguments. Name each one, and return a value.")
+        if function.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
+            raise MisuseError(f"{function.__name__} takes * arguments. Name each one.")
         try:
             bound = python.bind(*own, *args, **kws).arguments
         except TypeError as error:
@@ -206,8 +207,9 @@ class FindCallees(compiler_machinery.FunctionPass):  # type: ignore[misc]
             named = global_behind(code, step.value)
             if named is ir.UNDEFINED:
                 raise MisuseError(f'"{step.value.name}" is not defined. Check its spelling.').add_context(str(step.loc))
-            if callable(named) and getattr(named, "__name__", None) in REFUSED:
-                raise MisuseError(REFUSED[named.__name__]).add_context(str(step.loc))
+            if named is print:
+                advice = "print cannot be compiled. Remove it: a replay shows the value of each sense."
+                raise MisuseError(advice).add_context(str(step.loc))
             if type(named) in (int, float):  # Numba would hold the variable to the type of this one value.
                 step.value = ir.Const(named, step.loc)
             elif (ours := stand_in(named, guarded)) is not named:

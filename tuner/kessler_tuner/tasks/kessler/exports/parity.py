@@ -1,9 +1,9 @@
 """Checks that a user's code means the same once it is exported as it does compiled."""
 
+import logging
 import math
 import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 
 from kessler_agent.agent import Agent
@@ -19,6 +19,8 @@ CHECKED_SECONDS = 8.0  # Of each game. Plain Python is slow.
 TOLERANCE = 1e-7  # Python and compiled code may round a last bit differently.
 ACTIONS = ("thrust", "turn_rate", "fire", "mine")
 
+log = logging.getLogger(__name__)
+
 
 class BothFailedError(Exception):
     """The two agree that the game cannot go on."""
@@ -32,8 +34,10 @@ def check_parity(agent: Agent, source: str, scenarios: Iterable[Scenario]) -> No
     for scenario in scenarios:
         opening = scenario.lasting(min(scenario.arguments["time_limit"], CHECKED_SECONDS))
         pairs = [Pair(agent, exported["TunedController"](), scenario.name) for _ in range(scenario.ships)]
-        with suppress(BothFailedError):
+        try:
             run_game(opening, pairs)
+        except BothFailedError as error:
+            log.warning('Its code fails in "%s", both compiled and exported: %s', scenario.name, error)
 
 
 class Pair:
@@ -55,7 +59,7 @@ class Pair:
         except Exception as error:
             failures["exported"] = failure_in(error, self.code)
         if len(failures) == 2:
-            raise BothFailedError
+            raise BothFailedError(failures["compiled"])
         for form, failure in failures.items():
             raise self.difference(game_state, f"it fails only when {form}: {failure}")
         for what, one, other in [*self.readings(), *zip(ACTIONS, ours, theirs, strict=True)]:
