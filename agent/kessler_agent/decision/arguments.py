@@ -11,7 +11,7 @@ from kessler_agent.policies.declaration import Policy
 from kessler_agent.senses.catalogue import SENSES
 from kessler_agent.senses.declaration import Sense
 
-STEADY = ("world", "ship", "rival", "constants")  # Parts of a decision that stay the same through a frame.
+FIXED_PARTS = ("world", "ship", "rival", "constants")  # Parts of a decision that stay the same through a frame.
 # The others, each with what works it out. That works out those before it too.
 PREPARED: dict[str, Callable[[Decision], None]] = {
     "target": prepare_nothing,
@@ -47,7 +47,7 @@ def call_of(name: str, own: Mapping[str, Sense], callers: tuple[str, ...] = ()) 
     if name in callers:
         raise InputError(f"The senses {' and '.join(callers)} each need the other. Remove one of those arguments.")
     sense, own = (own[name], own) if name in own and own[name] != SENSES.get(name) else (SENSES[name], {})
-    parts = [*STEADY, *PREPARED, "asteroid"] if sense.of_asteroid else [*STEADY, *PREPARED]
+    parts = [*FIXED_PARTS, *PREPARED, "asteroid"] if sense.of_asteroid else [*FIXED_PARTS, *PREPARED]
     arguments: list[str | Call] = []
     for position, argument in enumerate(sense.arguments):
         if argument in own and argument != name:
@@ -69,7 +69,7 @@ def call_of(name: str, own: Mapping[str, Sense], callers: tuple[str, ...] = ()) 
 
 def policy_arguments(policy: Policy) -> tuple[str | int, ...]:
     """Each argument as the name of a part of the decision, or as the place of one of the policy's systems."""
-    parts, systems = [*STEADY, *PREPARED, "memory", "decision"], list(policy.systems)
+    parts, systems = [*FIXED_PARTS, *PREPARED, "memory", "decision"], list(policy.systems)
     arguments: list[str | int] = []
     for position, argument in enumerate(policy.arguments):
         if argument in systems:

@@ -18,7 +18,7 @@ MAX_FILE_BYTES = 20_000_000
 NEWEST_VERSION = 2  # Of any of our formats but the agent file.
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 SLASHES = "A backslash has a meaning of its own there, so write a path with forward slashes, as in agents/mine.toml."
-SLIPS = {  # In a line that cannot be parsed.
+COMMON_MISTAKES = {  # In a line that cannot be parsed.
     r"\\": SLASHES,
     "^```": "Remove the fence of backticks that was copied with the text.",
     r"[^\S \t]": "Retype the special space as a plain one.",
@@ -141,7 +141,7 @@ def cause_of(message: str, text: str) -> str:
     if line[column : column + 1] in ("]", "}") and before.endswith(","):
         return " Remove the comma before that bracket."
     quoted = line[max(0, column - 40) : column + 40].strip(" \t")
-    fixes = [fix for sign, fix in SLIPS.items() if re.search(sign, line)]
+    fixes = [fix for sign, fix in COMMON_MISTAKES.items() if re.search(sign, line)]
     advice = f" {fixes[0]}" if fixes else ""
     return f"{advice} The line has: {quoted}" if quoted else advice
 

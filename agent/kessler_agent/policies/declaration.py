@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from kessler_agent.game.state import Function
 from kessler_agent.senses.declaration import arguments_of, meaning_of
 
-MAX_REMEMBERED = 100_000  # Numbers in a policy's memory.
+MAX_MEMORY = 100_000  # Numbers in a policy's memory.
 
-Remembered = bool | int | float | tuple[float, ...]
+MemoryValue = bool | int | float | tuple[float, ...]
 
 
 class Setting(NamedTuple):
@@ -59,7 +59,7 @@ class Policy:
     zones: dict[str, Setting]  # Radii round the ship, each inside the next.
     modes: tuple[Mode, ...]
     arguments: tuple[str, ...]
-    memory: dict[str, Remembered] = field(default_factory=dict)  # As each game begins.
+    memory: dict[str, MemoryValue] = field(default_factory=dict)  # As each game begins.
     notes_own_shots: bool = True  # Otherwise the forecast takes the ship's bullets and mines for a rival's.
     function: Callable[..., Any] | None = None  # None if it is known only from a saved outline.
 
@@ -117,12 +117,12 @@ def settings_of(given: Mapping[str, Sequence[Any]] | None) -> dict[str, Setting]
     return settings
 
 
-def first_value(name: str, value: Any) -> Remembered:
+def first_value(name: str, value: Any) -> MemoryValue:
     if isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**63):
         return value
     numbers = isinstance(value, list | tuple) and all(isinstance(each, int | float) for each in value)
-    if not numbers or len(value) > MAX_REMEMBERED:
+    if not numbers or len(value) > MAX_MEMORY:
         raise TypeError(
-            f"Give {name} in memory a first value: a 64-bit number, True, False or up to {MAX_REMEMBERED:,} numbers"
+            f"Give {name} in memory a first value: a 64-bit number, True, False or up to {MAX_MEMORY:,} numbers"
         )
     return tuple(map(float, value))

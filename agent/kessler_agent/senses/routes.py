@@ -31,12 +31,12 @@ ROUTE_STEP = 0.1  # s
 STEP_TURN = MAX_TURN_RATE * ROUTE_STEP  # °
 STEP_BRAKING = (MAX_THRUST + DRAG) * ROUTE_STEP  # px/s
 MOST_STEPS = 40
-BERTH = 10.0  # px kept from the rival, which may change its course
+RIVAL_CLEARANCE = 10.0  # px kept from the rival, which may change its course
 HUNTING_SPEED = 60.0  # px/s at which a rival must close on the ship to count as a pursuer,
 HEAD_ON = 0.7  # and the least share of its speed that this must be.
 SAFE_RADIUS = BLAST_RADIUS + SHIP_RADIUS + 8.0  # px from a mine
 HEEDED_FUSE = 1.9  # s. A blast that is further off can be left to a later route.
-DREAD = 0.6  # A blast cannot be shot, so it counts as this much sooner than it is.
+BLAST_URGENCY = 0.6  # A blast cannot be shot, so it counts as this much sooner than it is.
 SIEGE_FORESIGHT = 7.0  # s
 SIEGE_RADIUS = 150.0  # px within which an asteroid must pass
 SHORTEST_SIEGE = 3.0  # s. What comes sooner is a matter of dodging.
@@ -129,7 +129,7 @@ def find_hazards(routes: Routes, world: World, ship: Ship, rival: Ship, forecast
             add_hazard(hazards, x, y, vx, vy, reach, born, ends)
     if routes.has_rival:
         x, y = nearest_offset(rival.x - ship.x, width), nearest_offset(rival.y - ship.y, height)
-        add_hazard(hazards, x, y, rival.vx, rival.vy, 2.0 * SHIP_RADIUS + BERTH, 0.0, FORESIGHT)
+        add_hazard(hazards, x, y, rival.vx, rival.vy, 2.0 * SHIP_RADIUS + RIVAL_CLEARANCE, 0.0, FORESIGHT)
         closing, away = -(x * rival.vx + y * rival.vy), math.sqrt(x * x + y * y)
         routes.hunted = rival.lives >= ship.lives and closing > away * greater(
             HUNTING_SPEED, HEAD_ON * abs(rival.speed)
@@ -264,7 +264,7 @@ def room_from_blasts(routes: Routes, world: World, ship: Ship, immunity: float) 
         if immunity < mines.fuse[m] < HEEDED_FUSE:
             distance = blast_distance(routes, world, ship, mines.x[m], mines.y[m], mines.fuse[m])
             if distance < 1.0:
-                room = lesser(room, DREAD * distance * lesser(mines.fuse[m], FORESIGHT))
+                room = lesser(room, BLAST_URGENCY * distance * lesser(mines.fuse[m], FORESIGHT))
     return room
 
 

@@ -16,7 +16,7 @@ from kessler_agent.game.world import (
 from kessler_agent.senses.declaration import ENDLESS, senses_in, ship_sense
 from kessler_agent.senses.forecast import NOBODY, Forecast, position_at
 
-PLENTY = 1e6  # Stands for an unlimited supply, and for the distance to no rival.
+UNLIMITED_READING = 1e6  # Stands for an unlimited supply, and for the distance to no rival.
 
 
 @ship_sense(
@@ -40,7 +40,7 @@ def speed(ship: Ship) -> float:
 )
 def ammunition(ship: Ship) -> float:
     """The bullets left."""
-    return PLENTY if ship.bullets == UNLIMITED else float(ship.bullets)
+    return UNLIMITED_READING if ship.bullets == UNLIMITED else float(ship.bullets)
 
 
 @ship_sense(
@@ -55,7 +55,7 @@ def ammunition(ship: Ship) -> float:
 )
 def mines(ship: Ship) -> float:
     """The mines left."""
-    return PLENTY if ship.mines == UNLIMITED else float(ship.mines)
+    return UNLIMITED_READING if ship.mines == UNLIMITED else float(ship.mines)
 
 
 @ship_sense(unit="lives", kind="count", words={1: "the ship is on its last life", 2: "the ship has {} left"})
@@ -89,7 +89,7 @@ def time_per_mine(world: World, ship: Ship, rival: Ship, hits_left: float) -> fl
 def rival_distance(world: World, ship: Ship, rival: Ship) -> float:
     """The distance to the nearest other ship."""
     dx, dy = nearest_offset(rival.x - ship.x, world.width), nearest_offset(rival.y - ship.y, world.height)
-    return math.sqrt(dx * dx + dy * dy) if rival.lives > 0 else PLENTY
+    return math.sqrt(dx * dx + dy * dy) if rival.lives > 0 else UNLIMITED_READING
 
 
 @ship_sense(

@@ -5,14 +5,14 @@ from kessler_agent.game.world import FUSE_TIME, NEVER, RELOAD_TIME, SHIP_RADIUS,
 from kessler_agent.senses.danger import course_at, next_collision
 from kessler_agent.senses.declaration import ENDLESS, Constants, asteroid_sense, senses_in, ship_sense
 from kessler_agent.senses.forecast import OWN_MINE, RIVAL_BULLET, RIVAL_MINE, Forecast
-from kessler_agent.senses.routes import BERTH, FORESIGHT, SAFE_RADIUS, Routes
+from kessler_agent.senses.routes import FORESIGHT, RIVAL_CLEARANCE, SAFE_RADIUS, Routes
 from kessler_agent.senses.sites import find_site, harvest_here
-from kessler_agent.senses.supplies import PLENTY
+from kessler_agent.senses.supplies import UNLIMITED_READING
 from kessler_agent.senses.ways import room_to_rival, room_to_site, search_escapes
 
 LEAVING = 0.7  # s more that it takes to leave a blast than to dodge an asteroid
 BULLETS_PER_MINE = 20.0
-LEFTOVERS = 40.0  # Hits that must outlast the bullets, for a mine to wait for them.
+SPARE_HITS = 40.0  # Hits that must outlast the bullets, for a mine to wait for them.
 
 
 @ship_sense(
@@ -51,7 +51,7 @@ def exposure(world: World, ship: Ship, rival: Ship, forecast: Forecast, constant
     if rival.lives >= ship.lives:
         dx, dy = nearest_offset(rival.x - ship.x, world.width), nearest_offset(rival.y - ship.y, world.height)
         vx, vy = rival.vx - ship.vx, rival.vy - ship.vy
-        soonest = lesser(soonest, first_contact(dx, dy, vx, vy, 2.0 * SHIP_RADIUS + BERTH, 0.0, NEVER))
+        soonest = lesser(soonest, first_contact(dx, dy, vx, vy, 2.0 * SHIP_RADIUS + RIVAL_CLEARANCE, 0.0, NEVER))
     for m in range(mines.count):
         dx, dy = mines.x[m] - ship.x, mines.y[m] - ship.y
         if dx * dx + dy * dy < SAFE_RADIUS * SAFE_RADIUS:
@@ -92,7 +92,7 @@ def way_to_site(world: World, ship: Ship, routes: Routes) -> float:
 def patience(world: World, ship: Ship, rival: Ship, hits_left: float) -> float:
     """How long the asteroids and the time will last, less a fuse, for each mine that is left."""
     guns, lasting = 2.0 if rival.lives > 0 else 1.0, world.time_limit - world.time
-    if ship.bullets == UNLIMITED or hits_left < guns * ship.bullets + LEFTOVERS:
+    if ship.bullets == UNLIMITED or hits_left < guns * ship.bullets + SPARE_HITS:
         lasting = lesser(lasting, hits_left * RELOAD_TIME / guns)
     lasting = greater(lesser(lasting, NEVER) - FUSE_TIME, 0.0)
     return lasting / ship.mines if ship.mines > 0 else 0.0 if ship.mines == UNLIMITED else NEVER
@@ -106,7 +106,7 @@ def patience(world: World, ship: Ship, rival: Ship, hits_left: float) -> float:
 def surplus(world: World, ship: Ship, hits_left: float) -> float:
     """The bullets beyond 20 for each mine, or beyond the fewer that there will be asteroids and time for."""
     if ship.bullets == UNLIMITED:
-        return PLENTY
+        return UNLIMITED_READING
     usable = lesser(0.25 * hits_left, 0.5 * greater(world.time_limit - world.time - FUSE_TIME, 0.0) / RELOAD_TIME)
     wanted = usable if ship.mines == UNLIMITED else lesser(usable, BULLETS_PER_MINE * ship.mines)
     return float(max(ship.bullets - int(wanted), 0))

@@ -33,7 +33,7 @@ TRIP_HEADINGS = 5
 TRIP_SPACING = 25.0  # °
 TRIP_BURN = 0.5  # s
 DETOUR_COST = 0.3 / 50.0  # s of room for a degree
-ASTERN = 110.0  # ° beyond which the ship goes backwards
+REVERSING_ANGLE = 110.0  # ° beyond which the ship goes backwards
 ON_THE_WAY = 35.0  # ° within which the ship keeps its aim as it travels
 HOMING = 130.0  # px from the rival, within which it hardly does
 UNDER_WAY = 40.0  # ° from its course at which it starts to thrust
@@ -110,7 +110,7 @@ def search_trips(
 ) -> None:
     """The first stretch of the way to a point. Unless `ramming`, the ship is to stop there."""
     turn, way, trial, best = bearing(x, y, ship.facing_x, ship.facing_y), 1.0, routes.trial, -1.0
-    if abs(turn) > ASTERN:
+    if abs(turn) > REVERSING_ANGLE:
         turn, way = turn - math.copysign(180.0, turn), -1.0
     turn = routes.aim if abs(routes.aim - turn) < leeway else turn
     closing = greater(way * ship.speed, 0.0)

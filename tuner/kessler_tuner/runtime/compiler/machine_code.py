@@ -39,18 +39,18 @@ class CompiledError(RuntimeError):
     """What compiled code raised, with the user's line that ran last."""
 
 
-class Thrown(ctypes.Structure):
+class ExceptionInfo(ctypes.Structure):
     """The start of Numba's record of an exception."""
 
     _fields_ = (("pickled", ctypes.c_void_p), ("length", ctypes.c_int32))
 
 
 class Fault(ctypes.Structure):
-    _fields_ = (("thrown", ctypes.POINTER(Thrown)), ("place", ctypes.c_char_p), ("turns", ctypes.c_int64))
+    _fields_ = (("exception", ctypes.POINTER(ExceptionInfo)), ("place", ctypes.c_char_p), ("turns", ctypes.c_int64))
 
     def error(self) -> CompiledError:
-        thrown = self.thrown.contents  # The compiler put these bytes in the machine code.
-        kind, arguments = pickle.loads(ctypes.string_at(thrown.pickled, thrown.length))[:2]
+        exception = self.exception.contents  # The compiler put these bytes in the machine code.
+        kind, arguments = pickle.loads(ctypes.string_at(exception.pickled, exception.length))[:2]
         place = f"{self.place.decode()}: " if self.place else ""
         return CompiledError(f"{place}{kind.__name__}: {' '.join(x for x in arguments if isinstance(x, str))}")
 
@@ -120,7 +120,7 @@ def load(symbol: str, source: Callable[[], Any], file: str | None) -> int:
         from kessler_tuner.runtime.compiler.linking import build  # It loads Numba's compiler, which takes a second.
 
         if file:
-            Announcer.starting(symbol)
+            Progress.starting(symbol)
         unit = build(source(), symbol, target_machine())
         if path:
             write_unit(path, *unit)
@@ -132,7 +132,7 @@ def load(symbol: str, source: Callable[[], Any], file: str | None) -> int:
     return int(engine().get_function_address(symbol))
 
 
-class Announcer:
+class Progress:
     """Says that our units are being compiled, and again every few seconds. How many are needed is found on the way."""
 
     done, said = 0, -math.inf

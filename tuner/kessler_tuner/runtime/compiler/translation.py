@@ -212,7 +212,7 @@ class FindCallees(compiler_machinery.FunctionPass):  # type: ignore[misc]
                 raise MisuseError(advice).add_context(str(step.loc))
             if type(named) in (int, float):  # Numba would hold the variable to the type of this one value.
                 step.value = ir.Const(named, step.loc)
-            elif (ours := stand_in(named, guarded)) is not named:
+            elif (ours := compiled_form(named, guarded)) is not named:
                 step.value = ir.Global(step.target.name, ours, step.loc)
         if state.library.is_checked:
             call_item_operators(code)
@@ -228,7 +228,8 @@ def global_behind(code: Any, value: Any) -> Any:
     return value.value if isinstance(value, ir.Global | ir.FreeVar) else None
 
 
-def stand_in(value: Any, guarded: bool) -> Any:
+def compiled_form(value: Any, guarded: bool) -> Any:
+    """Of a global."""
     if isinstance(value, list):
         of_numbers = all(type(each) is int or isinstance(each, float) for each in value)
         return GlobalList(value) if of_numbers else tuple(value)

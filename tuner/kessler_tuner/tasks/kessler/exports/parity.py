@@ -76,7 +76,7 @@ class Pair:
             if rules.asked_at >= decision.began and cases <= BUFFER_WIDTH:  # Of more, compiled code keeps the last few.
                 for probe in wiring.probes[rules.first_probe : rules.last_probe]:
                     name = f'the sense "{calls[probe.sense].sense.function.__name__}"'
-                    measured = cases if probe.gate < 0 else 0
+                    measured = cases if probe.gate < 0 else 1
                     for one, other in zip(buffer[probe.row], decision.buffer[probe.row][:measured], strict=False):
                         yield name, one, other
 

@@ -48,7 +48,7 @@ def resolve_crashes(game: Game) -> None:
 
 
 def find_crash(game: Game, craft: Craft) -> None:
-    asteroids, ship, passer, dt = game.world.asteroids, craft.ship, game.passer, game.world.dt
+    asteroids, ship, asteroid_path, dt = game.world.asteroids, craft.ship, game.asteroid_path, game.world.dt
     craft.crashes_at = NEVER
     if not exposed(craft):
         return
@@ -59,9 +59,16 @@ def find_crash(game: Game, craft: Craft) -> None:
     if near == 0:
         return
     for i in range(asteroids.count):
-        passer.x, passer.y, passer.vx, passer.vy = asteroids.x[i], asteroids.y[i], asteroids.vx[i], asteroids.vy[i]
-        speeds = abs(ship.speed) + math.sqrt(passer.vx * passer.vx + passer.vy * passer.vy)
-        moment = crash_time(craft.path, passer, asteroids.size[i] * RADIUS_PER_SIZE, speeds, dt, craft.just_exposed)
+        asteroid_path.x, asteroid_path.y, asteroid_path.vx, asteroid_path.vy = (
+            asteroids.x[i],
+            asteroids.y[i],
+            asteroids.vx[i],
+            asteroids.vy[i],
+        )
+        speeds = abs(ship.speed) + math.sqrt(asteroid_path.vx * asteroid_path.vx + asteroid_path.vy * asteroid_path.vy)
+        moment = crash_time(
+            craft.path, asteroid_path, asteroids.size[i] * RADIUS_PER_SIZE, speeds, dt, craft.just_exposed
+        )
         if moment < craft.crashes_at and game.wreckage.struck[i] == 0.0:
             craft.crashes_at, craft.crashes_into = moment, i
 

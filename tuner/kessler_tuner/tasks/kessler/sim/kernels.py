@@ -14,7 +14,7 @@ from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.world import asteroid_at
 from kessler_agent.intrinsics import padded
 from kessler_agent.policies.catalogue import POLICIES
-from kessler_agent.policies.declaration import Remembered
+from kessler_agent.policies.declaration import MemoryValue
 from kessler_agent.senses.catalogue import SENSES
 from kessler_agent.senses.declaration import Constants
 from kessler_tuner.runtime.compiler.machine_code import address
@@ -44,7 +44,7 @@ def is_built_in(function: Any) -> bool:
 
 
 @cache
-def decision_kind(constants: tuple[str, ...], memory: tuple[tuple[str, Remembered], ...]) -> Any:
+def decision_kind(constants: tuple[str, ...], memory: tuple[tuple[str, MemoryValue], ...]) -> Any:
     """A `Decision` that knows its constants and its memory. Ours read only the first constants, wherever these end."""
     kinds = {name: Annotated[Floats, len(x)] if isinstance(x, tuple) else type(x) for name, x in memory}
     links = {

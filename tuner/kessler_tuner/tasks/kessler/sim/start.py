@@ -47,11 +47,11 @@ class Start(NamedTuple):
     ships: NDArray[np.void]
 
 
-def build_start(arguments: dict[str, Any], frequency: float, dice: random.Random) -> Start:
-    """Lay out kesslergame's Scenario(**arguments). `dice` stands for the game's seeded random generator."""
+def build_start(arguments: dict[str, Any], frequency: float, rng: random.Random) -> Start:
+    """Lay out kesslergame's Scenario(**arguments). `rng` stands for the game's seeded random generator."""
     width, height = arguments["map_size"]
     states = arguments.get("asteroid_states") or [{}] * arguments["num_asteroids"]
-    asteroids = [place_asteroid(state, width, height, dice) for state in states]
+    asteroids = [place_asteroid(state, width, height, rng) for state in states]
     ships = [
         (*state["position"], state.get("angle", 90.0), state.get("lives", 3), state.get("mines_remaining", 0))
         for state in arguments["ship_states"]
@@ -75,19 +75,19 @@ def build_start(arguments: dict[str, Any], frequency: float, dice: random.Random
 
 
 def place_asteroid(
-    state: dict[str, Any], width: int, height: int, dice: random.Random
+    state: dict[str, Any], width: int, height: int, rng: random.Random
 ) -> tuple[float, float, float, float, float]:
     x: float
     y: float
     if state:
         x, y = off_the_border(state["position"][0], width), off_the_border(state["position"][1], height)
     else:
-        x, y = dice.randrange(0, width), dice.randrange(0, height)
+        x, y = rng.randrange(0, width), rng.randrange(0, height)
     size = state.get("size") or 4
-    angle = dice.random() * 2.0 * math.pi if state.get("angle") is None else math.radians(state["angle"])
+    angle = rng.random() * 2.0 * math.pi if state.get("angle") is None else math.radians(state["angle"])
     top_speed = 60.0 * (2.0 + (4.0 - size) / 4.0)
-    speed = top_speed * dice.random() if state.get("speed") is None else state["speed"]
-    dice.random(), dice.random()  # The game draws a pose and a spin for the picture.
+    speed = top_speed * rng.random() if state.get("speed") is None else state["speed"]
+    rng.random(), rng.random()  # The game draws a pose and a spin for the picture.
     return x, y, speed * math.cos(angle), speed * math.sin(angle), size
 
 

@@ -90,7 +90,7 @@ class Game:
     over: bool
     stop_if_no_ammo: bool
     strays: bool  # Whether an asteroid could end the next frame a whole map outside it.
-    passer: Path  # The asteroid being tested against a ship.
+    asteroid_path: Path  # The asteroid being tested against a ship.
     second: Ship  # The second ship as the first sees it. No lives stand for none.
     mine_owner: PerMine
     bullet_details: BulletDetails
