@@ -1,8 +1,6 @@
 """How often each claim of a verdict is wrong, in whole studies of costs whose truth is known.
 
 python benchmarks/calibration.py [--seeds N] [errors] [power] [coverage]
-
-`power` uses only the public interface, so an earlier release's Python can run it too.
 """
 
 import argparse
@@ -19,6 +17,8 @@ import numpy as np
 
 import kessler_tuner
 from kessler_tuner import Agent
+from kessler_tuner.study.measures import UNLIMITED
+from kessler_tuner.study.samples import across_seeds
 
 Noise = Callable[[random.Random], float]
 NOISES: dict[str, Noise] = {  # Each has a mean of 0 and a variance of about 1.
@@ -143,8 +143,6 @@ def covers(estimate: Any, truth: float) -> bool:
 
 
 def coverage(seeds: int) -> Iterator[tuple[str, float]]:
-    from kessler_tuner.study.samples import across_seeds
-
     truth = slope(3.0)
     for noise in NOISES:
         results = [study(seed, truth, noise, test_games=60) for seed in range(seeds)]
@@ -153,7 +151,7 @@ def coverage(seeds: int) -> Iterator[tuple[str, float]]:
         yield f"Its gain is covered, in {noise} noise", float(np.mean([covers(x.difference, t) for x, t in scores]))
     # The last studies stand for all that the search could give, and repeats are drawn from them.
     gains, dice = np.array([each.difference.mean for each, _ in scores]), np.random.default_rng(0)
-    drawn = [covers(across_seeds("score", dice.choice(gains, 5)), gains.mean()) for _ in range(10 * seeds)]
+    drawn = [covers(across_seeds([UNLIMITED], dice.choice(gains, 5)), gains.mean()) for _ in range(10 * seeds)]
     yield "The mean gain of 5 repeats is covered", float(np.mean(drawn))
 
 

@@ -12,12 +12,11 @@ import numpy as np
 import kessler_tuner
 from kessler_agent.fuzzy.sentences import parse_rule
 from kessler_tuner import Agent
+from kessler_tuner.api.studies import open_task, read_study
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study.folder.summary import RuleRecord
+from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.samples import Sample
-from kessler_tuner.study.settings import read_study
-from kessler_tuner.study.task import Draw
-from kessler_tuner.tasks.kessler.task import GameProblem
+from kessler_tuner.study.summary import RuleRecord
 
 FRESH_GAMES = 2_000
 FRESH = Draw("test", 9, FRESH_GAMES)  # No stage of a study plays this stream.
@@ -51,7 +50,7 @@ def measure(seed: int) -> None:
     pruned = result.summary.outcome.pruned
     with Workers(1) as workers:
         agents = [result.start, with_rules(result.best, pruned), result.best]
-        fresh = GameProblem(study, result.start, workers).sample(agents, FRESH)
+        fresh = open_task(study, workers).sample(agents, FRESH)
     print(f"Seed {seed}: before pruning, the gain is {fresh.estimate('score', 1, 0)}.")
     print(f"  Pruning drops {len(pruned)} rules, and loses {fresh.estimate('score', 1, 2)}.")
     for name in ("score", "time_to_clear", "accuracy", "deaths"):

@@ -16,10 +16,10 @@ from scipy import stats
 
 from kessler_spaces.audit import audit
 from kessler_tuner import evaluate
+from kessler_tuner.api.studies import read_study
 from kessler_tuner.api.tuning import prepare
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study.settings import read_study
-from kessler_tuner.study.task import Draw
+from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.verdict.conclusion import VALIDATION
 from kessler_tuner.study.verdict.selection import Race
 

@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 from kessler_tuner import tune
+from kessler_tuner.api.studies import BUILT_IN_STUDIES
 from kessler_tuner.study.folder.contents import read_summary
-from kessler_tuner.study.settings import BUILT_IN_STUDIES
 
 
 def compile_for(study, folder):

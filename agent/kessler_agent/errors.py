@@ -37,3 +37,8 @@ def resolve_name(name: str, known: Iterable[str], kind: str, owner: str = "") ->
             return candidate
     missing = f'"{owner}" has no {kind} "{name[:200]}"' if owner else f'There is no {kind} "{name[:200]}"'
     raise InputError(f"{missing}. Use one of: {', '.join(names)}." if names else f"{missing}. Remove it.")
+
+
+def plural(count: int, noun: str) -> str:
+    """Such as "1 rule" or "1,200 rules"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -40,6 +40,15 @@ class Parameter:
     reach: float = math.inf  # How far a very large move is, where that is less than the whole range.
     meaning: Bounds | None = None  # Where its word keeps its meaning, unless the space file bounds it.
 
+    @property
+    def count(self) -> int:
+        """How many values it may take."""
+        return round(self.high / self.step) - round(self.low / self.step) + 1
+
+    def coordinate(self, value: float) -> float:
+        """Where the nearest of those lies in the unit cube."""
+        return (min(max(round((value - self.low) / self.step), 0), self.count - 1) + 0.5) / self.count
+
 
 def choice(name: str, choices: Sequence[str], start: int) -> Parameter:
     return Parameter(name, start, 0, len(choices) - 1, choices=tuple(choices))

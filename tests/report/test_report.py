@@ -23,7 +23,7 @@ from kessler_tuner.report.javascript import inference_script
 from kessler_tuner.report.pages import ASSETS
 from kessler_tuner.report.progress import chance_share, front_figures, importance, progress_figure
 from kessler_tuner.report.rule_views import palette_of, viewer_data
-from kessler_tuner.study.folder.summary import ParameterRecord
+from kessler_tuner.study.summary import ParameterRecord
 from kessler_tuner.tasks.kessler.players import load_agent
 
 

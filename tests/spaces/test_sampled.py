@@ -17,9 +17,9 @@ from kessler_spaces.files import SpaceSettings
 from kessler_spaces.space import Space
 from kessler_spaces.terms import variables
 from kessler_tuner import InputError
+from kessler_tuner.api.studies import read_study
 from kessler_tuner.api.tuning import prepare
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study.settings import read_study
 from kessler_tuner.tasks.kessler.controllers.gene_effects import gene_links
 from kessler_tuner.tasks.kessler.controllers.genes import Setup
 from kessler_tuner.tasks.kessler.own_controllers import own_space
@@ -134,7 +134,7 @@ def test_bad_genes_are_refused(genes, message):
 )
 def test_a_study_of_genes_is_as_small_as_a_python_controller_needs_unless_it_says(said, sizes, tmp_path):
     table = {"agent": CASES / "genome.py", "genes": {"genes": {"bounds": [0, 1]}}, "validation_games": 30, **said}
-    study = prepare(read_study(table, {}), tmp_path, Workers(1), print).study
+    study = prepare(read_study(table, {}), tmp_path, Workers(1), print).task.study
     assert (study.settings.games, study.settings.trials, study.settings.time) == sizes
     assert "validation_games" in study.insisted and (not sizes[2] or "test_games" not in study.insisted)
 

@@ -12,21 +12,25 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from kessler_tuner import show, tune
+from kessler_tuner import Measure, evaluate, show, tune
 from kessler_tuner.report.changes import in_brief, system_change
 from kessler_tuner.report.rule_views import palette_of
+from kessler_tuner.study.cases import PURPOSES, Split
+from kessler_tuner.study.measures import UNLIMITED, Measures
 from kessler_tuner.study.samples import Sample, across_seeds
+from kessler_tuner.tasks.kessler.measures import OF_GAMES
 from kessler_tuner.tasks.kessler.scenarios.pools import Pool
 
+MEASURES = Measures(OF_GAMES, cost=Measure("minimize"))
 calibration = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/calibration.py")))
 TWINS, nothing, slope, study = calibration.TWINS, calibration.nothing, calibration.slope, calibration.study
 
 
-def sample_of(*rows, units=None, measure="cost"):
+def sample_of(*rows, groups=None, measure="cost"):
     table = np.array(rows, dtype=float)
     cases = table.shape[1]
-    units = np.arange(cases) if units is None else np.array(units)
-    return Sample({measure: table, "rules": table}, np.zeros(cases, dtype=np.intp), units, {"all": 1.0})
+    groups = np.arange(cases) if groups is None else np.array(groups)
+    return Sample(MEASURES, {measure: table}, range(cases), groups, np.zeros(cases, dtype=np.intp), {"all": 1.0})
 
 
 @pytest.mark.parametrize("claim", calibration.ERRORS)
@@ -56,7 +60,7 @@ def test_intervals_cover_the_truth(measure, draw, truth):
 
 def test_an_interval_over_seeds_is_students():
     gains = np.array([1.0, 2.0, 2.5, 3.0, 4.0])
-    found = across_seeds("score", gains)
+    found = across_seeds([UNLIMITED], gains)
     assert (found.low, found.high) == pytest.approx(stats.ttest_1samp(gains, 0).confidence_interval())
 
 
@@ -68,7 +72,7 @@ def test_a_few_equal_cases_do_not_prove_a_difference_of_nothing():
 
 
 def test_copies_of_one_case_give_no_interval():
-    gain = sample_of(range(50), range(10, 60), units=[7] * 50).estimate("cost", 1, 0)
+    gain = sample_of(range(50), range(10, 60), groups=[7] * 50).estimate("cost", 1, 0)
     assert gain.mean == 10 and gain.low is None and not gain.above_zero
 
 
@@ -77,7 +81,7 @@ def test_copies_of_a_scenario_are_one_scenario(here):
     games = [{"name": f"copy {n}", "seed": n, "asteroid_states": [rock], "time_limit": 1} for n in range(50)]
     (here / "copies.json").write_text(json.dumps(games), encoding="utf-8")
     pool = Pool("copies.json", 0, copies=True)
-    assert len(set(map(pool.unit, pool.fixed))) == 1 and not pool.held_out
+    assert len(set(map(pool.group, pool.fixed))) == 1 and not pool.held_out
     assert "too few different scenarios (1)" in pool.warnings[0]
 
 
@@ -140,7 +144,7 @@ def test_a_true_trade_off_has_a_tested_front_and_a_point_for_each_size():
     assert all(0 < each.tested["cost"].high - each.tested["cost"].low < 1 for each in outcome.front)
 
 
-def test_a_core_that_the_search_left_is_said_to_have_had_no_fair_search():
+def test_an_inference_that_the_search_left_is_said_to_have_had_no_fair_search():
     run = partial(study, 0, agent=TWINS, space={"tune": ["inference", "consequents"]}, trials=64)
     warnings = run(lambda agent: 9.0 * (agent.systems[0].inference == "mamdani")).summary.warnings
     assert any("was mamdani in only" in each for each in warnings)
@@ -153,3 +157,27 @@ def test_a_finalist_on_the_limit_is_preferred_to_a_start_that_is_far_beyond_it()
         outcome = result.summary.outcome
         assert result.best != result.start and outcome.finding == "cannot tell"
         assert "may or may not meet cost <= -3" in outcome.verdict
+
+
+def test_copies_of_a_row_stay_on_one_side_of_each_split():
+    split = Split([row % 50 for row in range(400)], seed=0)
+    sides = [{row % 50 for row in split.shares[purpose]} for purpose in PURPOSES]
+    assert list(map(len, sides)) == [30, 10, 10] and len(set.union(*sides)) == 50
+
+
+@pytest.mark.parametrize("agent", ["champion", "paper"])
+def test_no_interval_passes_what_the_games_allow(agent):
+    table = evaluate(agent, "marksman", games=2, jobs=1).comparison.groupby("measure")
+    for measure, most in {"hits": 400, "deaths": 3, "time_to_clear": 60, "hits_by_ramming": 3, "mines_laid": 0}.items():
+        rows = table.get_group(measure)
+        assert rows["low"].min() >= 0 and rows["high"].max() <= most
+        assert -most <= rows["difference_low"].min() <= rows["difference_high"].max() <= most
+
+
+def test_a_score_and_a_mean_over_seeds_keep_within_the_limits_of_their_measures(here):
+    keys = {"agent": "paper", "objective": {"hits": 2, "deaths": 10}, "games": 1, "test_games": 2}
+    result = tune(keys | {"population": 4, "trials": 4, "validation_games": 2}, "out", repeats=2, jobs=1)
+    for figures in (result.summary.figures, result.studies[0].summary.outcome.test.figures):
+        found = {each.measure: each for each in figures}
+        assert found["hits"].after.low >= 0 and -30 <= found["score"].after.low < found["score"].after.high <= 800
+        assert found["score"].limits == (-30, 800)

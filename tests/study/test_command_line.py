@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 import kessler_tuner
 from kessler_tuner import InputError, tune
 from kessler_tuner.cli import app
-from kessler_tuner.report.measures import amount, title_of
+from kessler_tuner.report.measures import Formats
+from kessler_tuner.tasks.kessler.measures import MEASURES
 
 
 def run(*words):
@@ -39,8 +40,12 @@ def test_type_checkers_see_the_same_public_names_as_python():
 def test_the_terminal_words_a_result_as_the_report_does(here):
     printed = run("tune", "study.toml", "--out=out", "--trials=48", "--jobs=1").stdout
     score = tune("study.toml", "out", trials=48, jobs=1).summary.outcome.test.figures[0]
-    [row] = [line.split() for line in printed.splitlines() if line.strip().startswith(title_of("score"))]
-    assert row[2:4] == [amount(each.mean, "score").replace("−", "-") for each in (score.before, score.after)]
+    [row] = [
+        line.split() for line in printed.splitlines() if line.strip().startswith(Formats(MEASURES).title_of("score"))
+    ]
+    assert row[2:4] == [
+        Formats(MEASURES).amount(each.mean, "score").replace("−", "-") for each in (score.before, score.after)
+    ]
     assert "worth is the score lost" in printed and "Score = − 1 × cost" in printed
 
 

@@ -10,6 +10,7 @@ from kessler_spaces.files import SpaceSettings
 from kessler_spaces.space import Space
 from kessler_tuner import Agent, tune
 from kessler_tuner.cli.results import print_study
+from kessler_tuner.study.measures import OF_EVERY_TASK, Measures
 from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.verdict.edits import screened
 
@@ -54,7 +55,8 @@ class Mixtures:
     def sample(self, agents, draw):
         means = [-3 * ("a" in x) - ("b" in x) - 2 * ({"a", "b"} <= x) for x in agents]
         scores = np.random.default_rng(0).normal(np.array(means)[:, None], 2.0, (len(agents), draw.stop))
-        return Sample({"score": scores}, np.zeros(draw.stop, dtype=int), np.arange(draw.stop), {"games": 1.0})
+        cases = np.arange(draw.stop)
+        return Sample(Measures(OF_EVERY_TASK), {"score": scores}, cases, cases, np.zeros_like(cases), {"games": 1.0})
 
 
 def test_mixtures_find_each_edits_mean_loss_and_lay_no_joint_loss_on_another():

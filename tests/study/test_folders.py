@@ -17,6 +17,7 @@ import kessler_tuner
 from kessler_agent.files import access
 from kessler_tuner import InputError, tune
 from kessler_tuner.cli import app
+from kessler_tuner.report.commands import resume_command
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.study.folder.contents import read_folder
 from kessler_tuner.study.folder.heartbeat import read_beat
@@ -61,7 +62,7 @@ def test_a_folder_that_is_sent_by_itself_serves_every_command(project, kind):
     assert kessler_tuner.report("moved").exists()
     assert kessler_tuner.export("moved", "markdown", "rules.md").exists()
     assert len(kessler_tuner.evaluate("moved", study="moved", jobs=1).games)
-    if first.summary.engine:
+    if first.summary.task == "kessler":
         assert kessler_tuner.export("moved", "controller", "entry.py").exists()
         game, kept = first.summary.outcome.test.families[0].worst[0], read_folder("moved").kept
         run("replay", "moved", "--scenarios", kept(game.source), *(["--rival", kept(game.rival)] if game.rival else []))
@@ -152,9 +153,47 @@ def test_a_verdict_stands_until_there_is_a_new_one(here, stage):
     first = tune("study.toml", "out", trials=32, jobs=1)
     with pytest.raises(KeyboardInterrupt):
         tune("study.toml", "out", trials=64, jobs=1, progress=interrupt)
-    assert read_folder("out") == first
-    assert first.summary.outcome.verdict.partition(":")[0] in kessler_tuner.report("out").read_text(encoding="utf-8")
-    assert tune("study.toml", "out", trials=64, jobs=1).summary.trials == 64
+    now = read_folder("out")
+    assert (now.summary.outcome, now.best) == (first.summary.outcome, first.best)
+    assert (now.summary.extension.trials, now.summary.extension.planned_trials) == (len(now.trials()), 64)
+    page = kessler_tuner.report("out").read_text(encoding="utf-8")
+    assert "<h1>This study has not finished</h1>" in page and "--trials 64" in page and "Unfinished" in repr(now)
+    last = tune("study.toml", "out", trials=64, jobs=1).summary
+    assert (last.trials, last.extension) == (64, None)
+
+
+@pytest.mark.parametrize(("kind", "name"), [("own code", "code/mine.py"), ("controller", "controller/helper.py")])
+def test_an_edit_to_the_winners_code_is_flagged_as_one_to_its_rules_is(project, kind, name):
+    assert not tune(study_of(kind), "run", jobs=1).edited
+    with Path("run", name).open("a", encoding="utf-8") as file:
+        file.write("FIRE = False\n")
+    assert read_folder("run").edited_files == [name]
+    assert f"{name} has been edited" in kessler_tuner.report("run").read_text(encoding="utf-8")
+
+
+TARGET = 30
+
+
+def python_cost(rules, seed):
+    return abs(rules(x=seed % 10)["y"] - TARGET)
+
+
+def test_the_reports_command_resumes_a_study_of_a_python_cost(here):
+    def interrupt(now):
+        if now.done >= 8:
+            raise KeyboardInterrupt
+
+    study = {"agent": "curve.toml", "cost": python_cost, "population": 8, "trials": 24}
+    whole = tune(study, "whole")
+    with pytest.raises(KeyboardInterrupt):
+        tune(study, "out", progress=interrupt)
+    command, _ = resume_command(read_folder("out"))
+    run(*shlex.split(command)[1:], "--jobs", 1)
+    assert read_folder("out").trials().equals(whole.trials())
+    assert tune(study, "out", trials=32).summary.trials == 32
+    edit("out/rerun_cost.py", "30", "40")
+    with pytest.raises(InputError, match="a change in the cost"):
+        tune("out/rerun.toml", "out", jobs=1)
 
 
 @pytest.mark.parametrize("chance", [0.5, 1.0])

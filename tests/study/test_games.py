@@ -8,15 +8,14 @@ import pytest
 from scipy import stats
 
 from kessler_tuner import InputError, evaluate, tune
+from kessler_tuner.api.studies import open_task, read_study
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study.settings import read_study
-from kessler_tuner.study.task import PURPOSES, Draw
+from kessler_tuner.study.cases import PURPOSES, Draw
 from kessler_tuner.tasks.kessler.engines import parallel
 from kessler_tuner.tasks.kessler.engines.matches import Engine
 from kessler_tuner.tasks.kessler.players import load_player
 from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
 from kessler_tuner.tasks.kessler.scenarios.pools import Pool, varied
-from kessler_tuner.tasks.kessler.task import GameProblem
 
 SMALL = {"agent": "paper", "population": 8, "trials": 24, "games": 4, "validation_games": 16}
 MIXED = SMALL | {
@@ -39,8 +38,8 @@ class Gunner:
 """
 
 
-def problem_for(table, workers):
-    return GameProblem(read_study(table, {}), load_player("paper"), workers)
+def task_for(table, workers):
+    return open_task(read_study(table, {}), workers)
 
 
 def test_one_job_and_two_give_the_same_agent(here):
@@ -69,8 +68,10 @@ def test_a_frame_budget_binds_the_winner(here):
 
 def test_duels_are_played_from_both_sides_against_each_rival_and_earlier_winner(here):
     with Workers(1) as workers:
-        duels = problem_for(SMALL | {"scenarios": "field-duel", "rivals": ["paper", "marksman"], "games": 6}, workers)
-        duels.add_rival(load_player("paper-mamdani"))
+        duels = task_for(
+            SMALL | {"scenarios": "field-duel", "rivals": ["paper", "marksman"], "games": 6, "stage_trials": 8}, workers
+        )
+        duels.after_generation(8, lambda: load_player("paper-mamdani"))
         matches, _ = duels.matches(Draw("search", 0, 6))
         test, _ = duels.matches(Draw("test", 0, 6))
     names = ["paper", "marksman", "paper-mamdani"]
@@ -81,10 +82,10 @@ def test_duels_are_played_from_both_sides_against_each_rival_and_earlier_winner(
 def test_the_score_is_the_weighted_sum_of_the_games_figures(here):
     objective = {"hits": 2, "accuracy": 100, "deaths": 7}
     with Workers(1) as workers:
-        sample = problem_for(SMALL | {"objective": objective}, workers).sample(
+        sample = task_for(SMALL | {"objective": objective}, workers).sample(
             [load_player("paper")], Draw("search", 0, 4)
         )
-        [games] = parallel.play(workers, [load_player("paper")], sample.matches, Engine()).table
+        [games] = parallel.play(workers, [load_player("paper")], sample.cases, Engine()).table
     expected = 2 * games["hits"] + 100 * games["bullets_hit"] / games["shots"] - 7 * games["deaths"]
     assert sample.means("score")[0] == pytest.approx(expected.mean())
 
@@ -151,8 +152,8 @@ def test_a_rival_needs_a_second_ship():
 
 def test_a_reported_margin_leaves_out_solo_games(here):
     with Workers(1) as workers:
-        problem, agents = problem_for(MIXED, workers), [load_player("paper"), load_player("paper-mamdani")]
-        test = problem.results(agents, problem.test(agents, 4))
+        task, agents = task_for(MIXED, workers), [load_player("paper"), load_player("paper-mamdani")]
+        test = task.results(agents, task.test(agents, 4))
     duels = next(family for family in test.families if family.part == "duels")
     overall, of_duels = (next(x for x in each.figures if x.measure == "margin") for each in (test, duels))
     assert overall == of_duels

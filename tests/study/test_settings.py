@@ -7,12 +7,9 @@ import pytest
 
 from kessler_agent.files.agents import BUILT_IN_AGENTS, read_agent
 from kessler_tuner import InputError, init, tune
+from kessler_tuner.api.studies import BUILT_IN_STUDIES, read_study
 from kessler_tuner.api.tuning import prepare
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study.folder.contents import read_folder
-from kessler_tuner.study.settings import BUILT_IN_STUDIES, read_study
-
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "study-version-1"
 
 
 def prepared(study):
@@ -26,7 +23,7 @@ def prepared(study):
         ("trails = 5", 'Did you mean "trials"'),
         ("trials = 0", "trials: This should be greater"),
         ("step = nan", "step: This should be a finite number"),
-        ('optimiser = "ga"', "'cma-es', 'nsga-ii'"),
+        ('optimiser = "pso"', "'cma-es', 'ga'"),
         ("objective.hit = 1", 'objective: There is no measure "hit"'),
         ("objective.deaths = -5", "Remove the minus"),
         ('constraints = ["accuracy > high"]', "is not a constraint"),
@@ -36,10 +33,10 @@ def prepared(study):
         ('rivals = ["paper"]', "no second ship"),
         ('space = "missing.toml"', "missing.toml: The file cannot be read"),
         ('space.freeze = ["zones.thret"]', "zones.threat"),
-        ('cost = "cost.py:cots"', 'no function "cots"'),
+        ('cost = "cost.py:cots"', 'no function or class "cots"'),
         ('cost = "nowhere.py:cost"', "cannot be read"),
         ('examples = "cost.py"', "No header names the columns"),
-        ("format_version = 3", "Upgrade"),
+        ("format_version = 99", "Upgrade"),
     ],
 )
 def test_a_bad_study_is_refused_before_anything_is_written(here, line, message):
@@ -52,7 +49,7 @@ def test_a_bad_study_is_refused_before_anything_is_written(here, line, message):
 def test_letter_case_and_windows_line_ends_change_nothing(here):
     (here / "loud.toml").write_bytes(b'\xef\xbb\xbfAgent = "PAPER"\r\nOptimiser = "TPE"\r\n[Objective]\r\nHits = 2\r\n')
     run = prepared("loud.toml")
-    assert (run.study.optimiser, run.problem.objectives) == ("tpe", {"games": {"hits": 2}})
+    assert (run.task.study.optimiser, run.task.objective.parts["games"].objective) == ("tpe", {"hits": 2})
 
 
 @pytest.mark.parametrize("name", sorted(BUILT_IN_STUDIES.keys() - {"champion", "champion-1"}))
@@ -60,7 +57,7 @@ def test_init_writes_the_same_study_as_the_built_in(here, name):
     study, *_ = init("mine", name)
     copy, original = prepared(study), prepared(name)
     changed = {"name", "agent", "space"}
-    assert copy.study.settings.model_dump(exclude=changed) == original.study.settings.model_dump(exclude=changed)
+    assert copy.task.settings.model_dump(exclude=changed) == original.task.settings.model_dump(exclude=changed)
     agent, parameters = copy.space.agent, copy.space.parameters
     if agent.code:  # A starter has one more system, which reads its own sense.
         agent, parameters = (
@@ -76,7 +73,7 @@ def test_init_writes_the_same_study_as_the_built_in(here, name):
 def test_init_champion_goes_on_from_the_champion_and_plays_against_it(here, name):
     copy = prepared(init("mine", name)[0])
     assert copy.space.agent == read_agent(BUILT_IN_AGENTS[name])
-    duels = [part.rivals for part in copy.problem.parts if part.rivals]
+    duels = [part.rivals for part in copy.task.game_parts if part.rivals]
     assert duels and all(rivals[name] == copy.space.agent and "agent.toml" not in rivals for rivals in duels)
 
 
@@ -97,16 +94,6 @@ def test_the_bounds_that_init_lists_can_be_uncommented(here):
     study, _, space = init("mine", "paper")
     space.write_text(space.read_text(encoding="utf-8").replace('# "', '"'), encoding="utf-8")
     assert prepared(study).space.parameters == prepared("paper").space.parameters
-
-
-def test_a_version_1_study_and_its_folder_are_still_read_and_resumed(here):
-    shutil.copytree(FIXTURE, "old")
-    before = read_folder("old/out")
-    assert (before.summary.trials, before.summary.outcome.helped) == (8, True)
-    old_trials = before.trials()
-    resumed = tune("old/study.toml", "old/out", trials=12, jobs=1)
-    assert resumed.trials().head(8).equals(old_trials)
-    assert resumed.summary.trials == 12
 
 
 def test_init_says_so_when_a_built_in_name_is_taken_as_the_folder(here, caplog):

@@ -149,7 +149,7 @@ def test_a_journal_keeps_its_trials_through_windows_line_ends_and_names_any_dama
     assert files("out") == files("whole")
 
 
-@pytest.mark.parametrize(("text", "message"), [("study = 3", "study: This should"), ("format_version = 3", "Upgrade")])
+@pytest.mark.parametrize(("text", "message"), [("study = 3", "study: This should"), ("format_version = 99", "Upgrade")])
 def test_a_resolved_study_that_cannot_be_read_is_refused(here, text, message):
     tune("study.toml", "out", trials=4, jobs=1)
     (here / "out/resolved.toml").write_text(text, encoding="utf-8")

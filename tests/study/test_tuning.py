@@ -2,7 +2,6 @@ import random
 import sys
 
 import numpy as np
-import optuna
 import pandas as pd
 import pytest
 
@@ -30,7 +29,7 @@ def test_cma_es_finds_the_known_best_rules(here):
     assert read_agent(here / "out/best.toml") == result.best
 
 
-@pytest.mark.parametrize("optimiser", ["cma-es", "nsga-ii", "tpe", "random"])
+@pytest.mark.parametrize("optimiser", ["cma-es", "ga", "tpe", "random"])
 def test_every_optimiser_helps_and_resumes_exactly(here, optimiser):
     whole = run("whole", optimiser=optimiser, trials=80, test_games=50)
     run("parts", optimiser=optimiser, trials=37, test_games=50)
@@ -64,17 +63,6 @@ def test_when_all_is_luck_the_starting_agent_is_returned(here):
     assert not result.summary.outcome.helped
     assert result.summary.outcome.finding != "helped"
     assert "The starting agent is returned" in result.summary.outcome.verdict
-
-
-def test_optuna_reads_the_journal(here):
-    result = run(trials=40, space="everything")
-    backend = optuna.storages.journal.JournalFileBackend("out/journal.log")
-    study = optuna.load_study(study_name=None, storage=optuna.storages.JournalStorage(backend))
-    table = result.trials()
-    assert study.metric_names == ["score"]
-    assert study.best_value == pytest.approx(table["score"].max())
-    for name in ("y.x.medium", "y.rule2.then"):
-        assert [trial.params[name] for trial in study.trials] == table[name].tolist()
 
 
 def test_a_constraint_binds_the_winner(here):

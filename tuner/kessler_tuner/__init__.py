@@ -21,6 +21,9 @@ if TYPE_CHECKING:  # For editors and type checkers, which cannot follow __getatt
     from kessler_tuner.report.dashboard.server import dashboard as dashboard
     from kessler_tuner.report.plots import figures as figures
     from kessler_tuner.report.study_report import report as report
+    from kessler_tuner.study.measures import Measure as Measure
+    from kessler_tuner.study.summary import Panel as Panel
+    from kessler_tuner.study.task import Task as Task
     from kessler_tuner.tasks.kessler.papers.benchmarks import bench as bench
     from kessler_tuner.tasks.kessler.replay.page import replay as replay
     from kessler_tuner.tasks.kessler.tournament import tournament as tournament
@@ -30,6 +33,9 @@ _HOMES = {
     "Agent": "kessler_agent.agent",
     "InputError": "kessler_agent.errors",
     "RuleBase": "kessler_agent.fuzzy.evaluation",
+    "Measure": "kessler_tuner.study.measures",
+    "Panel": "kessler_tuner.study.summary",
+    "Task": "kessler_tuner.study.task",
     "bench": "kessler_tuner.tasks.kessler.papers.benchmarks",
     "convert": "kessler_tuner.exchange.conversion",
     "dashboard": "kessler_tuner.report.dashboard.server",

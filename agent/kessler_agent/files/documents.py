@@ -15,7 +15,7 @@ from kessler_agent.errors import InputError
 from kessler_agent.files.access import write_bytes
 
 MAX_FILE_BYTES = 20_000_000
-NEWEST_VERSION = 2  # Of any of our formats but the agent file.
+NEWEST_VERSION = 3  # Of any of our formats but the agent file.
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 SLASHES = "A backslash has a meaning of its own there, so write a path with forward slashes, as in agents/mine.toml."
 COMMON_MISTAKES = {  # In a line that cannot be parsed.

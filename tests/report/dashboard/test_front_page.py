@@ -15,7 +15,7 @@ import kessler_tuner
 from kessler_tuner import InputError
 from kessler_tuner.report.dashboard import entries, open_server
 from kessler_tuner.report.dashboard.standings import gap_between
-from kessler_tuner.study.folder.summary import Estimate
+from kessler_tuner.study.summary import Estimate
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 QUICK = {"trials": 32}

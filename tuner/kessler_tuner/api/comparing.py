@@ -10,13 +10,14 @@ import pandas as pd
 
 from kessler_agent.errors import InputError
 from kessler_tuner.api.sources import load_rules
-from kessler_tuner.api.tuning import open_player, problem_of
+from kessler_tuner.api.studies import BUILT_IN_STUDIES, open_task, read_study
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study.folder.contents import RERUN, SUMMARY, read_summary
+from kessler_tuner.study.cases import Draw
+from kessler_tuner.study.file_names import RERUN, SUMMARY
+from kessler_tuner.study.folder.contents import read_summary
 from kessler_tuner.study.folder.repeats import repeats_in
-from kessler_tuner.study.measures import OF_CAUSES, SCORE
-from kessler_tuner.study.settings import BUILT_IN_STUDIES, Study, read_study
-from kessler_tuner.study.task import Draw
+from kessler_tuner.study.measures import SCORE
+from kessler_tuner.study.settings import Study
 from kessler_tuner.study.verdict.conclusion import TEST
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, matches_for
 from kessler_tuner.tasks.kessler.evaluation import (
@@ -27,12 +28,12 @@ from kessler_tuner.tasks.kessler.evaluation import (
     game_table,
     names_of,
     play_timed,
-    sample_of,
     warn_of_failures,
 )
+from kessler_tuner.tasks.kessler.measures import OF_CAUSES, game_sample
 from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
 from kessler_tuner.tasks.kessler.scenarios.files import ScenarioSpec, open_scenarios
-from kessler_tuner.tasks.kessler.task import GameProblem
+from kessler_tuner.tasks.kessler.task import KesslerTask
 
 COMPARED = ("hits", "accuracy", "deaths", "cleared", "survival", "time_to_clear")
 FIELD = "field"
@@ -107,9 +108,9 @@ def on_scenarios(
         more = [match for match in matches_for(opened, load_player(spec)) if match.rival or not turn]
         matches, against = matches + more, against + [name if match.rival else "" for match in more]
     scores, engine, seconds = play_timed(players, matches, wanted, workers)
-    measures = [*COMPARED, *["margin", "wins"] * bool(rivals), *OF_CAUSES]
+    measures = [*COMPARED, "margin", "wins", *OF_CAUSES] if rivals else [*COMPARED, *OF_CAUSES]
     table = game_table(dict(zip(names, players, strict=True)), matches, against, scores)
-    return Played(sample_of(players, matches, scores), measures, table, against, engine, seconds)
+    return Played(game_sample(players, matches, scores), measures, table, against, engine, seconds)
 
 
 def borrowed(spec: str | Path | Mapping[str, Any], seed: int | None, games: int | None) -> tuple[Study, int | None]:
@@ -128,19 +129,19 @@ def borrowed(spec: str | Path | Mapping[str, Any], seed: int | None, games: int 
 def on_study(
     names: list[str], specs: list[AgentSpec], study: Study, games: int | None, wanted: Engine, workers: Workers
 ) -> Played:
-    problem = problem_of(study, open_player(study), workers)
-    draw = Draw("test", 0, games or TEST.after(study.settings.trials * problem.cases))
-    if isinstance(problem, GameProblem):
-        players, (matches, parts) = list(map(load_player, specs)), problem.matches(draw)
+    task = open_task(study, workers)
+    draw = Draw("test", 0, games or TEST.after(study.settings.trials * task.trial_size))
+    if isinstance(task, KesslerTask):
+        players, (matches, parts) = list(map(load_player, specs)), task.matches(draw)
         scores, engine, seconds = play_timed(players, matches, wanted, workers)
-        sample = problem.sample_of(players, matches, parts, scores)
-        against = problem.rival_names(sample)
+        sample = task.sample_of_games(players, matches, parts, scores)
+        against = task.rival_names(sample)
         table = game_table(dict(zip(names, players, strict=True)), matches, against, scores)
         table[SCORE] = sample.figures[SCORE].ravel()
-        return Played(sample, list(dict.fromkeys([*problem.shown, *OF_CAUSES])), table, against, engine, seconds)
+        return Played(sample, list(dict.fromkeys([*task.shown, *OF_CAUSES])), table, against, engine, seconds)
     agents, began = list(map(load_rules, specs)), time.perf_counter()
-    sample = problem.sample(agents, draw)
-    if problem.tracebacks:
-        log.warning("The cost failed %d times:\n%s", len(problem.tracebacks), problem.tracebacks[0])
-    table = pd.DataFrame(problem.rows(sample, {name: row for row, name in enumerate(names)}))
-    return Played(sample, [SCORE, *problem.measures], table, [], None, time.perf_counter() - began)
+    sample = task.sample(agents, draw)
+    if task.tracebacks:
+        log.warning("The cost failed %d times:\n%s", len(task.tracebacks), task.tracebacks[0])
+    table = pd.DataFrame(task.rows(sample, {name: row for row, name in enumerate(names)}))
+    return Played(sample, [SCORE, *task.recorded], table, [], None, time.perf_counter() - began)

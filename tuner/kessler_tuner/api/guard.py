@@ -70,7 +70,7 @@ def among(path: Path, others: set[Path]) -> bool:
 
 def is_original_of(path: Path, read: set[Path]) -> bool:
     """A study's folder is read in place of the files that it was made from, and knows only their names."""
-    from kessler_tuner.study.folder.contents import BEST, COPIES, RESOLVED, SUMMARY
+    from kessler_tuner.study.file_names import BEST, COPIES, RESOLVED, SUMMARY
 
     studies = {x.parent for x in list(read) if x.name in (BEST, SUMMARY) and x.with_name(RESOLVED).is_file()}
     copies = (each for study in studies for name in COPIES for each in (study / name).rglob("*"))
@@ -79,7 +79,7 @@ def is_original_of(path: Path, read: set[Path]) -> bool:
 
 def study_that_keeps(path: Path) -> Path | None:
     """Also if the file is not there yet, as the study may still write it."""
-    from kessler_tuner.study.folder.contents import COPIES, LOCK, REPEATS, RESOLVED, RESULTS
+    from kessler_tuner.study.file_names import COPIES, LOCK, REPEATS, RESOLVED, RESULTS
 
     path = path.resolve()
     for folder in path.parents:

@@ -14,7 +14,8 @@ from kessler_agent.files.agents import BUILT_IN_AGENTS, check_agent, read_agent
 from kessler_agent.files.documents import read_data, write_text
 from kessler_agent.fuzzy.definition import plain_number
 from kessler_spaces.space import Space
-from kessler_tuner.study.settings import BUILT_IN_STUDIES, DEFAULT_STUDY, Study, read_study
+from kessler_tuner.api.studies import BUILT_IN_STUDIES, DEFAULT_STUDY, read_study
+from kessler_tuner.study.settings import Study
 
 # For each key: what it means, and an example for when the built-in does not set it.
 STUDY_KEYS = {
@@ -30,7 +31,7 @@ STUDY_KEYS = {
     "constraints": ("What the winner must meet.", '["accuracy >= 0.95"]'),
     "pareto": ("Measures to trade off. The whole front is saved.", '["hits", "rules"]'),
     "parts": ("A weighted mix of kinds of game, each with its own scenarios, games, rivals and objective.", None),
-    "optimiser": ("cma-es, nsga-ii, tpe or random.", '"cma-es"'),
+    "optimiser": ("cma-es, ga, nsga-ii, tpe or random.", '"cma-es"'),
     "trials": ("In all. Raise it and run tune again to go on.", "1600"),
     "population": ("Trials in a generation.", "32"),
     "step": ("The size of the first moves, from 0.05 (a polish) to 0.4 (a wide search).", "0.2"),
@@ -77,7 +78,7 @@ def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
     for part in [table, *table.get("parts", {}).values()]:
         if part.get("rivals"):  # An edit has to beat what was shipped, which takes the place of its forerunners' files.
             part["rivals"] = list(dict.fromkeys(each for each in [name, *part["rivals"]] if each in BUILT_IN_AGENTS))
-    keys = {key: each for key, each in STUDY_KEYS.items() if source.settings.plays or key not in GAME_KEYS}
+    keys = {key: each for key, each in STUDY_KEYS.items() if "cost" not in table or key not in GAME_KEYS}
     agent_text, code_texts = starter(name, agent_path.read_text(encoding="utf-8"), source.home)
     agent = check_agent(tomllib.loads(agent_text.replace(OWN_CODE, STARTER_CODE.format(name))), home=source.home)
     texts = {
@@ -86,8 +87,8 @@ def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
         "space.toml": space_text(Space(agent, source.space()[0])),
         **code_texts,
     }
-    if source.settings.cost:
-        code = source.settings.cost.partition(":")[0]
+    if "cost" in table:
+        code = table["cost"].partition(":")[0]
         texts[code] = (source.home / code).read_text(encoding="utf-8")
     if taken := [name for name in texts if (folder / name).exists()]:
         raise InputError("This file is already there. Give another folder, or move it away.", str(folder / taken[0]))

@@ -4,33 +4,26 @@ import json
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from optuna.samplers import BaseSampler
 
-from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located
 from kessler_agent.files.documents import write_text
-from kessler_spaces.space import Space
-from kessler_tuner.api.sources import load_rules
-from kessler_tuner.exchange.conversion import convert
+from kessler_tuner.api.studies import DEFAULT_STUDY, as_it_began, open_task, read_study
+from kessler_tuner.runtime.digests import digest
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study.folder.contents import BEST, RESOLVED, StudyResult
+from kessler_tuner.study.file_names import RESOLVED
+from kessler_tuner.study.folder.contents import StudyResult
+from kessler_tuner.study.folder.heartbeat import Progress
 from kessler_tuner.study.folder.repeats import MOST_REPEATS, RepeatsResult, seed_folder, summarise
-from kessler_tuner.study.folder.storage import space_in, study_in
-from kessler_tuner.study.run import Progress, Run
-from kessler_tuner.study.settings import DEFAULT_STUDY, Study, read_study
-from kessler_tuner.study.task import Problem, digest
-from kessler_tuner.tasks.function.task import Function
-from kessler_tuner.tasks.kessler.controllers.genes import Setup
-from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
-from kessler_tuner.tasks.kessler.own_controllers import default_study, own_space, with_usual_sizes
-from kessler_tuner.tasks.kessler.players import AgentSpec, Player, is_controller, load_agent, load_player
+from kessler_tuner.study.run import Run
+from kessler_tuner.study.settings import Study
 from kessler_tuner.tasks.kessler.scenarios.files import ScenarioSpec, open_scenarios
-from kessler_tuner.tasks.table.task import Columns, Examples
 
 RUNS = Path("runs")
 
@@ -38,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 def tune(
-    study: str | Path | Mapping[str, Any] | AgentSpec = DEFAULT_STUDY,
+    study: Any = DEFAULT_STUDY,
     out: str | Path | None = None,
     *,
     trials: int | None = None,
@@ -52,12 +45,15 @@ def tune(
     test_games: int | None = None,
     repeats: int | None = None,
     whole_gain: bool = False,
+    optimiser: str | None = None,
+    sampler: BaseSampler | None = None,
 ) -> Any:
     """Run a study, or resume the one in `out`, which is runs/NAME unless it is given.
 
     `study` is a built-in name, a study file, a controller, or a dict with a study file's keys. In a dict, `agent` may
     be an Agent or a controller, `scenarios` a list of Scenario, `cost` a function, and `examples` a pandas table. It
     returns a StudyResult; or with `repeats`, which runs that many seeds from `seed` onwards, a RepeatsResult.
+    `sampler` is any Optuna sampler, in place of the study's optimiser.
     """
     overrides = {"trials": trials, "time": time, "seed": seed, "engine": engine, "test_games": test_games}
     overrides["validation_games"] = validation_games
@@ -66,13 +62,14 @@ def tune(
             **study,
             "scenarios": saved_scenarios(study["scenarios"], Path(out or RUNS), seed or study.get("seed", 0)),
         }
-    if isinstance(study, str | Path | Mapping) and not is_controller(study):
-        opened = read_study(study, overrides | {"whole_gain": whole_gain or None})
-    else:
-        opened = default_study(study, overrides)
+    opened = read_study(study, overrides | {"optimiser": optimiser, "whole_gain": whole_gain or None})
+    if sampler is not None:
+        if not isinstance(sampler, BaseSampler):
+            raise InputError("Give an Optuna sampler, such as optuna.samplers.TPESampler().", "sampler")
+        opened = replace(opened, sampler=sampler)
     folder, show = Path(out or RUNS / opened.folder_name), progress or (lambda _: None)
-    if jobs is None and callable(opened.settings.cost):
-        jobs = 1  # It may hold things that cannot be sent to another process.
+    if jobs is None and any(callable(value) for key, value in opened.settings if key != "agent"):
+        jobs = 1  # A function or a class may hold things that cannot be sent to another process.
     with Workers(jobs, dask) as workers:
         if repeats is None:
             return run_and_report(opened, folder, workers, show)
@@ -89,11 +86,13 @@ def saved_scenarios(scenarios: ScenarioSpec, folder: Path, seed: int) -> str:
 
 
 def run_and_report(study: Study, folder: Path, workers: Workers, progress: Callable[[Progress], object]) -> StudyResult:
-    result = prepare(study_in(folder, study), folder, workers, progress).to_the_end()
+    result = prepare(study, folder, workers, progress).to_the_end()
     from kessler_tuner.report.study_report import report  # It imports pandas, which the search need not wait for.
 
     if result.edited:
-        log.warning("%s has been edited. The verdict is on the winner as it was.", result.folder / BEST)
+        log.warning(
+            "%s has been edited. The verdict is on the winner as it was.", result.folder / result.edited_files[0]
+        )
     try:
         report(result.folder)
     except InputError as error:  # The results are safe, and the page can be made from them at any time.
@@ -111,7 +110,7 @@ def repeat(
     results = []
     for number in range(1, count + 1):
         seed = study.settings.seed + number - 1
-        own = replace(study, settings=study.settings.model_copy(update={"seed": seed}))
+        own = replace(study, settings=study.settings.model_copy(update={"seed": seed}), sampler=deepcopy(study.sampler))
 
         def show(now: Progress, place: str = f"Repeat {number} of {count}") -> None:
             progress(now._replace(stage=f"{place}: {now.stage}"))
@@ -120,69 +119,7 @@ def repeat(
     return summarise(folder, results)
 
 
-def open_player(study: Study) -> Player:
-    with located("agent") if study.origin or not study.spec else nullcontext():
-        spec = study.settings.agent
-        if not isinstance(spec, str | Path | Agent) and not is_controller(spec):
-            raise InputError("Give an agent file, a built-in name or file.py:Class.")
-        spec = study.beside(str(spec)) if isinstance(spec, str | Path) else spec
-        setup = Setup(arguments=study.settings.arguments or {}, genes=study.settings.genes or {})
-        if (setup.arguments or setup.genes) and not is_controller(spec):
-            raise InputError("Only a Python controller has [arguments] and [genes]. Name it as file.py:Class.")
-        player = load_player(spec, setup) if study.settings.plays else load_rules(spec)
-        if not study.settings.triangles:
-            return player
-        if not isinstance(player, Agent):
-            raise InputError("A Python controller keeps its own shapes. Leave out triangles.")
-        conversion = convert(player, triangles=True)
-        logging.getLogger(__name__).info("The study starts from triangles. %s", conversion)
-        return conversion.agent
-
-
 def prepare(study: Study, folder: Path, workers: Workers, progress: Callable[[Progress], object]) -> Run:
-    """Read and check everything that the study names, before any game is played or any file is written."""
+    task = open_task(as_it_began(study, folder), workers)
     with located(study.origin) if study.origin else nullcontext():
-        player = open_player(study)
-        with located("agent") if study.origin else nullcontext():
-            agent = load_agent(player)
-        if isinstance(player, UserController) and (player.taken or player.setup.genes):
-            study = with_usual_sizes(study)
-        settings, place = study.space()
-        settings, controller = space_in(folder, study, settings), player if isinstance(player, UserController) else None
-        settings, links, warnings = own_space(controller, study, settings) if controller else (settings, None, [])
-        problem = problem_of(study, player, workers)
-        with located(place):
-            space = Space(agent, settings, links, problem.graded)
-        problem.warnings += warnings
-        return Run(study, space, problem, folder, controller, progress)
-
-
-def problem_of(study: Study, player: Player, workers: Workers) -> Problem:
-    if study.settings.plays:
-        from kessler_tuner.tasks.kessler.task import GameProblem  # It imports Numba, which a cost does not need.
-
-        return GameProblem(study, player, workers)
-    if study.settings.cost is not None:
-        return Function(study, load_agent(player), workers)
-    with located("examples"):
-        return Examples(study, read_examples(study, load_agent(player)), workers)
-
-
-def read_examples(study: Study, agent: Agent) -> Columns:
-    import pandas as pd
-
-    from kessler_tuner.exchange.tables import column_of, numbers_in, read_table
-
-    source, outputs = study.settings.examples, [system.name for system in agent.systems]
-    inputs = list(dict.fromkeys(each.name for s in agent.systems for each in s.inputs if each.name not in outputs))
-    is_file = isinstance(source, str | Path)
-    with located(study.home / source) if is_file else nullcontext():
-        table = read_table(study.home / source, inputs + outputs) if is_file else pd.DataFrame(source).copy()
-        present = [name for name in inputs + outputs if column_of(table, name) is not None]
-        if missing := [name for name in inputs if name not in present]:
-            raise InputError(f"Add a column for the input {', '.join(missing)}.")
-        if not set(outputs) & set(present):
-            raise InputError(f"Add a column with the wanted values of {' or '.join(outputs)}.")
-        if table.empty:
-            raise InputError("The table has no rows. Add some examples.")
-        return {name: np.array(numbers_in(table, name)) for name in present}
+        return Run(task, folder, progress)

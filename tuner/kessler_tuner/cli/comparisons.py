@@ -6,11 +6,11 @@ from typing import Any
 
 from kessler_tuner.cli.results import cells, figure, print_table, say
 from kessler_tuner.exchange.description import printable
-from kessler_tuner.report.measures import name_of, title_of
-from kessler_tuner.study.folder.summary import Estimate
-from kessler_tuner.study.measures import OF_CAUSES
+from kessler_tuner.report.measures import Formats
+from kessler_tuner.study.summary import Estimate
 from kessler_tuner.study.verdict.evidence import counted_as
 from kessler_tuner.tasks.kessler.evaluation import Evaluation
+from kessler_tuner.tasks.kessler.measures import MEASURES, OF_CAUSES
 from kessler_tuner.tasks.kessler.tournament import Tournament
 
 ENGINES = {"fast": "in the simulator", "kessler": "in kesslergame"}
@@ -26,19 +26,24 @@ def estimate_in(row: Row, name: str) -> Estimate:
 
 
 def print_evaluation(result: Evaluation) -> None:
-    comparison = result.comparison
+    comparison, formats = result.comparison, Formats(result.measures)
     causes, names = comparison["measure"].isin(OF_CAUSES), comparison["agent"].unique().tolist()
     for name in names:
         rows = comparison[~causes & (comparison["agent"] == name)].to_dict("records")
         headings = [printable(name), "mean", INTERVAL]
-        table = [[title_of(row["measure"]), *cells(estimate_in(row, "mean"), row["measure"])] for row in rows]
+        table = [
+            [formats.title_of(row["measure"]), *cells(formats, estimate_in(row, "mean"), row["measure"])]
+            for row in rows
+        ]
         if name != names[0]:
             headings += [f"less {printable(names[0])}", INTERVAL]
             for line, row in zip(table, rows, strict=True):
-                line += cells(estimate_in(row, "difference"), row["measure"], "+")
+                line += cells(formats, estimate_in(row, "difference"), row["measure"], "+")
         print_table(headings, table)
     means = {str(name): own["mean"].tolist() for name, own in comparison[causes].groupby("measure", sort=False)}
-    if happened := [[name_of(x), *(figure(mean, x) for mean in own)] for x, own in means.items() if any(own)]:
+    if happened := [
+        [formats.name_of(x), *(figure(formats, mean, x) for mean in own)] for x, own in means.items() if any(own)
+    ]:
         print_table(["in a game", *map(printable, names)], happened)
     if len(result.duels):
         print_table(list(result.duels.columns), result.duels.astype(str).to_numpy().tolist())
@@ -49,16 +54,18 @@ def print_evaluation(result: Evaluation) -> None:
 
 
 def print_tournament(result: Tournament) -> None:
-    def record(row: Row) -> list[str]:
-        return [f"{row['wins']}-{row['draws']}-{row['losses']}", *cells(estimate_in(row, "win_share"), "wins")]
+    formats = Formats(MEASURES)
 
-    headings = ["record", title_of("wins"), INTERVAL]
+    def record(row: Row) -> list[str]:
+        return [f"{row['wins']}-{row['draws']}-{row['losses']}", *cells(formats, estimate_in(row, "win_share"), "wins")]
+
+    headings = ["record", formats.title_of("wins"), INTERVAL]
     standings = [
         [x["agent"], *record(x), f"{x['hits']:,}", f"{x['deaths']:,}"] for x in result.standings.to_dict("records")
     ]
     print_table(["standings", *headings, "hits", "deaths"], standings)
     pairs = [
-        [f"{row['agent']} v {row['rival']}", *record(row), *cells(estimate_in(row, "margin"), "margin", "+")]
+        [f"{row['agent']} v {row['rival']}", *record(row), *cells(formats, estimate_in(row, "margin"), "margin", "+")]
         for row in result.pairs.to_dict("records")
     ]
     print_table(["pairs", *headings, "margin", INTERVAL], pairs)

@@ -5,25 +5,26 @@ from rich.table import Table
 
 from kessler_tuner.cli.terminal import result_console
 from kessler_tuner.exchange.description import printable, setting_rows, variable_rows
-from kessler_tuner.report.measures import TIMING_NOTE, amount, formula, interval, pruning_note, put_back_note, title_of
+from kessler_tuner.report.measures import Formats, formats_of, pruning_note, put_back_note
 from kessler_tuner.runtime.shell import command_line
-from kessler_tuner.study.folder.contents import BEST, REPEATS, REPORT, START, StudyResult
+from kessler_tuner.study.file_names import BEST, REPEATS, REPORT, START
+from kessler_tuner.study.folder.contents import StudyResult
 from kessler_tuner.study.folder.repeats import RepeatsResult
-from kessler_tuner.study.folder.summary import Comparison, Estimate, Finalist, Outcome, RuleRecord
-from kessler_tuner.study.measures import FRAME_MS, SCORE
+from kessler_tuner.study.measures import SCORE
+from kessler_tuner.study.summary import Comparison, Estimate, Finalist, Outcome, RuleRecord
 from kessler_tuner.study.verdict.evidence import counted_as
 
 MOST_RULES = 60  # That are printed for one system.
 MOST_CHANGES = 12
 
 
-def figure(value: float, measure: str, sign: str = "-") -> str:
+def figure(formats: Formats, value: float, measure: str, sign: str = "-") -> str:
     """As in the report, but with a minus that other programs read."""
-    return amount(value, measure, sign).replace("−", "-")
+    return formats.amount(value, measure, sign).replace("−", "-")
 
 
-def cells(estimate: Estimate, measure: str, sign: str = "-") -> list[str]:
-    return [figure(estimate.mean, measure, sign), interval(estimate, measure, sign).replace("−", "-")]
+def cells(formats: Formats, estimate: Estimate, measure: str, sign: str = "-") -> list[str]:
+    return [figure(formats, estimate.mean, measure, sign), formats.interval(estimate, measure, sign).replace("−", "-")]
 
 
 def print_table(headings: list[str], rows: list[list[str]]) -> None:
@@ -40,10 +41,12 @@ def say(*lines: str) -> None:
 
 
 def print_study(result: StudyResult) -> None:
-    outcome, best = result.summary.outcome, result.best
+    outcome, best, formats = result.summary.outcome, result.best, formats_of(result.summary)
     assert outcome is not None
     if result.edited:
-        kept = f"{result.folder / BEST} has been edited since it was tested, so its rules are not shown."
+        kept = (
+            f"{result.folder / result.edited_files[0]} has been edited since it was tested, so its rules are not shown."
+        )
         judge = command_line("evaluate", result.folder / START, result.folder / BEST, "--study", result.folder)
         say(kept, f"The verdict on the winner as it was: {outcome.verdict}", f"To test the edit: {judge}")
         return
@@ -64,17 +67,21 @@ def print_study(result: StudyResult) -> None:
         say(*outcome.audit)
     if outcome.front:
         print_tested(
-            f"the front, on {outcome.front_cases or 'validation cases'}", outcome.front, result.summary.objectives
+            formats,
+            f"the front, on {outcome.front_cases or 'validation cases'}",
+            outcome.front,
+            result.summary.objectives,
         )
     elif len(result.summary.objectives) > 1:
         say("The front is empty: no finalist is shown to meet the constraints.")
     if outcome.sizes:
-        print_tested(f"the best of each size, on {outcome.front_cases}", outcome.sizes, ["rules", SCORE])
-    print_figures(counted_as(outcome.test.cases, outcome.test.kind), outcome.test.figures)
+        print_tested(formats, f"the best of each size, on {outcome.front_cases}", outcome.sizes, ["rules", SCORE])
+    print_figures(formats, counted_as(outcome.test.cases, outcome.test.kind), outcome.test.figures)
     for before, after in zip(outcome.test.duels_before, outcome.test.duels_after, strict=True):
         say(f"Against {after.rival}, the winner {after}. The starting agent {before}.")
     for part, weights in result.summary.weights.items():
-        say(f"Score{f' in {part}' * (len(result.summary.weights) > 1)} = {formula(weights)}")
+        name = f"Score in {part}" if len(result.summary.weights) > 1 else "Score"
+        say(f"{name} = {formats.formula(weights)}")
     say(outcome.verdict, *result.summary.warnings, "", f"Agent:  {result.folder / BEST}")
     if (result.folder / REPORT).exists():
         say(f"Report: {result.folder / REPORT}")
@@ -87,7 +94,7 @@ def print_changes(outcome: Outcome) -> None:
     if not outcome.changes:
         return
     measured = any(each.worth for each in outcome.changes)
-    say(f"What changed{', and the score that is lost if it alone is put back' * measured}:")
+    say("What changed, and the score that is lost if it alone is put back:" if measured else "What changed:")
     for number, each in enumerate(outcome.changes[:MOST_CHANGES], 1):
         say(f"{number:>4}. {', '.join(each.places)}" + (f": {each.worth}" if each.worth else ""))
         say(*(f"      {when} {text} {each.unit}".rstrip() for when, text in [("was", each.was), ("now", each.now)]))
@@ -99,38 +106,38 @@ def print_changes(outcome: Outcome) -> None:
 def weighed(rule: RuleRecord) -> str:
     """With its worth, if that stands out from the noise."""
     worth = rule.worth
-    return f"{rule.rule}  (worth {figure(worth.mean, 'score')})" if worth and worth.above_zero else rule.rule
+    return f"{rule.rule}  (worth {figure(Formats(), worth.mean, 'score')})" if worth and worth.above_zero else rule.rule
 
 
-def print_figures(heading: str, figures: list[Comparison]) -> None:
+def print_figures(formats: Formats, heading: str, figures: list[Comparison]) -> None:
     rows = [
         [
-            title_of(each.measure),
-            figure(each.before.mean, each.measure),
-            figure(each.after.mean, each.measure),
-            *cells(each.difference, each.measure, "+"),
+            formats.title_of(each.measure),
+            figure(formats, each.before.mean, each.measure),
+            figure(formats, each.after.mean, each.measure),
+            *cells(formats, each.difference, each.measure, "+"),
         ]
         for each in figures
     ]
     print_table([heading, "before", "after", "change", "95% interval"], rows)
-    if any(each.measure == FRAME_MS for each in figures):
-        say(TIMING_NOTE)
+    if note := formats.timing_note(figures):
+        say(note)
 
 
-def print_tested(heading: str, finalists: list[Finalist], measures: list[str]) -> None:
+def print_tested(formats: Formats, heading: str, finalists: list[Finalist], measures: list[str]) -> None:
     def cell(each: Finalist, name: str) -> str:
-        if (tested := each.tested.get(name)) is None:  # The first release did not test the front.
-            return figure(each.figures[name], name)
-        mean, ends = cells(tested, name)
+        if (tested := each.tested.get(name)) is None:  # A front of version 1 was not tested.
+            return figure(formats, each.figures[name], name)
+        mean, ends = cells(formats, tested, name)
         return mean if tested.low == tested.high else f"{mean} ({ends})"
 
     rows = [[str(each.file), *(cell(each, name) for name in measures)] for each in finalists]
-    print_table([heading, *map(title_of, measures)], rows)
+    print_table([heading, *map(formats.title_of, measures)], rows)
 
 
 def print_repeats(result: RepeatsResult) -> None:
-    summary = result.summary
-    rows = [[each.folder, figure(each.gain, SCORE, "+"), each.finding] for each in summary.repeats]
+    summary, formats = result.summary, formats_of(result.studies[0].summary)
+    rows = [[each.folder, figure(formats, each.gain, SCORE, "+"), each.finding] for each in summary.repeats]
     print_table(["repeat", "change in score", "by itself"], rows)
-    print_figures(f"the mean of {len(rows)} seeds", summary.figures)
+    print_figures(formats, f"the mean of {len(rows)} seeds", summary.figures)
     say(summary.verdict, "", f"Summary: {result.folder / REPEATS}")

@@ -55,6 +55,7 @@ def tune(
     whole_gain: Annotated[
         bool, Option("--whole-gain", help="Keep every change, even those that hardly matter.")
     ] = False,
+    optimiser: Annotated[str | None, Option(help="cma-es, ga (a genetic algorithm), nsga-ii, tpe or random.")] = None,
 ) -> None:
     """Tune an agent, test it on unseen games, and print its rules."""
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -95,6 +96,7 @@ def tune(
             test_games=test_games,
             repeats=repeats,
             whole_gain=whole_gain,
+            optimiser=optimiser,
         )
     from kessler_tuner.cli.results import print_repeats, print_study
 
@@ -108,7 +110,7 @@ def init(
     if len(words) > 2:
         raise InputError("Give a folder, with at most one built-in name before it: kessler-tuner init paper my-study")
     from kessler_agent.files.agents import BUILT_IN_AGENTS
-    from kessler_tuner.study.settings import BUILT_IN_STUDIES, DEFAULT_STUDY
+    from kessler_tuner.api.studies import BUILT_IN_STUDIES, DEFAULT_STUDY
 
     if len(words) == 1 and words[0].lower() in {*BUILT_IN_STUDIES, *BUILT_IN_AGENTS} - {DEFAULT_STUDY}:
         raise InputError(f"Give a folder after the built-in's name: kessler-tuner init {words[0]} my-study")

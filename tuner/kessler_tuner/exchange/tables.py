@@ -12,7 +12,7 @@ import pandas as pd
 from kessler_agent.errors import InputError, located
 from kessler_agent.files.documents import read_text
 from kessler_agent.fuzzy.definition import read_number
-from kessler_tuner.study.folder.spreadsheet import as_text
+from kessler_tuner.runtime.spreadsheet import as_text
 
 SEPARATORS = ",;\t| "
 HEADER_ROWS = 50  # How far down the header may stand.

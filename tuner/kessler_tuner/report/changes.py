@@ -7,7 +7,7 @@ from kessler_agent.fuzzy.model import Consequent, Curve, Linear, Rule, System
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_tuner.report.pages import number
 from kessler_tuner.report.rule_views import Palette, Word, moved_terms, variables_of, words_of
-from kessler_tuner.study.folder.summary import Outcome, RuleRecord
+from kessler_tuner.study.summary import Outcome, RuleRecord
 
 
 class RuleChange(NamedTuple):

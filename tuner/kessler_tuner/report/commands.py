@@ -5,11 +5,13 @@ import shlex
 from pathlib import Path
 
 from kessler_agent.errors import InputError
-from kessler_agent.files.documents import read_data, validate
+from kessler_agent.files.documents import read_data
 from kessler_tuner.runtime.shell import command_line
-from kessler_tuner.study.folder.contents import COST, RERUN, RESOLVED, StudyResult
-from kessler_tuner.study.folder.storage import Resolved
-from kessler_tuner.study.folder.summary import WorstGame
+from kessler_tuner.study.file_names import COST, RERUN
+from kessler_tuner.study.folder.contents import StudyResult
+from kessler_tuner.study.folder.resolved import Resolved, read_resolved
+from kessler_tuner.study.settings import OPTIMISERS
+from kessler_tuner.study.summary import WorstGame
 
 
 def as_agent(path: Path) -> str:
@@ -19,9 +21,9 @@ def as_agent(path: Path) -> str:
 
 def replay_command(study: StudyResult, game: WorstGame) -> str:
     words = ["replay", as_agent(study.folder), "--scenarios", study.kept(game.source)]
-    words += ["--seed", str(study.summary.seed)] * bool(study.summary.seed)
+    words += ["--seed", str(study.summary.seed)] if study.summary.seed else []
     words += ["--rival", study.kept(game.rival)] if game.rival else []
-    words += ["--side", str(game.side)] * bool(game.side)
+    words += ["--side", str(game.side)] if game.side else []
     return command_line(*words, "--out", "replay.html")
 
 
@@ -37,12 +39,13 @@ def resume_command(study: StudyResult) -> tuple[str, str]:
     summary, folder = study.summary, study.folder.resolve()
     spec, *flags = shlex.split(summary.command)[2:] or [RERUN]
     if "--trials" in flags:  # The summary has those that it has played.
-        flags[flags.index("--trials") + 1] = str(summary.planned_trials)
-    resolved = read_resolved(folder)
+        flags[flags.index("--trials") + 1] = str((summary.extension or summary).planned_trials)
+    resolved = resolved_in(folder)
     flags += ["--time", f"{seconds:g}"] if resolved and (seconds := resolved.study.get("time")) else []
-    if can_rerun(folder):
+    has_sampler = summary.optimiser not in OPTIMISERS
+    if can_rerun(folder) and not has_sampler:
         return command_line("tune", folder / RERUN, *flags, "--out", folder), ""
-    if spec == RERUN:
+    if spec == RERUN or has_sampler:
         return "", f"It was begun from Python: the same call of tune, with out={str(folder)!r}, resumes it."
     where = f"Run it in the folder of {spec}." if re.search(r"\.(toml|py)\b", spec, re.IGNORECASE) else ""
     return command_line("tune", spec, *flags, "--out", folder), where
@@ -51,15 +54,15 @@ def resume_command(study: StudyResult) -> tuple[str, str]:
 def can_rerun(folder: Path) -> bool:
     """A folder of version 1 has no study file, and not every cost that is given as an object can be saved."""
     try:
-        cost = read_data(folder / RERUN).get("cost", "")
+        table = read_data(folder / RERUN)
     except InputError:
         return False
-    return not str(cost).startswith(f"{COST}:") or (folder / COST).is_file()
+    return (folder / COST).is_file() or not any(str(value).startswith(f"{COST}:") for value in table.values())
 
 
-def read_resolved(folder: Path) -> Resolved | None:
+def resolved_in(folder: Path) -> Resolved | None:
     """A page can do without it."""
     try:
-        return validate(Resolved, read_data(folder / RESOLVED))
+        return read_resolved(folder)
     except InputError:
         return None

@@ -1,56 +1,14 @@
 """How a study's measures read, on a page or in the terminal."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from kessler_agent.errors import plural
 from kessler_tuner.report.pages import number
-from kessler_tuner.study.folder.contents import WHOLE
-from kessler_tuner.study.folder.summary import Comparison, Estimate, Outcome
-from kessler_tuner.study.measures import FRAME_MS, measure_of
-
-NAMES = {FRAME_MS: "execution time", "execution_time": "inference work"}
-TIMING_NOTE = "Execution time is from a few other games, and varies with the load."
-UNITS = {"share": "%", "hits": "a game", "deaths": "a game", "rules": "count", "conditions": "count", "": "points"}
-
-
-def name_of(measure: str) -> str:
-    part, dot, name = measure.rpartition(".")
-    return part + ": " * bool(dot) + NAMES.get(name, name.replace("_", " "))
-
-
-def unit_of(measure: str) -> str:
-    unit = measure_of(measure).unit
-    if measure.endswith("cost"):
-        return "in its own units"
-    return "hits a game" if measure.endswith("margin") else UNITS.get(unit, unit)
-
-
-def title_of(measure: str) -> str:
-    return f"{name_of(measure)} ({unit_of(measure)})"
-
-
-def scale_of(measure: str) -> float:
-    """Shares are shown as percentages."""
-    return 100.0 if measure_of(measure).unit == "share" else 1.0
-
-
-def amount(value: float, measure: str, sign: str = "-", digits: int = 3) -> str:
-    """A small value gets no more decimals than 0.1 would, unless nothing would be left of it."""
-    value *= scale_of(measure)
-    return number(round(value, digits) or value, digits + (abs(value) >= 100.0), sign if value else "-")
-
-
-def interval(estimate: Estimate, measure: str, sign: str = "-", digits: int = 3) -> str:
-    if estimate.low is None or estimate.high is None:
-        return "no interval"
-    if estimate.low == estimate.high:
-        return "exact"
-    return " to ".join(amount(end, measure, sign, digits) for end in (estimate.low, estimate.high))
-
-
-def formula(weights: dict[str, float]) -> str:
-    terms = (f"{'+' if measure_of(name).sign > 0 else '−'} {x:g} × {name_of(name)}" for name, x in weights.items() if x)
-    return " ".join(terms).removeprefix("+ ")
+from kessler_tuner.study.file_names import WHOLE
+from kessler_tuner.study.measures import OF_EVERY_TASK, Measure, Measures
+from kessler_tuner.study.summary import Comparison, Estimate, Outcome, Summary
 
 
 class Addend(NamedTuple):
@@ -62,15 +20,70 @@ class Addend(NamedTuple):
     after: float
 
 
-def addends(weights: dict[str, dict[str, float]], figures: list[Comparison]) -> list[Addend]:
-    """None where the score has parts, since each part then has only its own games."""
-    known = {each.measure: each for each in figures}
-    [objective] = weights.values() if len(weights) == 1 else [{}]
-    return [
-        Addend(name, measure_of(name).sign * weight, known[name].before.mean, known[name].after.mean)
-        for name, weight in objective.items()
-        if weight and known.keys() >= objective.keys()
-    ]
+class Formats:
+    """Of one task's measures."""
+
+    def __init__(self, measures: Mapping[str, Measure] = OF_EVERY_TASK) -> None:
+        self.measures = Measures(measures)
+
+    def name_of(self, measure: str) -> str:
+        part, _, name = measure.rpartition(".")
+        label = self.measures[name].label or name.replace("_", " ")
+        return f"{part}: {label}" if part else label
+
+    def unit_of(self, measure: str) -> str:
+        unit = self.measures[measure].unit
+        return "%" if unit == "share" else unit
+
+    def title_of(self, measure: str) -> str:
+        unit = self.unit_of(measure)
+        return f"{self.name_of(measure)} ({unit})" if unit else self.name_of(measure)
+
+    def scale_of(self, measure: str) -> float:
+        """Shares are shown as percentages."""
+        return 100.0 if self.measures[measure].unit == "share" else 1.0
+
+    def amount(self, value: float, measure: str, sign: str = "-", digits: int = 3) -> str:
+        """A small value gets no more decimals than 0.1 would, unless nothing would be left of it."""
+        value *= self.scale_of(measure)
+        return number(round(value, digits) or value, digits + (abs(value) >= 100.0), sign if value else "-")
+
+    def interval(self, estimate: Estimate, measure: str, sign: str = "-", digits: int = 3) -> str:
+        if estimate.low is None or estimate.high is None:
+            return "no interval"
+        if estimate.low == estimate.high:
+            return "exact"
+        return " to ".join(self.amount(end, measure, sign, digits) for end in (estimate.low, estimate.high))
+
+    def formula(self, weights: dict[str, float]) -> str:
+        terms = [
+            f"{'+' if self.measures[name].sign > 0 else '−'} {weight:g} × {self.name_of(name)}"
+            for name, weight in weights.items()
+            if weight
+        ]
+        return " ".join(terms).removeprefix("+ ")
+
+    def addends(self, weights: dict[str, dict[str, float]], figures: list[Comparison]) -> list[Addend]:
+        """None where the score has parts, since each part then has only its own cases."""
+        known = {each.measure: each for each in figures}
+        [objective] = weights.values() if len(weights) == 1 else [{}]
+        return [
+            Addend(name, self.measures[name].sign * weight, known[name].before.mean, known[name].after.mean)
+            for name, weight in objective.items()
+            if weight and known.keys() >= objective.keys()
+        ]
+
+    def timing_note(self, figures: list[Comparison]) -> str:
+        timed = [self.name_of(each.measure) for each in figures if self.measures[each.measure].timed]
+        return (
+            f"{' and '.join(timed).capitalize()} is timed on a few other cases, and varies with the load."
+            if timed
+            else ""
+        )
+
+
+def formats_of(summary: Summary | None) -> Formats:
+    return Formats(summary.measures) if summary else Formats()
 
 
 def score_digits(score: Comparison) -> int:
@@ -97,9 +110,8 @@ def pruning_note(outcome: Outcome) -> str:
 def put_back_note(outcome: Outcome) -> str:
     if (loss := outcome.putting_back) is None:
         return ""
-    count = len(outcome.put_back)
     return (
-        f"Put back: {count} more change{'s' * (count > 1)}, worth {loss.score} in all, within the tolerance of "
+        f"Put back: {plural(len(outcome.put_back), 'more change')}, worth {loss.score} in all, within the tolerance of "
         f"{loss.tolerance:.3g}. For the whole gain, use {WHOLE} in the study's folder."
     )
 

@@ -10,6 +10,7 @@ from kessler_agent.errors import InputError, resolve_name
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import Input, System
 from kessler_tuner.report.charts import Figure, axis, figure, plain, term_figures, zones_figure
+from kessler_tuner.report.measures import formats_of
 from kessler_tuner.report.pages import AFTER, BEFORE
 from kessler_tuner.report.progress import (
     chance_share,
@@ -20,7 +21,8 @@ from kessler_tuner.report.progress import (
     size_figure,
 )
 from kessler_tuner.report.rule_views import label_of, palette_of
-from kessler_tuner.study.folder.contents import START, StudyResult, read_folder
+from kessler_tuner.study.file_names import START
+from kessler_tuner.study.folder.contents import StudyResult, read_folder
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -64,12 +66,12 @@ def plots_of(study: StudyResult) -> Plots:
         named["zones"] = zones_figure(start, best)
     played, trials = len(trials), trials[trials["state"] == "complete"]
     for name in summary.objectives if len(trials) else ():
-        named[f"progress {name}"] = progress_figure(trials, name)
+        named[f"progress {name}"] = progress_figure(trials, name, formats_of(summary))
         if any((shares := importance(trials, summary, name)).values()):
             named[f"importance {name}"] = importance_figure(shares, chance_share(trials, len(shares)))
     named |= front_figures(summary, trials) if len(trials) else {}
     if outcome and outcome.sizes:
-        named["sizes"] = size_figure(outcome.sizes)
+        named["sizes"] = size_figure(outcome.sizes, formats_of(summary))
     return Plots(named, played)
 
 

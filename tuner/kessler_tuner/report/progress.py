@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from kessler_tuner.report.charts import INK, Figure, axis, figure, plain, rgba
-from kessler_tuner.report.measures import scale_of, title_of
+from kessler_tuner.report.measures import Formats, formats_of
 from kessler_tuner.report.pages import AFTER, BEFORE
-from kessler_tuner.study.folder.summary import Finalist, Outcome, Summary
 from kessler_tuner.study.measures import SCORE
+from kessler_tuner.study.summary import Finalist, Outcome, Summary
 
 MOST_DOTS = 3_000
 MOST_STEPS = 300  # Of a line. Beyond that, neighbouring generations are taken together.
@@ -19,16 +19,16 @@ MOST_BARS = 15
 BINS = 4
 
 
-def values(column: "pd.Series[float]", measure: str) -> list[float]:
-    return [float(f"{value:.5g}") for value in column * scale_of(measure)]
+def values(column: "pd.Series[float]", scale: float) -> list[float]:
+    return [float(f"{value:.5g}") for value in column * scale]
 
 
-def dots(trials: pd.DataFrame, x: str, y: str) -> dict[str, Any]:
+def dots(trials: pd.DataFrame, x: str, y: str, formats: Formats) -> dict[str, Any]:
     """Trials in grey: all of them, or an even spread."""
     shown = trials.iloc[np.unique(np.linspace(0, len(trials) - 1, MOST_DOTS).astype(int))]
     return {
-        "x": shown[x].tolist() if x == "trial" else values(shown[x], x),
-        "y": values(shown[y], y),
+        "x": shown[x].tolist() if x == "trial" else values(shown[x], formats.scale_of(x)),
+        "y": values(shown[y], formats.scale_of(y)),
         "name": "a trial" if len(shown) == len(trials) else f"{len(shown):,} trials",
         "mode": "markers",
         "marker": {"color": rgba(BEFORE, 0.35), "size": 4},
@@ -36,19 +36,21 @@ def dots(trials: pd.DataFrame, x: str, y: str) -> dict[str, Any]:
     }
 
 
-def progress_figure(trials: pd.DataFrame, measure: str) -> Figure:
+def progress_figure(trials: pd.DataFrame, measure: str, formats: Formats) -> Figure:
     steps = trials.groupby(trials["generation"] // (trials["generation"].max() // MOST_STEPS + 1))
     line = {"x": steps["trial"].median().tolist(), "mode": "lines", "hoverinfo": "x+y"}
     alone = {"mode": "markers"} if steps.ngroups == 1 else {}  # One point draws no line.
-    low, middle, high = (values(steps[measure].quantile(share), measure) for share in (0.25, 0.5, 0.75))
+    low, middle, high = (
+        values(steps[measure].quantile(share), formats.scale_of(measure)) for share in (0.25, 0.5, 0.75)
+    )
     band = {"fill": "tonexty", "fillcolor": rgba(AFTER, 0.2), "name": "middle half"}
     traces = [
-        dots(trials, "trial", measure),
+        dots(trials, "trial", measure, formats),
         {**line, "y": low, "line": {"width": 0}, "showlegend": False},
         {**line, "y": high, "line": {"width": 0}, **band},
         {**line, **alone, "y": middle, "line": {"color": AFTER, "width": 2.5}, "name": "median of a generation"},
     ]
-    return figure(traces, 360, xaxis=axis("trial (number)"), yaxis=axis(title_of(measure)))
+    return figure(traces, 360, xaxis=axis("trial (number)"), yaxis=axis(formats.title_of(measure)))
 
 
 def weighed(trials: pd.DataFrame) -> pd.DataFrame:
@@ -100,9 +102,9 @@ def importance_figure(shares: dict[str, float], chance: float) -> Figure:
     )
 
 
-def placed(finalists: list[Finalist], direction: str, measure: str) -> dict[str, Any]:
+def placed(finalists: list[Finalist], direction: str, measure: str, formats: Formats) -> dict[str, Any]:
     """Their places along x or y: as tested, with intervals; or else as in validation."""
-    scale, tested = scale_of(measure), [each.tested.get(measure) for each in finalists]
+    scale, tested = formats.scale_of(measure), [each.tested.get(measure) for each in finalists]
     means = [x.mean if x else each.figures[measure] for x, each in zip(tested, finalists, strict=True)]
     above = [(x.high - x.mean) * scale if x and x.high is not None else 0.0 for x in tested]
     below = [(x.mean - x.low) * scale if x and x.low is not None else 0.0 for x in tested]
@@ -110,10 +112,16 @@ def placed(finalists: list[Finalist], direction: str, measure: str) -> dict[str,
     return {direction: [mean * scale for mean in means], f"error_{direction}": bars}
 
 
-def size_figure(sizes: list[Finalist]) -> Figure:
-    trace = {**placed(sizes, "x", "rules"), **placed(sizes, "y", SCORE), "text": [plain(x.file or "") for x in sizes]}
+def size_figure(sizes: list[Finalist], formats: Formats) -> Figure:
+    trace = {
+        **placed(sizes, "x", "rules", formats),
+        **placed(sizes, "y", SCORE, formats),
+        "text": [plain(x.file or "") for x in sizes],
+    }
     trace |= {"mode": "lines+markers", "line": {"color": AFTER}, "hoverinfo": "x+y+text"}
-    return figure([trace], 300, xaxis=axis(title_of("rules")), yaxis=axis(title_of(SCORE)), showlegend=False)
+    return figure(
+        [trace], 300, xaxis=axis(formats.title_of("rules")), yaxis=axis(formats.title_of(SCORE)), showlegend=False
+    )
 
 
 def start_and_winner(outcome: Outcome) -> tuple[list[Finalist], list[Finalist]]:
@@ -129,7 +137,7 @@ def start_and_winner(outcome: Outcome) -> tuple[list[Finalist], list[Finalist]]:
 
 def front_figures(summary: Summary, trials: pd.DataFrame | None = None) -> dict[str, Figure]:
     """One for each pair of objectives. An unfinished study has only its trials, which else take no hovering."""
-    outcome = summary.outcome
+    outcome, formats = summary.outcome, formats_of(summary)
     start, winner = start_and_winner(outcome) if outcome else ([], [])
     groups: list[tuple[str, list[Finalist], dict[str, Any]]] = [
         ("front", outcome.front if outcome else [], {"color": AFTER, "size": 9}),
@@ -140,8 +148,8 @@ def front_figures(summary: Summary, trials: pd.DataFrame | None = None) -> dict[
     for x, y in combinations(summary.objectives, 2):
         traces = [
             {
-                **placed(members, "x", x),
-                **placed(members, "y", y),
+                **placed(members, "x", x, formats),
+                **placed(members, "y", y, formats),
                 "text": [plain(each.file or each.origin) for each in members],
                 "customdata": [each.file for each in members],
                 **{"name": name, "mode": "markers", "marker": marker, "hoverinfo": "x+y+text"},
@@ -152,7 +160,7 @@ def front_figures(summary: Summary, trials: pd.DataFrame | None = None) -> dict[
             if members
         ]
         if trials is not None:
-            traces.insert(0, dots(trials, x, y) | ({"hoverinfo": "skip"} if outcome else {}))
-        axes = {"xaxis": axis(title_of(x)), "yaxis": axis(title_of(y))}
+            traces.insert(0, dots(trials, x, y, formats) | ({"hoverinfo": "skip"} if outcome else {}))
+        axes = {"xaxis": axis(formats.title_of(x)), "yaxis": axis(formats.title_of(y))}
         figures[f"front {x} {y}"] = figure(traces, 340, hovermode="closest", **axes)
     return figures

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from kessler_agent.files.documents import read_text, write_text
+from kessler_agent.files.documents import write_text
 from kessler_spaces.audit import audit
 from kessler_tuner.report import measures
 from kessler_tuner.report.changes import in_brief, setting_changes, system_change
@@ -15,12 +15,10 @@ from kessler_tuner.report.javascript import inference_script
 from kessler_tuner.report.pages import render
 from kessler_tuner.report.plots import plots_of
 from kessler_tuner.report.rule_views import meaning_of, moved_terms, palette_of, variables_of, viewer_data, words_of
-from kessler_tuner.study.folder.contents import BEST, REPORT, StudyResult, read_folder
-from kessler_tuner.study.folder.summary import HEADINGS
-from kessler_tuner.study.measures import FRAME_MS
-from kessler_tuner.study.task import digest
+from kessler_tuner.study.file_names import REPORT
+from kessler_tuner.study.folder.contents import StudyResult, read_folder
+from kessler_tuner.study.summary import HEADINGS
 
-HEADLINE = ("hits", "accuracy", "deaths", FRAME_MS)
 PLOTLY = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 
@@ -37,8 +35,8 @@ def report_page(study: StudyResult) -> str:
     systems = [system_change(start.system(each.name), each, outcome, palette) for each in best.systems]
     settings = setting_changes(start, best)
     figures = outcome.test.figures if outcome else []
-    scored = [name for weights in summary.weights.values() for name in weights if name not in HEADLINE]
-    headline = [each for name in (*HEADLINE, *scored[:1]) for each in figures if each.measure == name]
+    scored = [name for weights in summary.weights.values() for name in weights if name not in summary.headline]
+    headline = [each for name in (*summary.headline, *scored[:1]) for each in figures if each.measure == name]
     return render(
         "report.html.jinja",
         inference=Markup(inference_script()),
@@ -49,7 +47,7 @@ def report_page(study: StudyResult) -> str:
         best=best,
         played=plots.played,
         plots=plots.named,
-        resume=None if outcome else resume_command(study),
+        resume=None if outcome and not summary.extension else resume_command(study),
         warnings=warnings_of(study),
         headline=headline,
         changes=in_brief(systems, settings),
@@ -67,6 +65,8 @@ def report_page(study: StudyResult) -> str:
         ],
         audit=outcome.audit if outcome else audit(best, start, summary.trends).lines(),
         measures=measures,
+        formats=measures.formats_of(summary),
+        formats_of=measures.formats_of,
         meaning_of=partial(meaning_of, best),
         words_of=partial(words_of, palette=palette),
         replay_command=partial(replay_command, study),
@@ -75,8 +75,5 @@ def report_page(study: StudyResult) -> str:
 
 
 def warnings_of(study: StudyResult) -> list[str]:
-    tested = study.summary.best_digest
-    if tested is None or tested == digest(read_text(study.folder / BEST)):
-        return study.summary.warnings
-    edited = f"{BEST} has been edited. This page shows its rules as they are now, but the figures from before the edit."
-    return [edited, *study.summary.warnings]
+    figures = "This page shows the winner as it is now, but the figures from before the edit."
+    return [*(f"{name} has been edited. {figures}" for name in study.edited_files), *study.summary.warnings]

@@ -1,4 +1,4 @@
-"""The interval of a mean: Student's, corrected where the cases are lopsided or nearly all alike.
+"""The interval of a mean: Student's, corrected where the cases are skewed or nearly all alike.
 
 Student's interval takes the variance as known from the cases. Where rare events drive a mean, as deaths do, a mean
 that lay further out would come with a greater variance too: greater by the distance times the size of one event. So
@@ -17,24 +17,24 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
 
 CONFIDENCE = 0.95
-LOPSIDED = 1.5  # Standard errors. A skewness within this many of zero is what normal cases would show.
+SKEWED = 1.5  # Standard errors. A skewness within this many of zero is what normal cases would show.
 ALL_ALIKE = 30  # With fewer cases than this, all equal and with no scale to go by, there is no interval.
 
 
 class Spread(NamedTuple):
     """How one part's mean would vary from sample to sample. Each figure is scaled by the part's share."""
 
-    units: int
+    groups: int
     mostly_alike: bool
     variance: float
     third: float  # The third cumulant, or 0 if it may be chance.
     unseen: float  # What one event of a kind that these cases may have missed would add.
 
 
-def spread_of(values: Floats, units: Integers, share: float, step: float) -> Spread:
-    """Cases of one unit are not independent. `step` is how far a case that is unlike the others might lie from them."""
-    _, unit = np.unique(units, return_inverse=True)
-    sizes, sums = np.bincount(unit), np.bincount(unit, values)
+def spread_of(values: Floats, groups: Integers, share: float, step: float) -> Spread:
+    """Cases of one group are not independent. `step` is how far an unusual case might lie from the others."""
+    _, group = np.unique(groups, return_inverse=True)
+    sizes, sums = np.bincount(group), np.bincount(group, values)
     count = len(sizes)
     if count < 2:
         return Spread(count, False, math.nan, 0.0, 0.0)
@@ -42,22 +42,22 @@ def spread_of(values: Floats, units: Integers, share: float, step: float) -> Spr
     residuals = (sums - values.mean() * sizes) * share / len(values) if alike < count else np.zeros(count)
     squares, cubes = float(residuals @ residuals), float((residuals**3).sum())
     chance = math.sqrt(6.0 * (count - 2) / (count + 1) / (count + 3) / count)
-    lopsided = count > 2 and abs(cubes) > LOPSIDED * chance * squares**1.5
+    skewed = count > 2 and abs(cubes) > SKEWED * chance * squares**1.5
     # Each case that differs from the rest halves the fear that a large difference has yet to show itself.
     unseen = share * step / count * (alike - 1) / (count - 1) * 0.5 ** (count - alike)
-    return Spread(count, alike > count / 2, squares * count / (count - 1), cubes if lopsided else 0.0, unseen)
+    return Spread(count, alike > count / 2, squares * count / (count - 1), cubes if skewed else 0.0, unseen)
 
 
-def reaches(parts: Sequence[Spread], confidence: float, paired: bool) -> tuple[float, float] | None:
+def margins_of_error(parts: Sequence[Spread], confidence: float, paired: bool) -> tuple[float, float] | None:
     """How far the interval runs below and above the mean, with Welch's degrees of freedom; or None if it has no end.
 
     An end comes nearer than Student's only for a count of rare events. Those in a paired difference may go either way.
     """
     variance, unseen = sum(each.variance for each in parts), max(each.unseen for each in parts)
-    fewest = min(each.units for each in parts)
+    fewest = min(each.groups for each in parts)
     if not math.isfinite(variance + unseen) or (not variance + unseen and fewest < ALL_ALIKE):
         return None
-    freedom = 1.0 / sum((x.variance / variance) ** 2 / (x.units - 1) for x in parts) if variance else fewest - 1
+    freedom = 1.0 / sum((x.variance / variance) ** 2 / (x.groups - 1) for x in parts) if variance else fewest - 1
     from scipy.special import stdtrit  # The quick commands reach this module, and must not wait for SciPy.
 
     square = float(stdtrit(freedom, (1.0 + confidence) / 2.0)) ** 2

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kessler_agent.agent import Agent
 from kessler_agent.files.agents import BUILT_IN_AGENTS, format_agent, read_agent
-from kessler_tuner.study.task import digest
+from kessler_tuner.runtime.digests import digest
 
 TUNED = "Tuned from "
 EDITED = "Edited since it was tuned. The original was t"
@@ -26,7 +26,7 @@ def with_true_origin(agent: Agent) -> Agent:
         return agent
     if stamp := re.search(r" # ([0-9a-f]{8})$", agent.description):
         originals = [stamp[1]]
-    else:  # The first release left no stamp, so only its built-in agents can be known.
+    else:  # Without a stamp, only a built-in agent can be known.
         built_in = map(read_agent, BUILT_IN_AGENTS.values())
         originals = [fingerprint(each) for each in built_in if each.description == agent.description]
     if not originals or fingerprint(agent) in originals:

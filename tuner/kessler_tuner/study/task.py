@@ -1,75 +1,41 @@
-"""What a study optimises: anything that can give agents figures on three separate sets of cases."""
+"""What a study tunes rules for. It is all that a study knows of a game, a table, a function or an environment."""
 
-import hashlib
-import random
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, ClassVar, NamedTuple
+from uuid import uuid4
+
+import numpy as np
 
 from kessler_agent.agent import Agent
-from kessler_tuner.study.folder.summary import Results
-from kessler_tuner.study.samples import Sample
+from kessler_agent.errors import InputError, located
+from kessler_agent.files.access import files_read
+from kessler_spaces.space import Space
+from kessler_tuner.runtime.captures import captures
+from kessler_tuner.runtime.workers import DIED, Workers
+from kessler_tuner.study.cases import Draw, Split
+from kessler_tuner.study.folder.inputs import Inputs
+from kessler_tuner.study.intervals import Floats
+from kessler_tuner.study.measures import OF_EVERY_TASK, SCORE, Measure, Measures
+from kessler_tuner.study.objective import Objective, Part, read_objective
+from kessler_tuner.study.samples import Sample, rule_figures
+from kessler_tuner.study.scoring import Rules, Scorer
+from kessler_tuner.study.settings import Study, StudySettings
+from kessler_tuner.study.summary import Panel, Results
+from kessler_tuner.tasks.kessler.controllers.copies import data_among
 
-Purpose = Literal["search", "validation", "test"]
-PURPOSES: tuple[Purpose, ...] = ("search", "validation", "test")
-FIRST_SEED = 10**9  # `evaluate` draws its games from the seeds below this, so a study has seen none of them.
-HELD_OUT = 0.2  # Of a fixed set, for validation, and as much again for the test.
-ENOUGH_TO_TELL = 8  # Held-out cases.
-
-
-class Draw(NamedTuple):
-    """Which cases to use. Each purpose has many streams of them, and a draw is a stretch of one stream."""
-
-    purpose: Purpose
-    stream: int
-    stop: int
-    start: int = 0
-
-    def random(self, *context: object) -> random.Random:
-        return random.Random(repr((self.purpose, self.stream, *context)))
-
-    def seeds(self, *context: object) -> list[int]:
-        """Seeds for different purposes leave different remainders on division by three, so the sets never meet."""
-        numbers, remainder = self.random(*context), PURPOSES.index(self.purpose)
-        return [FIRST_SEED + 3 * numbers.randrange(FIRST_SEED // 3) + remainder for _ in range(self.stop)][self.start :]
+PROBE = Draw("validation", -1, 2)  # Shows whether `score` ever answers, and what it reads.
+REFERENCE = Draw("search", -1, 32)  # On which the starting agent shows what a bad case costs.
+HUNG = "TimeoutError: No answer came"
 
 
-def hold_out(count: int, seed: int) -> dict[Purpose, list[int]]:
-    """Share out the indices of a fixed set. With fewer than three, every purpose gets them all."""
-    indices = random.Random(seed).sample(range(count), count)
-    if count < len(PURPOSES):
-        return dict.fromkeys(PURPOSES, indices)
-    held = max(1, round(count * HELD_OUT))
-    return {"test": sorted(indices[:held]), "validation": indices[held : 2 * held], "search": indices[2 * held :]}
-
-
-def hold_out_alike(keys: Sequence[Hashable], seed: int) -> dict[Purpose, list[int]]:
-    """The same, but those with equal keys stay together: a copy of what the search saw is not held out."""
-    groups: dict[Hashable, list[int]] = {}
-    for index, key in enumerate(keys):
-        groups.setdefault(key, []).append(index)
-    members = list(groups.values())
-    return {use: [x for group in share for x in members[group]] for use, share in hold_out(len(members), seed).items()}
-
-
-def too_few(name: str, count: int, things: str) -> list[str]:
-    held = len(hold_out(count, 0)["test"])
-    if count < len(PURPOSES):
-        return [f"{name} has too few {things} ({count}) to hold any out, so the result may not carry over to others."]
-    if held < ENOUGH_TO_TELL:
-        wanted = round(ENOUGH_TO_TELL / HELD_OUT)
-        return [f"{name} leaves {held} of its {count} {things} for the test: too few to tell. Give {wanted} or more."]
-    return []
-
-
-def digest(content: str | bytes) -> str:
-    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()[:16]
-
-
-def with_plain_ends(data: bytes) -> bytes:
-    """Git on Windows may have changed the line ends."""
-    return data.replace(b"\r\n", b"\n")
+class Candidate(NamedTuple):
+    origin: str  # Such as "trial 412".
+    agent: Agent
+    trial: int | None = None
 
 
 class Firing(NamedTuple):
@@ -77,44 +43,233 @@ class Firing(NamedTuple):
     watched: str  # Such as "260 games".
 
 
-class Problem(ABC):
-    cases: int  # For one trial.
-    objectives: dict[str, dict[str, float]]  # Each part's weights.
-    measures: list[str]  # What is recorded of each trial, besides its score.
-    inputs: dict[str, str]  # A digest of everything read from outside the study file.
-    warnings: list[str]
-    kind: str  # What `measure` uses, in words, such as "games in the simulator".
-    engine: str | None = None
-    graded: Collection[str] = ()  # The inputs that are seen to take values other than whole numbers.
-    slow = False  # Whether a case takes a good part of a second, so that the closing stages must be sparing.
-    endless = True  # Whether each stream has cases of its own. A file or a table gives the same ones again.
-    held_out = True  # Whether the test's cases are ones that the search never saw.
+class Task:
+    """Declare `measures`, and define `score`. Everything else has a default."""
 
-    def __init__(self) -> None:
-        self.data: list[Path] = []  # The files that a cost was seen to read.
+    Settings: ClassVar[type[StudySettings]] = StudySettings  # A subclass adds the task's own keys.
+    measures: Mapping[str, Measure] = Measures()  # Unless the study has an objective, the first is optimised.
+    name = "own"  # What a study's `task` calls a built-in one.
+    key = "task"  # The key by which a study names this task, or the code that it runs.
+    own_files: tuple[str, ...] = ()  # What `keep` writes that the winner needs, other than agent files.
+    trial_size = 8  # Cases for each trial, unless the study's `games` says.
+    case_name = "seed"
+    kind = "unseen seeds"  # What `measure` uses, in words.
+    slow = False  # Whether a case takes a good part of a second, so that the stages after the search must be sparing.
+    chaotic = False  # Whether the least change to an agent gives it other luck, as in a game.
+
+    def __init__(self, study: Study, workers: Workers) -> None:
+        self.study, self.settings, self.workers = study, study.settings, workers
+        self.code = study.task
+        self.trial_size = study.settings.games or self.trial_size
+        self.split: Split | None = None
+        self.fixed_cases: Sequence[Any] = ()
+        self.digests: dict[str, str] = {}  # Of everything that it reads from outside the study file, by name.
+        self.data: list[Path] = []  # The files that its code was seen to read.
+        self.warnings: list[str] = []
         self.tracebacks: list[str] = []  # Of whatever has failed since the list was last emptied.
+        with located("agent") if study.origin or not study.spec else nullcontext():
+            self.start = self.starting_agent()
 
-    @abstractmethod
+    # What is tuned, and to what end.
+
+    @classmethod
+    def study_for(cls, spec: Any) -> dict[str, Any] | None:
+        """The study that `tune SPEC` stands for, if SPEC is something of this task's rather than a study."""
+        return None
+
+    def starting_agent(self) -> Agent:
+        return self.study.read_rules(self.study.beside(self.settings.agent))
+
+    def space(self, held: Collection[str]) -> Space:
+        settings, place = self.study.space()
+        with located(place):
+            return Space(self.start, settings, held=held)
+
+    def unused(self, space: Space) -> Collection[str]:
+        """The parameters, or their prefixes, that the cases never exercise. The search holds them still."""
+        return ()
+
+    def parts(self) -> dict[str, Part]:
+        first = next(iter(self.measures))
+        return {first: Part({first: 1.0} if self.settings.objective is None else self.settings.objective)}
+
+    @cached_property
+    def objective(self) -> Objective:
+        return read_objective(self.settings, Measures({**self.measures, **OF_EVERY_TASK}), self.parts())
+
+    # Its cases.
+
+    def hold_out(self, cases: Sequence[Any], keys: Sequence[Hashable] | None = None) -> None:
+        """Use a fixed set of cases in place of seeds. Those with equal `keys` are copies of each other."""
+        if not len(cases):
+            raise InputError(f"There is no {self.case_name} to tune on. Give some.")
+        self.fixed_cases, self.kind = cases, f"held-out {self.case_name}s"
+        self.split = Split(list(map(repr, cases)) if keys is None else keys, self.settings.seed)
+        self.warnings += self.split.warnings("The study", f"{self.case_name}s")
+
+    @property
+    def endless(self) -> bool:
+        """Whether each stream has cases of its own. A fixed set gives the same ones again."""
+        return self.split is None
+
+    @property
+    def held_out(self) -> bool:
+        """Whether the test's cases are ones that the search never saw."""
+        return self.split is None or self.split.holds_out
+
+    def draw(self, draw: Draw) -> tuple[Sequence[Any], Sequence[int]]:
+        """The cases, and for each a number that it shares with those of which it is not independent."""
+        if self.split is None:
+            seeds = draw.seeds(self.settings.seed)
+            return seeds, seeds
+        indices = self.split.indices(draw)
+        return [self.fixed_cases[index] for index in indices], [self.split.groups[index] for index in indices]
+
+    # Scoring.
+
+    def score(self, rules: Rules, case: Any) -> Mapping[str, float] | float:
+        """One case's value of each measure. With only one measure, a number will do."""
+        raise NotImplementedError(f"Give {type(self).__name__} a method score(self, rules, case).")
+
     def measure(self, agents: Sequence[Agent], draw: Draw) -> Sample | None:
-        """Every agent on the same cases, or None if the stream has run out."""
-
-    @abstractmethod
-    def test(self, agents: Sequence[Agent], cases: int) -> Sample:
-        """Every agent on the test cases."""
-
-    @abstractmethod
-    def results(self, agents: Sequence[Agent], sample: Sample) -> Results:
-        """The last agent of a test, against the first."""
-
-    @abstractmethod
-    def labels(self, sample: Sample) -> list[dict[str, object]]:
-        """What tells each case from the others in a table."""
+        """Every agent on the same cases, or None if the stream has run out. Override it to score many at once."""
+        cases, groups = self.draw(draw)
+        if not len(cases):
+            return None
+        table = self.score_all(agents, draw, len(cases))
+        if np.isnan(table).any():
+            table = self.scorer.with_penalties(table, self.reference)
+        figures = {name: table[:, :, index] for index, name in enumerate(self.measures)}
+        return self.sample_of(agents, figures, cases, groups)
 
     def sample(self, agents: Sequence[Agent], draw: Draw) -> Sample:
         """For a draw from the start of a stream, which always has cases."""
         sample = self.measure(agents, draw)
         assert sample is not None
         return sample
+
+    def test(self, agents: Sequence[Agent], size: int) -> Sample:
+        return self.sample(agents, Draw("test", 0, size))
+
+    def timed(self, agents: Sequence[Agent], draw: Draw) -> Sample:
+        """A sample that has the timed measures too."""
+        return self.sample(agents, draw)
+
+    def sample_of(
+        self, agents: Sequence[Agent], figures: dict[str, Floats], cases: Sequence[Any], groups: Sequence[int]
+    ) -> Sample:
+        """For a task of one part. `figures` has each measure by agent and case."""
+        [(name, part)] = self.objective.parts.items()
+        every = figures | rule_figures(agents, len(cases))
+        sample = Sample(self.objective.measures, every, cases, np.array(groups), np.zeros(len(cases), int), {name: 1.0})
+        sample = sample.with_score([part.objective])
+        sample.figures[SCORE][np.isnan(list(figures.values())).any(axis=0)] = np.nan
+        return sample
+
+    @property
+    def scorer(self) -> Scorer:
+        return Scorer(self.score, self.measures, self.code, self.settings.cost_seconds)
+
+    @cached_property
+    def portable(self) -> "Portable":
+        return Portable(self)
+
+    @cached_property
+    def reference(self) -> Floats:
+        return np.asarray(self.score_all([self.start], REFERENCE, len(self.draw(REFERENCE)[0]))[0])
+
+    def score_all(self, agents: Sequence[Agent], draw: Draw, size: int) -> Floats:
+        blocks = self.workers.blocks(len(agents), size)
+        jobs = [Block(self.portable, agents[rows], draw, columns) for rows, columns in blocks]
+        table = np.zeros((len(agents), size, len(self.measures)))
+        for block, (found, errors) in zip(blocks, self.workers.map(Block.scored, jobs, Block.failed), strict=True):
+            table[block] = found
+            self.tracebacks += errors
+        return table
+
+    # What the study asks as it goes.
+
+    def check(self) -> None:
+        """Before anything is written: refuse what cannot work, and note in `digests` and `data` what is read."""
+        if not self.measures or self.measures.keys() & OF_EVERY_TASK.keys():
+            raise InputError(f"Give the task some measures, with names other than {', '.join(OF_EVERY_TASK)}.", "task")
+        before = captures(self.code.load())
+        with files_read() as read:
+            self.probe()
+        self.digests[f"the {self.key}"] = self.code.digest()
+        if file := self.code.file:
+            self.data = data_among([*read, *file.read], file.roots)
+            return
+        self.data = data_among(read, [Path.cwd().anchor])
+        for name, value in captures(self.code.load()).items():
+            if before.get(name) == value:  # What a call changes, such as a count of calls, is not an input.
+                self.digests[f'the {self.key}\'s "{name}"'] = value
+
+    def probe(self) -> None:
+        """A call that never answers would otherwise be waited for in every trial."""
+        for case in self.draw(PROBE)[0]:
+            _, errors = self.scorer.table([self.start], [case])
+            if not errors or HUNG not in errors[0]:
+                return
+        hung = errors[0].partition("TimeoutError: ")[2].rstrip()
+        raise InputError(f"{hung}\nMend it or, if it needs longer, raise cost_seconds in the study.", self.key)
+
+    def known_by_content(self, key: str, value: Any) -> bool:
+        """Whether a setting names something that is in `digests`, so that a study resumes wherever that lies."""
+        return key in ("agent", "task", self.key)
+
+    def keep(self, inputs: Inputs) -> dict[str, Any]:
+        """Copy what the task reads into the study's folder. Returns the keys that name the copies in rerun.toml."""
+        return {self.key: inputs.code(self.key, getattr(self.settings, self.key), self.code)}
+
+    def prepare(self) -> None:
+        """Whatever must be compiled or started before the search, and should not be timed with it."""
+
+    def after_generation(self, trials: int, leader: Callable[[], Agent]) -> None:
+        """It is called again for each generation when a study resumes."""
+
+    def fitted(self, space: Space) -> list[Candidate]:
+        """Agents that the task can find without a search. They race with the search's finalists."""
+        return []
+
+    def test_seconds(self, agent: Agent) -> float | None:
+        """How long a test case takes for one agent, by trying some. None if it is as quick as any other case."""
+        return None
+
+    # Results.
+
+    @property
+    def title(self) -> str:
+        """Its cases in words, as the heading of the studies that share them."""
+        return f"Task: {self.study.task.name}"
+
+    @property
+    def recorded(self) -> list[str]:
+        """The measures that are kept of each trial, besides those that the study names."""
+        return [*self.measures, "rules"]
+
+    @property
+    def headline(self) -> list[str]:
+        """The measures that the pages show first."""
+        return list(self.measures)
+
+    def results(self, agents: Sequence[Agent], sample: Sample) -> Results:
+        """The last agent of a test, against the first."""
+        names = dict.fromkeys([SCORE, *self.recorded, *self.objective.named])
+        figures = [sample.compare(name, 0, -1) for name in names]
+        return Results(cases=sample.size, kind=self.kind, figures=figures, panels=self.panels(agents, sample))
+
+    def panels(self, agents: Sequence[Agent], sample: Sample) -> list[Panel]:
+        """Tables and plots of the test, for the report and the dashboard. The winner is the last of the agents."""
+        return []
+
+    def firing(self, agent: Agent, test_size: int) -> Firing | None:
+        """How often the rules fire, if that can be observed."""
+        return None
+
+    def labels(self, sample: Sample) -> list[dict[str, object]]:
+        """What tells each case from the others in a table."""
+        return [{self.case_name: case if isinstance(case, int | float) else str(case)} for case in sample.cases]
 
     def rows(self, sample: Sample, agents: Mapping[str, int]) -> list[dict[str, object]]:
         """A table with a row for each named agent and each case."""
@@ -125,24 +280,43 @@ class Problem(ABC):
             for case, label in enumerate(labels)
         ]
 
-    def firing(self, agent: Agent, cases: int) -> Firing | None:
-        """How often the rules fire, if that can be observed. `cases` is the size of the test."""
-        return None
 
-    def first_inputs(self, line_end: bytes | None) -> dict[str, str]:
-        """`inputs` as the first release found them, if Python files had these line ends then."""
-        return self.inputs
+class Portable:
+    """A task as a worker gets it. Another process cannot import a user's class, so it builds the task again."""
 
-    def test_seconds(self, agent: Agent) -> float | None:
-        """How long a test case takes for one agent, by trying some. None if it is as quick as any other case."""
-        return None
+    latest: ClassVar[dict[str, Task]] = {}  # In a worker process, by identity.
 
-    def timed(self, agents: Sequence[Agent], draw: Draw) -> Sample:
-        """With the time that each takes to decide a frame. Only games have frames."""
-        raise NotImplementedError
+    def __init__(self, task: Task) -> None:
+        start = task.start
+        self.original: Task | None = task
+        self.identity = uuid4().hex
+        self.values = dict(task.settings) | {"agent": None, task.key: task.code}
+        self.study = replace(task.study, settings=StudySettings(agent=None), read_rules=lambda _: start, sampler=None)
 
-    def prepare(self) -> None:  # noqa: B027  # Only games need compiling.
-        pass
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"original": None}
 
-    def add_rival(self, agent: Agent) -> None:  # noqa: B027  # Only games have rivals.
-        pass
+    def task(self) -> Task:
+        if self.original:
+            return self.original
+        if self.identity not in self.latest:
+            task_class = self.study.task.load()
+            study = replace(self.study, settings=task_class.Settings.model_construct(**self.values))
+            Portable.latest = {self.identity: task_class(study, None)}
+        return self.latest[self.identity]
+
+
+class Block(NamedTuple):
+    """Some agents on a stretch of a draw's cases, as one job for a worker."""
+
+    portable: Portable
+    agents: Sequence[Agent]
+    draw: Draw
+    columns: slice
+
+    def scored(self) -> tuple[Floats, list[str]]:
+        task = self.portable.task()
+        return task.scorer.table(self.agents, task.draw(self.draw)[0][self.columns])
+
+    def failed(self) -> tuple[Floats, list[str]]:
+        return np.array(np.nan), [DIED]

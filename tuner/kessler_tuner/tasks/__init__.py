@@ -1,1 +1,9 @@
-"""What a study can tune rules for: the Kessler game, a table, or a function."""
+"""What a study can tune rules for. Each built-in task is imported only when it is needed, as the game's is slow to."""
+
+from kessler_tuner.runtime.user_objects import UserObject
+
+BUILT_IN_TASKS = {  # A study that has the key of none is the last one's.
+    "function": UserObject("FunctionTask", module="kessler_tuner.tasks.function"),
+    "table": UserObject("TableTask", module="kessler_tuner.tasks.table.task"),
+    "kessler": UserObject("KesslerTask", module="kessler_tuner.tasks.kessler.task"),
+}

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from kessler_agent.errors import InputError
 from kessler_tuner.report.dashboard.status import State, Status, StatusReader
-from kessler_tuner.study.folder.contents import RESOLVED, SUMMARY, read_summary
+from kessler_tuner.study.file_names import RESOLVED, SUMMARY
+from kessler_tuner.study.folder.contents import read_summary
 from kessler_tuner.study.folder.repeats import RepeatsSummary, read_repeats, seed_of
-from kessler_tuner.study.folder.summary import Comparison, Finding
+from kessler_tuner.study.summary import Comparison, Finding
 
 READING_SECONDS = 0.2  # For all the journals together, each time the page is asked for.
 URGENCY: tuple[State, ...] = ("running", "unreadable", "stopped", "incomplete", "finished")

@@ -20,13 +20,14 @@ from kessler_tuner.report.dashboard.notices import notices_of
 from kessler_tuner.report.dashboard.replays import can_be_played, worst_games
 from kessler_tuner.report.dashboard.standings import formula_of, tables_of
 from kessler_tuner.report.dashboard.status import Saved, Status
+from kessler_tuner.report.measures import Formats, formats_of
 from kessler_tuner.report.pages import ASSETS as SHARED_ASSETS
 from kessler_tuner.report.pages import templates
 from kessler_tuner.report.progress import front_figures, progress_figure, size_figure
 from kessler_tuner.report.rule_views import palette_of, words_of
 from kessler_tuner.study.folder.contents import StudyResult
 from kessler_tuner.study.folder.ledger import Ledger
-from kessler_tuner.study.folder.summary import HEADINGS, Finalist, Summary
+from kessler_tuner.study.summary import HEADINGS, Finalist, Summary
 
 ASSETS = Path(__file__).parent / "assets"
 SMALL_CHART = 230  # px
@@ -58,25 +59,35 @@ def traded_agent(study: StudyResult, finalist: Finalist, file: str) -> str:
     """One agent of the front, or the best of one size."""
     agent = read_agent(study.folder / file, run=False)
     edited, command = Ledger(study.folder).is_edited(file), export_command(study, file)
-    return render("traded.html.jinja", study=study, finalist=finalist, agent=agent, edited=edited, command=command)
+    return render(
+        "traded.html.jinja",
+        formats=formats_of(study.summary),
+        study=study,
+        finalist=finalist,
+        agent=agent,
+        edited=edited,
+        command=command,
+    )
 
 
 def search_chart(study: Status) -> Figure | None:
     journal = study.journal
     if not (study.summary and journal.caught_up):
         return None
-    return progress_of(
-        journal, journal.readings, len(journal.values), study.summary.objectives[0], study.summary.population
-    )
+    return progress_of(journal, journal.readings, len(journal.values), study.saved)
 
 
 @lru_cache(MOST_CACHED)
-def progress_of(journal: JournalReader, reading: int, count: int, measure: str, population: int) -> Figure | None:
+def progress_of(journal: JournalReader, reading: int, count: int, saved: Saved) -> Figure | None:
     """The report's chart without its single trials. `reading` is there to tell the cache of a replaced journal."""
+    assert saved.summary is not None
+    measure, population = saved.summary.objectives[0], saved.summary.population
     rows = [(trial, trial // population, values[0]) for trial, values in enumerate(journal.values[:count]) if values]
     if not rows:
         return None
-    figure = progress_figure(pd.DataFrame(rows, columns=["trial", "generation", measure]), measure)
+    figure = progress_figure(
+        pd.DataFrame(rows, columns=["trial", "generation", measure]), measure, formats_of(saved.summary)
+    )
     return {"data": figure["data"][1:], "layout": figure["layout"] | {"height": SMALL_CHART}}
 
 
@@ -84,7 +95,7 @@ def trade_off_charts(summary: Summary) -> dict[str, Figure]:
     """A point that can be chosen has its file as its `customdata`."""
     charts = front_figures(summary)
     if sizes := summary.outcome and summary.outcome.sizes:
-        charts["sizes"] = size_figure(sizes)
+        charts["sizes"] = size_figure(sizes, formats_of(summary))
         charts["sizes"]["data"][0]["customdata"] = [each.file for each in sizes]
     return charts
 
@@ -95,7 +106,7 @@ def replays_of(saved: Saved) -> list[Replay]:
         return []
     return [
         Replay(
-            game.name + f" against {Path(game.rival or '').name}, as ship {game.side}" * bool(game.rival),
+            f"{game.name} against {Path(game.rival).name}, as ship {game.side}" if game.rival else game.name,
             game.figures["hits"],
             game.possible_hits,
             game.figures["deaths"],
@@ -123,5 +134,7 @@ def own_templates() -> jinja2.Environment:
     environment = templates().overlay(loader=jinja2.FileSystemLoader([ASSETS, SHARED_ASSETS]))
     helpers = (duration, formula_of, palette_of, replays_of, search_chart, term_numbers, trade_off_charts, words_of)
     environment.globals = environment.globals | {each.__name__: each for each in helpers}
-    environment.globals.update(measures=measures, headings=HEADINGS, own=ASSETS)
+    environment.globals.update(
+        measures=measures, formats=Formats(), formats_of=formats_of, headings=HEADINGS, own=ASSETS
+    )
     return environment

@@ -5,11 +5,9 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
-from kessler_tuner.study.folder.journal import CREATE_STUDY, SET_STUDY_SYSTEM_ATTR
-
-OPENING = (CREATE_STUDY, SET_STUDY_SYSTEM_ATTR)  # The lines before the first trial.
+from kessler_tuner.study.folder.journal import DAMAGE, Log, MemoryBackend, from_optuna, study_of, trial_in
 
 
 class Stamp(NamedTuple):
@@ -72,7 +70,7 @@ class JournalReader:
                 break
             try:
                 self.take(json.loads(line))
-            except (ValueError, LookupError, TypeError, RecursionError):
+            except DAMAGE:
                 self.broken = bool(file.readline())  # A crash spoils only the last line.
                 break
             self.lines, self.end, self.last_line = self.lines + 1, self.end + len(line), line
@@ -80,14 +78,12 @@ class JournalReader:
                 return False
         return True
 
-    def take(self, record: dict[str, Any]) -> None:
-        if self.lines < len(OPENING):
-            if record["op_code"] != OPENING[self.lines]:
-                raise ValueError("This is not how a journal opens.")
+    def take(self, entry: Log) -> None:
+        if not self.lines:
+            study_of(MemoryBackend([entry]))
+        if not self.lines or not (trial := trial_in(entry)):
             return
-        if record["system_attrs"]["number"] != len(self.places):
-            raise ValueError("The trial is out of its turn.")
-        values, began = list(map(float, record["values"] or ())), record["datetime_start"]
+        values, began = trial.values or [], from_optuna(trial, len(self.places)).began.isoformat()
         if not self.places:
             if self.first_began not in ("", began):
                 self.replaced_at = time.time()

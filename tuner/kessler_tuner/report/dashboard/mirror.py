@@ -6,16 +6,14 @@ import re
 import textwrap
 from contextlib import suppress
 from copy import copy
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import optuna
 import optuna_dashboard
 import plotly.graph_objects as go
-from optuna.distributions import json_to_distribution
 from optuna.storages import BaseStorage
 from optuna.study import StudyDirection
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import FrozenTrial
 
 from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.sentences import format_rule
@@ -23,13 +21,13 @@ from kessler_tuner.report.charts import plain, term_figures
 from kessler_tuner.report.dashboard.notices import notices_of
 from kessler_tuner.report.dashboard.standings import formula_of
 from kessler_tuner.report.dashboard.status import Status
-from kessler_tuner.report.measures import name_of
+from kessler_tuner.report.measures import formats_of
 from kessler_tuner.report.plots import require_same_variables
 from kessler_tuner.report.rule_views import palette_of
-from kessler_tuner.study.folder.contents import BEST
-from kessler_tuner.study.folder.journal import SHORTFALL, in_full, ranges
-from kessler_tuner.study.folder.summary import Summary
-from kessler_tuner.study.measures import measure_of
+from kessler_tuner.study import migrations
+from kessler_tuner.study.file_names import BEST
+from kessler_tuner.study.folder.journal import DAMAGE, trial_in
+from kessler_tuner.study.summary import Summary
 
 # What optuna-dashboard stays quick with. It finds the front of three objectives by comparing every pair of trials.
 MOST_TRIALS = 5_000
@@ -59,14 +57,15 @@ class Mirror:
     def __init__(self, study: Status, storage: BaseStorage) -> None:
         self.study, self.storage, summary = study, storage, study.summary
         objectives = summary.objectives if summary else ["score"]
+        formats = formats_of(summary)
         self.name = str(study.folder)
         if summary and study.folder.name != summary.name:
             self.name = f"{summary.name} in {study.folder}"
         directions = [
-            StudyDirection.MAXIMIZE if measure_of(x).sign > 0 else StudyDirection.MINIMIZE for x in objectives
+            StudyDirection.MAXIMIZE if formats.measures[x].sign > 0 else StudyDirection.MINIMIZE for x in objectives
         ]
         storage.create_new_study(directions, self.name)
-        storage.set_study_system_attr(study.number, "study:metric_names", list(map(name_of, objectives)))
+        storage.set_study_system_attr(study.number, "study:metric_names", list(map(formats.name_of, objectives)))
         self.stride = stride_of(summary, study.planned) if summary else 1
         self.validated = validated_trials(summary) if summary else {}
         self.shown: list[FrozenTrial] = []
@@ -78,29 +77,28 @@ class Mirror:
         if summary is None:
             return []
         numbers = [x for x in range(self.passed, len(journal.places)) if x % self.stride == 0 or x in self.validated]
-        texts = ranges(summary.parameters)
-        distributions = {name: json_to_distribution(text) for name, text in texts.items()}
         with suppress(OSError):
             for number, line in zip(numbers, journal.lines_of(numbers), strict=True):
                 self.passed = number + 1
-                with suppress(ValueError, LookupError, TypeError):  # The line has changed since it was read.
-                    self.shown.append(self.trial(number, in_full(json.loads(line), texts), distributions))
+                with suppress(*DAMAGE):  # The line has changed since it was read.
+                    if trial := trial_in(migrations.journal_log(json.loads(line), summary.parameters)):
+                        self.shown.append(self.numbered(number, trial))
         return list(self.shown)
 
-    def trial(self, number: int, record: dict[str, Any], distributions: dict[str, Any]) -> FrozenTrial:
+    def numbered(self, number: int, trial: FrozenTrial) -> FrozenTrial:
         role = {"validated": self.validated[number].role} if number in self.validated else {}
         return FrozenTrial(
             number=number,
             trial_id=number,
-            state=TrialState(record["state"]),
+            state=trial.state,
             value=None,
-            values=record["values"],
-            datetime_start=datetime.fromisoformat(record["datetime_start"]),
-            datetime_complete=datetime.fromisoformat(record["datetime_complete"]),
-            params={name: each.to_external_repr(record["params"][name]) for name, each in distributions.items()},
-            distributions=distributions,
-            user_attrs={"trial": number, **role, **record["user_attrs"]},
-            system_attrs={"constraints": [record["system_attrs"].get(SHORTFALL, 0.0)]} if self.is_constrained else {},
+            values=trial.values,
+            datetime_start=trial.datetime_start,
+            datetime_complete=trial.datetime_complete,
+            params=trial.params,
+            distributions=trial.distributions,
+            user_attrs={"trial": number, **role, **trial.user_attrs},
+            system_attrs={"constraints": [sum(trial.constraints.values())]} if self.is_constrained else {},
             intermediate_values={},
         )
 
@@ -178,7 +176,9 @@ def validated_trials(summary: Summary) -> dict[int, Validated]:
     for each in outcome.finalists:
         if trial := re.fullmatch(r"trial (\d+)", each.origin):
             won = each.origin == outcome.winner
-            roles = ["the winner came from it"] * won + [f"on the front, as {each.file}"] * bool(each.file)
+            roles = ["the winner came from it"] if won else []
+            if each.file:
+                roles.append(f"on the front, as {each.file}")
             means = each.figures | ({x.measure: x.after.mean for x in outcome.test.figures} if won else {})
             means |= {name: x.mean for name, x in each.tested.items()}
             values = [means[name] for name in summary.objectives] if roles else None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kessler_tuner.report.commands import resume_command
 from kessler_tuner.report.dashboard.status import Status
-from kessler_tuner.study.folder.contents import BEST, ERRORS, JOURNAL
+from kessler_tuner.study.file_names import ERRORS, JOURNAL
 
 
 class Notice(NamedTuple):
@@ -31,8 +31,8 @@ def notices_of(study: Status) -> Iterator[Notice]:
     if damage := damage_of(study):
         yield Notice("damaged", damage)
     if study.saved.edited:
-        text = f"{BEST} has been edited. The rules and replays here are of the file as it is now, but the verdict and"
-        yield Notice("edited", f"{text} the figures are from before the edit.")
+        text = f"{study.saved.edited[0]} has been edited. The rules and replays here are as it is now, but the verdict"
+        yield Notice("edited", f"{text} and the figures are from before the edit.")
     if study.state == "running" and study.outcome:
         yield Notice("extended", "This study finished once, and is going on. Its earlier verdict stands until it ends.")
 
@@ -70,5 +70,5 @@ def damage_of(study: Status) -> str:
         what = "is missing, or cannot be opened"
     else:
         what = f"is damaged at trial {whole:,}" + ("" if journal.broken else ", where it ends too soon")
-    stands = " The verdict and the winner are saved apart from it, and stand." * bool(study.outcome)
+    stands = " The verdict and the winner are saved apart from it, and stand." if study.outcome else ""
     return f"{JOURNAL} {what}. The search is shown only up to there, and a resumed one goes on from there.{stands}"

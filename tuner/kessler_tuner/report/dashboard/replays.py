@@ -7,8 +7,9 @@ from typing import NamedTuple
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
 from kessler_agent.files.agents import BUILT_IN_AGENTS, read_agent
-from kessler_tuner.study.folder.contents import BEST, StudyResult
-from kessler_tuner.study.folder.summary import WorstGame
+from kessler_tuner.study.file_names import BEST
+from kessler_tuner.study.folder.contents import StudyResult
+from kessler_tuner.study.summary import WorstGame
 from kessler_tuner.tasks.kessler.scenarios.files import is_family
 
 RUNS_CODE = "This game would run Python code of the study's, which the dashboard never does. Use its replay command."

@@ -2,21 +2,18 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable
-from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from kessler_tuner.report.commands import as_agent
 from kessler_tuner.report.dashboard.entries import Entry
 from kessler_tuner.report.dashboard.status import Status
-from kessler_tuner.report.measures import formula
+from kessler_tuner.report.measures import Formats, formats_of
 from kessler_tuner.runtime.shell import command_line
-from kessler_tuner.study.folder.contents import RERUN
-from kessler_tuner.study.folder.summary import Estimate
-from kessler_tuner.study.settings import MAIN_PART
+from kessler_tuner.study.file_names import RERUN
+from kessler_tuner.study.summary import Estimate
 from kessler_tuner.tasks.kessler.scenarios.files import is_family
 
-CASE_DIGESTS = ("the scenarios", "the rivals", "the cost", "the examples")  # How their names begin.
-MEASURES = ("hits", "accuracy", "deaths", "margin", "error")  # They mean the same whatever the formula.
+CASE_DIGESTS = ("the scenarios", "the rivals", "the cost", "the examples", "the task")  # How their names begin.
 
 Gap = Literal["", "level", "behind", "too close to call", "misses the constraints"]
 
@@ -38,6 +35,7 @@ class Leaderboard(NamedTuple):
     cases: str
     measures: list[str]
     rankings: list[Ranking]
+    formats: Formats
 
 
 def tables_of(entries: list[Entry]) -> list[Leaderboard]:
@@ -46,7 +44,12 @@ def tables_of(entries: list[Entry]) -> list[Leaderboard]:
     for alike in sorted(grouped(entries, cases_key), key=lambda group: all(x.state != "running" for x in group)):
         known = {each.measure for entry in alike for each in entry.figures}
         rankings = list(map(ranking_of, grouped(alike, score_key)))
-        tables.append(Leaderboard(cases_of(alike[0].studies[0]), [x for x in MEASURES if x in known], rankings))
+        first = alike[0].studies[0]
+        formats = formats_of(first.summary)
+        shown = [
+            x for x in (first.summary.headline if first.summary else ()) if x in known and not formats.measures[x].timed
+        ]
+        tables.append(Leaderboard(cases_of(first), shown, rankings, formats))
     return tables
 
 
@@ -71,10 +74,10 @@ class PlayedPart(NamedTuple):
 
 def parts_of(study: Status) -> list[PlayedPart]:
     """A study of a cost or of examples has none."""
-    if not (study.saved.resolved and study.summary and study.summary.engine):
+    if not (study.saved.resolved and study.summary and study.summary.task == "kessler"):
         return []
     top = study.saved.resolved.study
-    parts = {name: top | own for name, own in (top.get("parts") or {MAIN_PART: {}}).items()}
+    parts = {name: top | own for name, own in (top.get("parts") or {"games": {}}).items()}
     return [
         PlayedPart(name, x.get("scenarios", ""), x.get("rivals", []), x.get("weight", 1.0)) for name, x in parts.items()
     ]
@@ -88,7 +91,7 @@ def cases_key(study: Status) -> Hashable:
     digests = frozenset(each for each in resolved.digests.items() if each[0].startswith(CASE_DIGESTS))
     parts = frozenset((x.name, is_family(x.scenarios) and x.scenarios.lower(), x.weight) for x in parts_of(study))
     function = str(resolved.study.get("cost", "")).rpartition(":")[2]
-    return digests, parts, function, summary.engine and summary.versions.get("kesslergame")
+    return digests, parts, function, summary.task == "kessler" and summary.versions.get("kesslergame")
 
 
 def score_key(study: Status) -> Hashable:
@@ -99,25 +102,16 @@ def score_key(study: Status) -> Hashable:
 
 
 def cases_of(study: Status) -> str:
-    if not (study.saved.resolved and study.summary):
-        return "Unknown cases"
-
-    def short(path: object) -> str:
-        return PurePosixPath(str(path).replace("\\", "/")).name
-
-    if parts := parts_of(study):
-        against = [f" against {', '.join(map(short, x.rivals))}" if x.rivals else "" for x in parts]
-        return "Games of " + "; ".join(short(x.scenarios) + rivals for x, rivals in zip(parts, against, strict=True))
-    kind = "examples" if "the examples" in study.saved.resolved.digests else "cost"
-    return f"{kind.capitalize()}: {short(study.saved.resolved.study.get(kind, 'given in Python'))}"
+    return study.summary.title if study.summary else "Unknown cases"
 
 
 def formula_of(study: Status) -> str:
     if study.summary is None:
         return ""
     weights, constraints = study.summary.weights, study.summary.constraints
-    parts = "; ".join(formula(own) + f" in {part}" * (len(weights) > 1) for part, own in weights.items())
-    return f"Score = {parts}" + f", with {' and '.join(constraints)}" * bool(constraints)
+    formula = formats_of(study.summary).formula
+    parts = "; ".join(formula(own) + (f" in {part}" if len(weights) > 1 else "") for part, own in weights.items())
+    return f"Score = {parts}, with {' and '.join(constraints)}" if constraints else f"Score = {parts}"
 
 
 def ranking_of(entries: list[Entry]) -> Ranking:

@@ -6,23 +6,12 @@ from pathlib import Path
 from typing import Literal
 
 from kessler_agent.errors import InputError
-from kessler_tuner.report.commands import read_resolved
+from kessler_tuner.report.commands import resolved_in
 from kessler_tuner.report.dashboard.journals import JournalReader, stamp_of
-from kessler_tuner.study.folder.contents import (
-    BEST,
-    JOURNAL,
-    LEADER,
-    LEDGER,
-    RESOLVED,
-    START,
-    SUMMARY,
-    StudyResult,
-    read_folder,
-    read_summary,
-)
+from kessler_tuner.study.file_names import BEST, JOURNAL, LEADER, LEDGER, RESOLVED, START, SUMMARY
+from kessler_tuner.study.folder.contents import StudyResult, edited_files, read_folder, read_summary
 from kessler_tuner.study.folder.heartbeat import Beat, read_beat
-from kessler_tuner.study.folder.ledger import Ledger
-from kessler_tuner.study.folder.summary import Outcome, Summary
+from kessler_tuner.study.summary import Outcome, Summary
 
 State = Literal["running", "finished", "stopped", "unreadable", "incomplete"]  # Only repeats are ever incomplete.
 
@@ -36,11 +25,11 @@ class Saved:
         self.summary: Summary | None = None
         self.result: StudyResult | None = None
         self.fault: InputError | None = None
-        self.edited = False
-        self.resolved = read_resolved(folder)
+        self.edited: list[str] = []  # The winner's files that are not as they were tested.
+        self.resolved = resolved_in(folder)
         try:
             self.summary = read_summary(folder)
-            self.edited = self.summary.outcome is not None and Ledger(folder).is_edited(BEST)
+            self.edited = edited_files(folder, self.summary)
             self.result = read_folder(folder)
         except InputError as error:
             self.fault = error
@@ -82,7 +71,11 @@ class Status:
             return "running"
         if self.summary is None:
             return "unreadable"
-        return "finished" if self.outcome and self.played == self.summary.trials else "stopped"
+        return (
+            "finished"
+            if self.outcome and not self.summary.extension and self.played == self.summary.trials
+            else "stopped"
+        )
 
 
 class StatusReader:
@@ -93,10 +86,14 @@ class StatusReader:
         self.stamps: object = None
         self.saved: Saved
 
+    def watched(self) -> list[str]:
+        summary = self.saved.summary if self.stamps else None
+        return [*Saved.FILES, *(summary.tested_files if summary else ())]
+
     def look(self, deadline: float) -> Status:
         """The journal is read until the deadline, and last, so that it is never seen to lag behind the summary."""
         beat = read_beat(self.folder)
-        if (stamps := [stamp_of(self.folder / name) for name in Saved.FILES]) != self.stamps or self.saved.fault:
+        if (stamps := [stamp_of(self.folder / name) for name in self.watched()]) != self.stamps or self.saved.fault:
             self.saved, self.stamps = Saved(self.folder), stamps
         self.journal.catch_up(deadline)
         return Status(self.number, self.folder, self.saved, self.journal, beat)

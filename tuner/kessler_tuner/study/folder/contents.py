@@ -8,42 +8,18 @@ from typing import TYPE_CHECKING
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located
 from kessler_agent.files.agents import BUILT_IN_AGENTS, read_agent
-from kessler_agent.files.documents import read_data, read_text, validate
+from kessler_agent.files.documents import read_data, validate
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import Audit, audit
-from kessler_tuner.study.folder.spreadsheet import as_text
-from kessler_tuner.study.folder.summary import Summary
+from kessler_tuner.runtime.digests import file_digest
+from kessler_tuner.runtime.spreadsheet import as_text
+from kessler_tuner.study import migrations
+from kessler_tuner.study.file_names import BEST, JOURNAL, LEADER, REPEATS, START, SUMMARY, TRIALS
+from kessler_tuner.study.summary import Summary
 
 if TYPE_CHECKING:
+    import optuna
     import pandas as pd
-
-BEST = "best.toml"
-START = "start.toml"
-LEADER = "leader.toml"  # An unfinished search's favourite, which has not been validated.
-CLOSEST = "closest.toml"  # The nearest miss, when no finalist meets the constraints.
-WHOLE = "whole.toml"  # The best finalist as the search left it, when some of its changes were put back.
-FRONT = "front"
-CODE = "code"  # A copy of the agent's own senses and policies.
-INPUTS = "inputs"  # Copies of the scenario files, rivals, cost or examples.
-SUMMARY = "summary.json"
-RESOLVED = "resolved.toml"
-TRIALS = "trials.csv"
-TEST = "test.csv"
-RERUN = "rerun.toml"
-COST = "rerun_cost.py"  # These two hold what was given as a Python object.
-EXAMPLES = "rerun_examples.csv"
-REPEATS = "repeats.json"  # In place of all the rest, in the folder of a study that was repeated over seeds.
-JOURNAL = "journal.log"
-ERRORS = "errors.log"
-REPORT = "report.html"
-PROGRESS = "progress.json"  # Only while a study runs.
-LEDGER = "written.json"  # A digest of each file that people edit, as the study wrote it.
-LOCK = ".lock"
-RESULTS = (
-    *(BEST, START, LEADER, CLOSEST, WHOLE, FRONT, SUMMARY, TRIALS, TEST, JOURNAL, ERRORS, REPORT),
-    *(RERUN, COST, EXAMPLES, REPEATS, PROGRESS, LEDGER),
-)
-COPIES = (CODE, INPUTS, "controller", "controller.json")  # A study has those that it needs.
 
 
 @dataclass(frozen=True)
@@ -60,25 +36,31 @@ class StudyResult:
             f"{summary.name}: {summary.trials:,} trials, in {self.folder}",
             outcome.verdict if outcome else "Unfinished.",
         ]
+        if more := summary.extension:
+            lines.append(f"Unfinished: it has gone on to {more.trials:,} of {more.planned_trials:,} trials since that.")
         for each in outcome.test.figures if outcome else ():
             lines.append(f"  {each.measure}: from {each.before.mean:.4g} to {each.after.mean:.4g}, {each.difference}")
         return "\n".join(lines)
 
     @property
     def edited(self) -> bool:
-        """Whether best.toml is no longer what was tested."""
-        from kessler_tuner.study.task import digest  # It imports SciPy.
+        """Whether the winner is no longer what was tested."""
+        return bool(self.edited_files)
 
-        return (
-            self.summary.best_digest not in (None, digest(read_text(self.folder / BEST)))
-            if self.summary.outcome
-            else False
-        )
+    @property
+    def edited_files(self) -> list[str]:
+        return edited_files(self.folder, self.summary)
+
+    @property
+    def study(self) -> "optuna.Study":
+        """A copy in memory, so nothing that is done to it changes the folder."""
+        from kessler_tuner.study.folder.journal import read_study  # Optuna takes a while to import.
+
+        return read_study(self.folder / JOURNAL, self.summary.parameters)
 
     def kept(self, spec: str) -> str:
         """A game's source or rival, as the folder's own copy if it has one."""
-        if self.summary.format_version == 1 and (as_it_was := f"{spec.lower()}-1") in BUILT_IN_AGENTS:
-            return as_it_was  # The name has come to mean a better agent.
+        spec = str(migrations.agent_as_it_was(spec, self.summary.format_version))
         for original, copy in self.summary.copies.items():
             if spec == original or spec.startswith(tuple(original + mark for mark in ":/\\")):
                 return f"{self.folder.as_posix()}/{copy}{spec.removeprefix(original)}"
@@ -94,7 +76,7 @@ class StudyResult:
         return audit(self.best, self.start, self.summary.trends, firing if observed else None, watched)
 
     def trials(self) -> "pd.DataFrame":
-        """A row for each trial: trial, generation, state, score, each measure, shortfall, and each parameter."""
+        """A row for each trial: trial, generation, state, score, each measure, violation, and each parameter."""
         import pandas as pd
 
         def damaged(problem: str) -> InputError:
@@ -117,13 +99,17 @@ class StudyResult:
         return table
 
 
+def edited_files(folder: Path, summary: Summary) -> list[str]:
+    return [name for name, was in summary.tested_files.items() if file_digest(folder / name) not in (was, None)]
+
+
 def read_summary(folder: Path) -> Summary:
     if not (folder / SUMMARY).is_file():
         if (folder / REPEATS).is_file():
             raise InputError("This study was repeated. Give the folder of one of its seeds, inside it.", str(folder))
         raise InputError(f"This is not a study's folder: it has no {SUMMARY}. Give the --out of a study.", str(folder))
     with located(folder / SUMMARY):
-        return validate(Summary, read_data(folder / SUMMARY))
+        return validate(Summary, migrations.summary_of(read_data(folder / SUMMARY), folder))
 
 
 def study_behind(agent: object) -> StudyResult | None:

@@ -12,8 +12,8 @@ from pydantic import FiniteFloat
 
 from kessler_agent.errors import InputError
 from kessler_agent.files.documents import read_data, validate, write_if_free
-from kessler_tuner.study.folder.contents import PROGRESS
-from kessler_tuner.study.folder.summary import Record
+from kessler_tuner.study.file_names import PROGRESS
+from kessler_tuner.study.summary import Record
 
 BEAT_SECONDS = 2.0
 SILENT_SECONDS = 15.0  # Without a beat, after which a study is taken to have been killed.

@@ -1,26 +1,31 @@
-"""The copies that a study's folder keeps of its scenario files, rivals, cost and examples."""
+"""The copies that a study's folder keeps of what its task reads, and rerun.toml, which names them."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from kessler_agent.agent import Agent
-from kessler_agent.files.agents import BUILT_IN_AGENTS, format_agent
-from kessler_agent.files.code import copy_code
+import tomlkit
+
+from kessler_tuner.runtime.captures import standalone_source
+from kessler_tuner.runtime.digests import digest
 from kessler_tuner.runtime.user_code import user_file
-from kessler_tuner.study.folder.contents import BEST, CODE, INPUTS
+from kessler_tuner.runtime.user_objects import UserObject
+from kessler_tuner.study.file_names import COST, INPUTS, RERUN
 from kessler_tuner.study.settings import Study
-from kessler_tuner.tasks.kessler.controllers.copies import copy_files, files_beside, keep_copy, update
-from kessler_tuner.tasks.kessler.players import is_controller, load_player
+from kessler_tuner.tasks.kessler.controllers.copies import copy_files, files_beside, update
+
+TITLE = f"# The study that made this folder. To run it afresh: kessler-tuner tune {RERUN} --out another-folder\n"
 
 
 class Inputs:
     """Each method makes a copy, and returns what names it from the study's folder."""
 
     def __init__(self, study: Study, folder: Path, data: list[Path]) -> None:
-        """`data` are the files that the cost was seen to read."""
+        """`data` are the files that the task's code was seen to read."""
         self.study, self.folder, self.data = study, folder, data
         self.copies: dict[str, str] = {}  # By what the study's results call each original.
+        self.digests: dict[str, str] = {}  # Of the code that was given as an object, and is now a file.
+        self.warnings: list[str] = []
 
     def place(self, kind: str) -> Path:
         return self.folder / INPUTS / f"{kind}-{1 + sum(f'{INPUTS}/{kind}-' in x for x in self.copies.values())}"
@@ -31,9 +36,9 @@ class Inputs:
 
     def file(self, kind: str, spec: str) -> str:
         """A file, which may be followed by a colon and a name or a number."""
-        whole = self.study.beside(spec)
+        whole = str(self.study.home / spec)
         name = whole if Path(whole).is_file() else re.sub(r"(:\w+)+$", "", whole)
-        if not Path(name).is_file():  # It is built in, or a module.
+        if not Path(name).is_file():
             return spec
         if name not in self.copies:
             path = Path(name).resolve()
@@ -41,18 +46,22 @@ class Inputs:
             self.noted(name, copy_files(files, self.place(kind))[0])
         return self.copies[name] + whole.removeprefix(name)
 
-    def rival(self, spec: str) -> str:
-        if spec.lower() in BUILT_IN_AGENTS:
-            return spec
-        if (whole := self.study.beside(spec)) in self.copies:
-            return self.copies[whole]
-        player, place = load_player(whole), self.place("rival")
-        if isinstance(player, Agent):
-            copied = replace(player, code=player.code and copy_code(player.code, place / CODE))
-            update(place / BEST, format_agent(copied, place).encode())
-            return self.noted(whole, place)
-        copy = keep_copy(player, place)
-        if player.agent is None or is_controller(whole):
-            return self.noted(whole, place, f"/{copy}")
-        update(place / BEST, format_agent(player.agent).encode())  # It was another study's winner.
-        return self.noted(whole, place)
+    def save(self, name: str, text: str) -> str:
+        update(self.folder / name, text.encode())
+        return name
+
+    def code(self, key: str, spec: Any, code: UserObject) -> str:
+        """A function or a class, however it was given."""
+        if isinstance(spec, str):
+            return self.file(key, spec) if code.parcel else spec
+        saved = f"{COST}:{code.name if code.name.isidentifier() else key}"
+        if source := standalone_source(code.given):
+            self.save(COST, source)
+            self.digests[f"the {key}, as saved"] = digest(source)
+        else:
+            self.warnings.append(f"The {key} cannot be saved. To run {RERUN}, write it beside that file as {saved}.")
+        return saved
+
+
+def rerun_text(table: dict[str, Any]) -> str:
+    return TITLE + tomlkit.dumps(table)

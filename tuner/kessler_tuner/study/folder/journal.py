@@ -1,55 +1,122 @@
-"""The record of a study's trials: an Optuna journal, and the same as a table.
+"""The record of a study's trials: an Optuna journal.
 
-The journal's lines are written here rather than through Optuna's storage, which keeps every trial in memory, takes a
-lock that a killed process leaves behind, and costs more than a trial's games. One whole line is one finished trial.
-
-Optuna wants each parameter's name twice and its range in every line, which is most of a line. So with many parameters
-a line holds only a list of their values, as an attribute, and `in_full` gives what Optuna would want.
+Optuna's storage holds every trial in memory, and writes each to the disk by itself. So it is given a backend in memory,
+for one generation or one trial at a time, and the logs that it makes go to Optuna's own file backend together.
 """
 
-import csv
-import io
-import json
 import logging
 import math
-from collections.abc import Iterator, Sequence
+import shutil
+import threading
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from kessler_agent.errors import InputError
-from kessler_agent.files.access import patiently, write_bytes
-from kessler_agent.fuzzy.definition import plain_number
-from kessler_spaces.parameters import Parameter
-from kessler_tuner.study.folder.contents import JOURNAL, TRIALS
-from kessler_tuner.study.folder.spreadsheet import as_text
-from kessler_tuner.study.folder.summary import ParameterRecord
-from kessler_tuner.study.measures import measure_of
-from kessler_tuner.study.task import with_plain_ends
+import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
+from optuna.storages.journal import BaseJournalBackend, JournalFileBackend, JournalStorage
+from optuna.trial import FrozenTrial, TrialState
 
-# Optuna's codes for operations, trial states and directions.
-CREATE_STUDY, SET_STUDY_SYSTEM_ATTR, CREATE_TRIAL = 0, 3, 4
-COMPLETE, FAIL = 1, 3
-DIRECTIONS = {-1: 1, 1: 2}
-MOST_NAMED = 32  # Parameters.
-SHORTFALL = "constraints:shortfall"
-DAMAGED = "%s is damaged at trial %d. The search goes on from there."
+from kessler_agent.errors import InputError
+from kessler_agent.files.access import patiently
+from kessler_spaces.parameters import Parameter
+from kessler_tuner.study import migrations
+from kessler_tuner.study.objective import Objective
+from kessler_tuner.study.summary import ParameterRecord
+
+Log = dict[str, Any]
+DAMAGE = (ValueError, LookupError, TypeError, AttributeError, AssertionError, RecursionError)  # What a bad log raises.
 
 log = logging.getLogger(__name__)
-encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 @dataclass(frozen=True)
 class Trial:
     number: int
     point: list[float]  # As the optimiser asked for it.
-    values: list[float]  # Each parameter's.
+    params: dict[str, float | str]  # As they were played.
     figures: dict[str, float]  # Empty if it failed.
-    shortfall: float
+    violation: float  # Of the constraints. It is infinite if the trial failed.
     cases: int
-    began: str  # ISO 8601.
-    ended: str
+    began: datetime
+    ended: datetime
+
+
+class MemoryBackend(BaseJournalBackend):
+    def __init__(self, logs: Iterable[Log] = ()) -> None:
+        self.unread, self.written = iter(logs), list[Log]()
+
+    def read_logs(self, log_number_from: int) -> Iterable[Log]:
+        return self.unread
+
+    def append_logs(self, logs: list[Log]) -> None:
+        self.written += logs
+        self.unread = iter(logs)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Optuna announces each new study, and each use of a feature that it calls experimental."""
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+            yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+
+
+@cache
+def opening(name: str = "study", objectives: tuple[tuple[str, Any], ...] = (("score", "maximize"),)) -> list[Log]:
+    """The logs that create a study. Each objective is a name and a direction."""
+    backend = MemoryBackend()
+    with quietly():
+        directions = [direction for _, direction in objectives]
+        study = optuna.create_study(storage=JournalStorage(backend), study_name=name, directions=directions)
+        study.set_metric_names([name for name, _ in objectives])
+    return backend.written
+
+
+def study_of(backend: MemoryBackend) -> optuna.Study:
+    with quietly():
+        return optuna.load_study(study_name=None, storage=JournalStorage(backend))
+
+
+def trial_in(entry: Log) -> FrozenTrial | None:
+    """None for a log of anything else, such as a note that was made in optuna-dashboard."""
+    storage = JournalStorage(MemoryBackend([opening()[0], entry]))
+    return next(iter(storage.get_all_trials(0, deepcopy=False)), None)
+
+
+def file_backend(path: Path) -> JournalFileBackend:
+    """The folder's lock admits one writer. Optuna's own is a file, which a killed process would leave behind."""
+    return JournalFileBackend(str(path), lock_obj=threading.Lock())  # type: ignore[arg-type]
+
+
+def logs_in(path: Path) -> Iterator[Log]:
+    """As far as they can be read."""
+    with suppress(ValueError):
+        yield from file_backend(path).read_logs(0) if path.exists() else ()
+
+
+def read_study(path: Path, parameters: Sequence[ParameterRecord]) -> optuna.Study:
+    try:
+        return study_of(MemoryBackend(migrations.journal_log(each, parameters) for each in logs_in(path)))
+    except (OSError, *DAMAGE):
+        raise InputError("The file is missing, or is not the journal that tune wrote.", str(path)) from None
+
+
+def has_results(path: Path) -> bool:
+    with writing(path), suppress(*DAMAGE):
+        return any(trial.state == TrialState.COMPLETE for trial in filter(None, map(trial_in, logs_in(path))))
+    return True  # It has something, which is not for us to delete.
 
 
 @contextmanager
@@ -61,155 +128,78 @@ def writing(path: Path) -> Iterator[None]:
         raise InputError(problem, str(path)) from None
 
 
-class TrialsFile:
-    """trials.csv. While another program, such as Excel, keeps it from being written, its rows wait here."""
-
-    def __init__(self, path: Path) -> None:
-        self.path, self.waiting, self.begun = path, bytearray(), False
-
-    def begin(self, rows: bytes) -> None:
-        with suppress(OSError):
-            self.begun = self.path.read_bytes() == rows
-        self.add(b"" if self.begun else rows)
-
-    def add(self, rows: bytes) -> None:
-        self.waiting += rows
-        with suppress(InputError, OSError):
-            if not self.begun:
-                write_bytes(self.path, bytes(self.waiting), pauses=())
-            elif self.waiting:
-                with self.path.open("ab") as file:
-                    file.write(self.waiting)
-            self.waiting, self.begun = bytearray(), True
-
-    def finish(self) -> None:
-        self.add(b"")
-        if self.waiting:
-            log.warning("%s cannot be written. Close it, and the same command brings it up to date.", self.path)
-
-
 class Journal:
-    def __init__(
-        self,
-        folder: Path,
-        name: str,
-        objectives: list[str],
-        measures: list[str],
-        parameters: Sequence[Parameter],
-        population: int,
-    ) -> None:
-        self.path, self.table = folder / JOURNAL, TrialsFile(folder / TRIALS)
-        self.objectives, self.measures, self.population = objectives, measures, population
-        self.names = [each.name for each in parameters]
-        self.choices = {
-            index: list(map(as_text, each.choices)) for index, each in enumerate(parameters) if each.choices
-        }
-        common = {"worker_id": "", "study_id": 0}
-        directions = [DIRECTIONS[measure_of(each).sign] for each in objectives]
-        self.opening = [
-            {"op_code": CREATE_STUDY, "worker_id": "", "study_name": name, "directions": directions},
-            {"op_code": SET_STUDY_SYSTEM_ATTR, **common, "system_attr": {"study:metric_names": objectives}},
-        ]
-        self.brief = len(parameters) > MOST_NAMED
-        self.ending = "," + encode({"op_code": CREATE_TRIAL, **common, "distributions": ranges(parameters)})[1:] + "\n"
-        self.brief_ending = "," + encode({"op_code": CREATE_TRIAL, **common})[1:] + "\n"
+    def __init__(self, path: Path, name: str, objective: Objective, parameters: Sequence[Parameter]) -> None:
+        self.path, self.objective = path, objective
+        self.opening = opening(name, tuple((each, objective.measures[each].direction) for each in objective.optimised))
+        self.distributions = {each.name: distribution_of(each) for each in parameters}
 
     def recover(self) -> Iterator[Trial]:
-        """Read the trials so far. Then cut off whatever a crash left after them, and bring the table into line."""
-        opening = "".join(encode(record) + "\n" for record in self.opening).encode()
-        header = ["trial", "generation", "state", *self.measures, "shortfall", *self.names]
-        table = io.BytesIO()
-        with writing(self.path), patiently(lambda: self.path.open("a+b")) as journal:
-            table.write(csv_lines([list(map(as_text, header))]))
-            journal.seek(0)
-            if b"".join(with_plain_ends(journal.readline()) for _ in self.opening) != opening:
-                if has_results(self.path):
-                    log.warning(DAMAGED, self.path, 0)
-                journal.truncate(0)
-                journal.write(opening)
-                journal.seek(len(opening))
-            end = journal.tell()
-            for number, line in enumerate(journal):
-                trial = self.parse(number, with_plain_ends(line))
-                if trial is None:
-                    if journal.readline():  # A crash tears only the last line.
-                        log.warning(DAMAGED, self.path, number)
+        """Read the trials so far, and then cut off whatever a crash left after them."""
+        lines = trials = 0
+        with writing(self.path):
+            patiently(lambda: self.path.open("ab").close())
+            for entry in logs_in(self.path):
+                try:
+                    if not lines:
+                        study_of(MemoryBackend([entry]))
+                    frozen = trial_in(entry) if lines else None
+                    trial = frozen and from_optuna(frozen, trials)
+                except DAMAGE:
                     break
-                end += len(line)
-                table.write(csv_lines([self.row(trial)]))
-                yield trial
-            journal.truncate(end)
-        self.table.begin(table.getvalue())
+                lines += 1
+                if trial:
+                    trials += 1
+                    yield trial
+            self.cut_after(lines, trials)
 
-    def parse(self, number: int, line: bytes) -> Trial | None:
-        ending = (self.ending if line.endswith(self.ending.encode()) else self.brief_ending).encode()
-        try:
-            record = json.loads(line.removesuffix(ending) + b"}")
-            own, began, ended = record["system_attrs"], record["datetime_start"], record["datetime_complete"]
-            values = list(map(float, own["values"])) if "values" in own else [record["params"][x] for x in self.names]
-            shortfall = own.get(SHORTFALL, math.inf)
-            trial = Trial(
-                own["number"], own["point"], values, record["user_attrs"], shortfall, own["cases"], began, ended
-            )
-        except (ValueError, LookupError, TypeError):
-            return None
-        return trial if trial.number == number and len(values) == len(self.names) else None
+    def cut_after(self, lines: int, trials: int) -> None:
+        with self.path.open("r+b") as journal:
+            end = sum(map(len, islice(journal, lines)))
+            if len(list(islice(journal, 2))) > 1:  # A crash tears only the last line.
+                copy = shutil.copyfile(self.path, self.path.with_name(f"damaged-{self.path.name}"))
+                log.warning(
+                    "%s is damaged at trial %d, and is kept as %s. The search goes on from there.",
+                    self.path,
+                    trials,
+                    copy.name,
+                )
+            if end < self.path.stat().st_size:
+                journal.truncate(end if trials else 0)
+        if not self.path.stat().st_size:
+            file_backend(self.path).append_logs(self.opening)
 
     def append(self, trials: Sequence[Trial]) -> None:
-        with writing(self.path), patiently(lambda: self.path.open("ab")) as journal:
-            journal.write("".join(map(self.line, trials)).encode())
-        self.table.add(csv_lines(list(map(self.row, trials))))
+        backend = MemoryBackend(self.opening)
+        storage = JournalStorage(backend)
+        for trial in trials:
+            storage.create_new_trial(0, self.for_optuna(trial))
+        with writing(self.path):
+            patiently(lambda: file_backend(self.path).append_logs(backend.written))
 
-    def line(self, trial: Trial) -> str:
-        own: dict[str, Any] = {"number": trial.number, "point": trial.point, "cases": trial.cases}
-        if self.brief:
-            own["values"] = list(map(plain_number, trial.values))
-        record = {
-            "state": COMPLETE if trial.figures else FAIL,
-            "values": [trial.figures[name] for name in self.objectives] if trial.figures else None,
-            "datetime_start": trial.began,
-            "datetime_complete": trial.ended,
-            **({} if self.brief else {"params": dict(zip(self.names, trial.values, strict=True))}),
-            "user_attrs": trial.figures,
-            "system_attrs": {**own, SHORTFALL: trial.shortfall} if trial.figures else own,
-        }
-        return encode(record)[:-1] + (self.brief_ending if self.brief else self.ending)
-
-    def row(self, trial: Trial) -> list[object]:
-        values: list[object] = list(trial.values)
-        for index, choices in self.choices.items():
-            values[index] = choices[int(trial.values[index])]
-        figures = [*map(trial.figures.get, self.measures), trial.shortfall if trial.figures else None]
-        state = "complete" if trial.figures else "failed"
-        return [trial.number, trial.number // self.population, state, *figures, *values]
+    def for_optuna(self, trial: Trial) -> FrozenTrial:
+        frozen = optuna.trial.create_trial(
+            state=TrialState.COMPLETE if trial.figures else TrialState.FAIL,
+            values=[trial.figures[name] for name in self.objective.optimised] if trial.figures else None,
+            user_attrs=trial.figures,
+            system_attrs={"number": trial.number, "point": trial.point, "cases": trial.cases},
+            constraints={"violation": trial.violation} if trial.figures and self.objective.constraints else None,
+        )
+        frozen.params, frozen.distributions = trial.params, self.distributions
+        frozen.datetime_start, frozen.datetime_complete = trial.began, trial.ended
+        return frozen
 
 
-def has_results(path: Path) -> bool:
-    if not path.exists():
-        return False
-    with writing(path), path.open("rb") as journal:
-        return any(line.startswith(b'{"state":%d,' % COMPLETE) for line in journal)
+def from_optuna(frozen: FrozenTrial, number: int) -> Trial:
+    own = frozen.system_attrs
+    if own["number"] != number or not (frozen.datetime_start and frozen.datetime_complete):
+        raise ValueError("The trial is out of its turn.")
+    violation = sum(frozen.constraints.values()) if frozen.state == TrialState.COMPLETE else math.inf
+    times = frozen.datetime_start, frozen.datetime_complete
+    return Trial(number, own["point"], frozen.params, frozen.user_attrs, float(violation), own["cases"], *times)
 
 
-def in_full(record: dict[str, Any], distributions: dict[str, str]) -> dict[str, Any]:
-    """A trial's line with its parameters named, given their `ranges`."""
-    if "params" in record:
-        return record
-    values = map(float, record["system_attrs"]["values"])
-    return record | {"params": dict(zip(distributions, values, strict=True)), "distributions": distributions}
-
-
-def ranges(parameters: Sequence[Parameter | ParameterRecord]) -> dict[str, str]:
-    return {each.name: encode(distribution(each)) for each in parameters}
-
-
-def distribution(parameter: Parameter | ParameterRecord) -> dict[str, object]:
+def distribution_of(parameter: Parameter) -> BaseDistribution:
     if parameter.choices:
-        return {"type": "categorical", "choices": parameter.choices}
-    return {"type": "float", "low": parameter.low, "high": parameter.high}
-
-
-def csv_lines(rows: list[list[Any]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()
+        return CategoricalDistribution(parameter.choices)
+    return FloatDistribution(parameter.low, parameter.high)

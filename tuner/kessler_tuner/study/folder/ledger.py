@@ -8,8 +8,9 @@ from pathlib import Path
 from kessler_agent.errors import InputError
 from kessler_agent.files.access import keep_aside, patiently
 from kessler_agent.files.documents import read_data, write_if_free, write_text
-from kessler_tuner.study.folder.contents import BEST, LEDGER, read_summary
-from kessler_tuner.study.task import digest, with_plain_ends
+from kessler_tuner.runtime.digests import digest, file_digest
+from kessler_tuner.study.file_names import BEST, LEDGER
+from kessler_tuner.study.folder.contents import read_summary
 
 log = logging.getLogger(__name__)
 
@@ -18,8 +19,8 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.digests: dict[str, str | None] = {}  # By name in the folder.
-        with suppress(InputError):  # Version 1 knew only this one.
-            self.digests[BEST] = read_summary(folder).best_digest
+        with suppress(InputError):
+            self.digests[BEST] = read_summary(folder).tested_files.get(BEST)
         with suppress(InputError, TypeError, ValueError):
             self.digests.update(read_data(folder / LEDGER))
 
@@ -39,14 +40,10 @@ class Ledger:
             log.warning("%s is out of date, but cannot be removed (%s).", self.folder / name, error.strerror)
 
     def digest_of(self, name: str) -> str | None:
-        path = self.folder / name
-        try:
-            return digest(with_plain_ends(path.read_bytes()).removeprefix("\ufeff".encode())) if path.exists() else None
-        except OSError as error:
-            raise InputError(f"The file cannot be read ({error.strerror}).", str(path)) from None
+        return file_digest(self.folder / name)
 
     def is_edited(self, name: str) -> bool:
-        """As far as is known: version 1 kept no digests of a front."""
+        """As far as is known."""
         return self.digests.get(name) is not None and self.digest_of(name) not in (None, self.digests[name])
 
     def set_aside(self, name: str) -> None:

@@ -10,9 +10,10 @@ import numpy as np
 from kessler_agent.errors import located
 from kessler_agent.files.agents import BUILT_IN_AGENTS
 from kessler_agent.files.documents import FormatVersion, read_data, validate, write_text
-from kessler_tuner.study.folder.contents import REPEATS, StudyResult
-from kessler_tuner.study.folder.summary import HEADINGS, Comparison, Finding, Record
+from kessler_tuner.study.file_names import REPEATS
+from kessler_tuner.study.folder.contents import StudyResult
 from kessler_tuner.study.samples import across_seeds
+from kessler_tuner.study.summary import HEADINGS, Comparison, Finding, Record
 
 MOST_REPEATS = 1_000
 
@@ -69,10 +70,10 @@ def summarise(folder: Path, studies: Sequence[StudyResult]) -> RepeatsResult:
     outcomes = [each.summary.outcome for each in studies if each.summary.outcome]
     figures = []
     for alike in zip(*(each.test.figures for each in outcomes), strict=True):
-        name = alike[0].measure
+        limits = [each.limits for each in alike]
         before, after = np.array([[each.before.mean, each.after.mean] for each in alike]).T
-        estimates = {"before": across_seeds(name, before), "after": across_seeds(name, after)}
-        figures.append(alike[0].model_copy(update=estimates | {"difference": across_seeds(name, after, before)}))
+        estimates = {"before": across_seeds(limits, before), "after": across_seeds(limits, after)}
+        figures.append(alike[0].model_copy(update=estimates | {"difference": across_seeds(limits, after, before)}))
     gain, helped, first = figures[0].difference, sum(each.helped for each in outcomes), studies[0].summary
     finding: Finding = "cannot tell"
     # Under constraints a better score is not enough, and an exact cost may gain just the same in every seed.

@@ -1,38 +1,45 @@
-"""The search: generations of trials, each generation on games of its own."""
+"""The search: generations of trials, each generation on cases of its own."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from typing import NamedTuple
+from datetime import datetime
+from typing import Protocol
 
 import numpy as np
 
 from kessler_agent.agent import Agent
 from kessler_spaces.space import INFERENCES, Space
+from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.folder.journal import Trial
-from kessler_tuner.study.measures import FRAME_MS, SCORE, measure_of
-from kessler_tuner.study.samples import Floats
-from kessler_tuner.study.search.optimisers import OPTIMISERS
+from kessler_tuner.study.intervals import Floats
+from kessler_tuner.study.measures import SCORE
+from kessler_tuner.study.search.cma_es import CmaEs
 from kessler_tuner.study.search.ranking import Batch, joined
-from kessler_tuner.study.settings import Study
-from kessler_tuner.study.task import Draw, Problem
+from kessler_tuner.study.search.samplers import OptunaOptimiser
+from kessler_tuner.study.task import Candidate, Task
 
 MARGIN = 0.1  # A point this far outside the cube still stands for the bound. Further out, it is reflected back.
 DECIMALS = 6  # Of a point, so that the journal holds it exactly.
 BEST_TRIALS = 6  # That become finalists.
-SLOW_FINALISTS = (2, 100)  # Of centres, and of trials, where games are slow: the fewest, and search games for each.
+SLOW_FINALISTS = (2, 100)  # Of centres, and of trials, where cases are slow: the fewest, and search cases for each.
 FRONT_TRIALS = 32
 SIZE_TRIALS = 2  # For each number of rules, when that is traded off.
-FAIR_SHARE = 1 / 3  # Of the trials, which each core needs for the two to be compared.
+FAIR_SHARE = 1 / 3  # Of the trials, which TSK and Mamdani each need for the two to be compared.
 AVERAGED = (0.1, 0.3)  # The last shares of the search whose mean centres become finalists.
 CHECKPOINTS = (0.75, 0.5)  # And the centres at these shares of the way through it.
 
 
-class Candidate(NamedTuple):
-    origin: str
-    agent: Agent
-    trial: int | None = None
+class Optimiser(Protocol):
+    """Its state depends only on what it was told, so a study resumes by telling it every generation again."""
+
+    def ask(self, random: np.random.Generator) -> Floats:
+        """A generation's points. They may stray outside the unit cube."""
+
+    def tell(self, generation: Batch) -> None: ...
+
+    def centre(self) -> Floats:
+        """The middle of the search. Being an average, it owes less to luck than the best trial."""
 
 
 def inside(points: Floats) -> Floats:
@@ -45,57 +52,62 @@ def inside(points: Floats) -> Floats:
 class Search:
     """Its state follows from the trials that it has absorbed, whether they were just played or read from a journal."""
 
-    def __init__(self, study: Study, space: Space, problem: Problem) -> None:
-        self.settings, self.space, self.problem = study.settings, space, problem
-        self.objectives = study.objectives()
-        self.constraints = [each for each in study.constraints() if each.measure != FRAME_MS]
-        asked = [*self.objectives, *(each.measure for each in self.constraints)]
-        self.measures = list(dict.fromkeys([SCORE, *problem.measures, *asked]))
-        self.optimiser = OPTIMISERS[study.optimiser](
-            space.start, self.settings.population, self.settings.step * space.scales
-        )
+    def __init__(self, task: Task, space: Space) -> None:
+        self.settings, self.space, self.task = task.study.settings, space, task
+        self.objectives = task.objective.optimised
+        self.constraints = [each for each in task.objective.constraints if not each.timed]
+        self.measures = list(dict.fromkeys([SCORE, *task.recorded, *task.objective.named]))
+        self.optimiser: Optimiser
+        if task.study.optimiser == "cma-es":
+            self.optimiser = CmaEs(space.start, self.settings.population, self.settings.step * space.scales)
+        else:
+            self.optimiser = OptunaOptimiser(task.study, space, task.objective)
         self.trials = self.failed = self.cases = 0
         self.failed_in_a_row = 0
         self.seconds = 0.0
         self.pending: list[Trial] = []  # Of a generation that is not yet whole.
         self.elite: Batch | None = None
         self.by_size: dict[float, list[Trial]] = {}  # The best with each number of rules, when that is traded off.
-        self.cores = {i: Counter[int]() for i, each in enumerate(space.parameters) if each.choices == INFERENCES}
+        self.inferences = {each.name: Counter[object]() for each in space.parameters if each.choices == INFERENCES}
         self.centres: list[Floats] = []
         self.latest_score = math.nan  # The mean of the last whole generation.
 
     def play(self, total: int) -> list[Trial]:
         """The rest of this generation, as far as `total` trials in all."""
-        began = datetime.now(UTC).isoformat()
+        began = datetime.now()
         generation, done = divmod(self.trials, self.settings.population)
-        points = self.optimiser.ask(np.random.default_rng([self.settings.seed, generation]))
+        points = self.optimiser.ask(np.random.default_rng([self.settings.seed, generation])).copy()
         if generation == 0:
             points[0] = self.space.start
         points = points.round(DECIMALS)[done : done + total - self.trials]
-        sample = self.problem.sample(self.space.decode(inside(points)), Draw("search", generation, self.problem.cases))
+        sample = self.task.sample(self.space.decode(inside(points)), Draw("search", generation, self.task.trial_size))
         means = np.array([sample.means(name) for name in self.measures]).T.tolist()
-        ended = datetime.now(UTC).isoformat()
+        ended = datetime.now()
         trials: list[Trial] = []
         for point, values, row in zip(points.tolist(), self.space.values(inside(points)).tolist(), means, strict=True):
+            params = {
+                each.name: each.choices[int(value)] if each.choices else value
+                for each, value in zip(self.space.parameters, values, strict=True)
+            }
             figures = dict(zip(self.measures, row, strict=True)) if math.isfinite(row[0]) else {}
-            shortfall = sum(each.shortfall(figures[each.measure]) for each in self.constraints) if figures else math.inf
+            violation = sum(each.violation(figures[each.measure]) for each in self.constraints) if figures else math.inf
             number = self.trials + len(trials)
-            trials.append(Trial(number, point, values, figures, float(shortfall), sample.cases, began, ended))
+            trials.append(Trial(number, point, params, figures, float(violation), sample.size, began, ended))
         return trials
 
     def absorb(self, trial: Trial) -> None:
         if not self.pending or self.pending[-1].began != trial.began:
-            self.seconds += (datetime.fromisoformat(trial.ended) - datetime.fromisoformat(trial.began)).total_seconds()
+            self.seconds += trial.ended.timestamp() - trial.began.timestamp()
         self.pending.append(trial)
         self.trials += 1
         self.cases += trial.cases
         self.failed += not trial.figures
         self.failed_in_a_row = 0 if trial.figures else self.failed_in_a_row + 1
-        for index, counts in self.cores.items():
-            counts[int(trial.values[index])] += 1
+        for name, counts in self.inferences.items():
+            counts[trial.params.get(name)] += 1
         if trial.figures and "rules" in self.objectives:
             alike = [*self.by_size.get(trial.figures["rules"], []), trial]
-            alike.sort(key=lambda each: (each.shortfall, -each.figures[SCORE]))
+            alike.sort(key=lambda each: (each.violation, -each.figures[SCORE]))
             self.by_size[trial.figures["rules"]] = alike[:SIZE_TRIALS]
         if len(self.pending) < self.settings.population:
             return
@@ -103,19 +115,16 @@ class Search:
         self.latest_score = sum(scores) / len(scores) if scores else math.nan
         self.optimiser.tell(self.batch(self.pending))
         self.elite, self.pending = self.best_trials(), []
-        if (centre := self.optimiser.centre()) is not None:
-            self.centres.append(inside(centre))
-        stage = self.settings.stage_trials
-        if stage and self.trials // stage > (self.trials - self.settings.population) // stage:
-            self.problem.add_rival(self.leader())
+        self.centres.append(inside(self.optimiser.centre()))
+        self.task.after_generation(self.trials, self.leader)
 
     def batch(self, trials: Sequence[Trial]) -> Batch:
-        signs = [-measure_of(name).sign for name in self.objectives]
+        signs = [-self.task.objective.measures[name].sign for name in self.objectives]
         return Batch(
             np.array([each.number for each in trials]),
             np.array([each.point for each in trials]),
             np.array([[each.figures.get(name, 0.0) for name in self.objectives] for each in trials]) * signs,
-            np.array([each.shortfall for each in trials]),
+            np.array([each.violation for each in trials]),
         )
 
     def best_trials(self) -> Batch | None:
@@ -133,11 +142,11 @@ class Search:
                 found.append((f"centre of {origin}", np.mean(self.centres[first:], axis=0), None))
             for index in (int((last - 1) * share) for share in (1.0, *CHECKPOINTS)):
                 found.append((f"centre of generation {index}", self.centres[index], None))
-        brief = self.problem.slow and not self.settings.pareto  # Or the race might outlast the search.
+        brief = self.task.slow and not self.settings.pareto  # Or the race might outlast the search.
         most = max(SLOW_FINALISTS[0], self.cases // SLOW_FINALISTS[1]) if brief else None
         found = found[:most]
         if best := self.best_trials():
-            working = best.take(np.flatnonzero(np.isfinite(best.shortfalls))[:most])
+            working = best.take(np.flatnonzero(np.isfinite(best.violations))[:most])
             found += [(f"trial {n}", inside(x), int(n)) for n, x in zip(working.numbers, working.points, strict=True)]
         sized = [each for size in sorted(self.by_size) for each in self.by_size[size]]
         found += [(f"trial {each.number}", inside(np.array(each.point)), each.number) for each in sized]
@@ -148,14 +157,14 @@ class Search:
                 finalists.append(Candidate(origin, agent, trial))
         return finalists
 
-    def unfair_cores(self) -> list[str]:
-        """A search soon favours one core, often by luck, and then says little of the other."""
+    def unfair_inferences(self) -> list[str]:
+        """A search soon favours TSK or Mamdani, often by luck, and then says little of the other."""
         return [
-            f"{self.space.parameters[index].name} was {core} in only {counts[choice]:,} of {self.trials:,} trials, so "
-            "that core had no fair search. To compare the two, tune an agent with each, using --repeats."
-            for index, counts in self.cores.items()
-            for choice, core in enumerate(INFERENCES)
-            if counts[choice] < FAIR_SHARE * self.trials
+            f"{name} was {inference} in only {counts[inference]:,} of {self.trials:,} trials, so that inference had no "
+            "fair search. To compare the two, tune an agent with each, using --repeats."
+            for name, counts in self.inferences.items()
+            for inference in INFERENCES
+            if counts[inference] < FAIR_SHARE * self.trials
         ]
 
     def leader(self) -> Agent:

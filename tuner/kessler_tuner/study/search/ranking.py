@@ -1,10 +1,10 @@
-"""Ordering trials by constraints first, then by Pareto front, then by how far each is from the others (NSGA-II)."""
+"""Ordering trials by constraints first, then by Pareto front, then by crowding distance."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kessler_tuner.study.samples import Floats, Integers
+from kessler_tuner.study.intervals import Floats, Integers
 
 
 class Batch(NamedTuple):
@@ -13,13 +13,13 @@ class Batch(NamedTuple):
     numbers: Integers
     points: Floats
     losses: Floats  # [trial, objective]. Less is better.
-    shortfalls: Floats  # 0 if it meets every constraint, and infinite if it failed.
+    violations: Floats  # 0 if it meets every constraint, and infinite if it failed.
 
     def take(self, rows: Integers) -> "Batch":
-        return Batch(self.numbers[rows], self.points[rows], self.losses[rows], self.shortfalls[rows])
+        return Batch(self.numbers[rows], self.points[rows], self.losses[rows], self.violations[rows])
 
     def best(self, count: int) -> "Batch":
-        return self.take(best_first(self.losses, self.shortfalls)[:count])
+        return self.take(best_first(self.losses, self.violations)[:count])
 
 
 def joined(*batches: Batch | None) -> Batch:
@@ -35,24 +35,24 @@ def fronts(losses: Floats) -> Integers:
     return front
 
 
-def elbow_room(losses: Floats) -> Floats:
-    """The crowding distance: the sides of the box between a point's neighbours, which is infinite at the ends."""
-    room = np.zeros(len(losses))
+def crowding_distance(losses: Floats) -> Floats:
+    """The sides of the box between a point's neighbours, which is infinite at the ends."""
+    distance = np.zeros(len(losses))
     for column in losses.T:
         if (span := np.ptp(column)) > 0.0:
             order = np.argsort(column, kind="stable")
-            room[order[1:-1]] += (column[order[2:]] - column[order[:-2]]) / span
-            room[order[[0, -1]]] = np.inf
-    return room
+            distance[order[1:-1]] += (column[order[2:]] - column[order[:-2]]) / span
+            distance[order[[0, -1]]] = np.inf
+    return distance
 
 
-def best_first(losses: Floats, shortfalls: Floats) -> Integers:
+def best_first(losses: Floats, violations: Floats) -> Integers:
     if losses.shape[1] == 1:
-        return np.lexsort((losses[:, 0], shortfalls))
-    front, room = np.zeros(len(losses), dtype=np.intp), np.zeros(len(losses))
-    feasible = shortfalls == 0.0
+        return np.lexsort((losses[:, 0], violations))
+    front, distance = np.zeros(len(losses), dtype=np.intp), np.zeros(len(losses))
+    feasible = violations == 0.0
     front[feasible] = fronts(losses[feasible])
     for number in np.unique(front[feasible]):
         members = feasible & (front == number)
-        room[members] = elbow_room(losses[members])
-    return np.lexsort((-room, front, shortfalls))
+        distance[members] = crowding_distance(losses[members])
+    return np.lexsort((-distance, front, violations))

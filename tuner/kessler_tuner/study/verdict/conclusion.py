@@ -8,13 +8,14 @@ from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import audit
 from kessler_spaces.changes import Difference
-from kessler_tuner.study.folder.contents import CLOSEST, FRONT, WHOLE
-from kessler_tuner.study.folder.summary import ChangeRecord, Estimate, Evidence, Finalist, Loss, Outcome, RuleRecord
+from kessler_tuner.study.cases import ENOUGH_TO_TELL, Draw
+from kessler_tuner.study.file_names import CLOSEST, FRONT, WHOLE
 from kessler_tuner.study.measures import SCORE
-from kessler_tuner.study.search.generations import Candidate, Search
-from kessler_tuner.study.settings import Study
-from kessler_tuner.study.task import ENOUGH_TO_TELL, Draw
-from kessler_tuner.study.verdict.edits import Allowance, harmless, losses
+from kessler_tuner.study.search.generations import Search
+from kessler_tuner.study.settings import StudySettings
+from kessler_tuner.study.summary import ChangeRecord, Estimate, Evidence, Finalist, Loss, Outcome, RuleRecord
+from kessler_tuner.study.task import Candidate
+from kessler_tuner.study.verdict.edits import AllowedLoss, harmless, losses
 from kessler_tuner.study.verdict.evidence import counted_as, finding_of, is_better, status_of, verdict_of, weigh
 from kessler_tuner.study.verdict.front import fill_sizes, shown_front
 from kessler_tuner.study.verdict.pruning import Place, places, prune, without, worths
@@ -33,14 +34,14 @@ class Budget(NamedTuple):
 
 
 VALIDATION = Budget(1 / 80, 128, 1_000)  # For each finalist.
-SLOW_VALIDATION = Budget(1 / 80, 12, 1_000)  # In kesslergame, or with a Python controller.
+SLOW_VALIDATION = Budget(1 / 80, 12, 1_000)
 TEST = Budget(1 / 300, 10, 200)
 CONFIRMING = 2  # Times a finalist's games. Only two agents play them.
 SLOW_WORTHS = 0.1  # Of the search's games: the most that weighing the rules may take, where games are slow.
 TOLERANCE = 0.1  # Of the gain: what pruning may lose, unless the study says.
 CHANGES_TOLERANCE = 0.15  # And what putting changes back may lose.
 CHANGES_SHARE, SLOW_CHANGES_SHARE = 1 / 80, 1 / 320  # Of the search's games: the most for one comparison of changes.
-TRIFLE = 0.1  # Of that tolerance. A change that by itself is shown to be worth more stays.
+NEGLIGIBLE = 0.1  # Of that tolerance. A change that by itself is shown to be worth more stays.
 PUTTING_BACK = PRUNING + 2  # Its stream of validation games.
 
 
@@ -55,15 +56,15 @@ class Judgement(NamedTuple):
 class Judge:
     """The stages after a search. Each claim rests on cases that had no part in choosing what it is about."""
 
-    def __init__(self, study: Study, search: Search, announce: Callable[[str], object]) -> None:
-        self.settings, self.search, self.announce = study.settings, search, announce
-        self.problem, self.space, self.start = search.problem, search.space, search.space.agent
-        self.constraints = study.constraints()
-        usual = SLOW_VALIDATION if self.problem.slow else VALIDATION
+    def __init__(self, settings: StudySettings, search: Search, announce: Callable[[str], object]) -> None:
+        self.settings, self.search, self.announce = settings, search, announce
+        self.task, self.space, self.start = search.task, search.space, search.space.agent
+        self.constraints = self.task.objective.constraints
+        usual = SLOW_VALIDATION if self.task.slow else VALIDATION
         self.games = self.settings.validation_games or usual.after(search.cases)
         self.test_games = self.settings.test_games or TEST.after(search.cases)
         self.fresh_games = max(CONFIRMING * self.games, self.test_games)
-        self.race = Race(self.problem, self.constraints, search.measures)
+        self.race = Race(self.task, self.constraints, search.measures)
         self.others: dict[str, Agent] = {}
         self.evidence: Evidence | None = None
         self.owed_to_test_games = False
@@ -73,29 +74,29 @@ class Judge:
         self.putting_back: Loss | None = None
 
     def conclude(self) -> Judgement:
-        problem, race = self.problem, self.race
-        finalists = self.search.finalists()
+        task, race = self.task, self.race
+        finalists = self.search.finalists() + task.fitted(self.space)
         self.announce(f"Racing {len(finalists)} finalists")
         race.run(finalists, self.games, drop=not self.settings.pareto)
-        if self.search.by_size and (more := fill_sizes(problem, self.space, self.ranked(), self.games)):
+        if self.search.by_size and (more := fill_sizes(task, self.space, self.ranked(), self.games)):
             race.run(more, self.games, drop=False)
         winner = self.choose()
         records, sizes, front_cases = self.trade_off()
 
         self.announce("Weighing the rules")
         games = self.games_to_weigh(len(places(winner.agent)))
-        worth = worths(problem, winner.agent, WORTH, games) if games else {}
+        worth = worths(task, winner.agent, WORTH, games) if games else {}
         changes = self.weighed_changes(winner.agent)
-        firing = problem.firing(winner.agent, self.test_games)
+        firing = task.firing(winner.agent, self.test_games)
         rates, watched = firing or (None, "play")
         self.announce("Testing")
         returned = winner.agent != self.start
-        agents = [self.start, winner.agent][: 1 + returned]
-        sample = problem.test(agents, self.test_games)
-        test = problem.results(agents, sample)
-        if returned and not problem.endless:
-            self.evidence = weigh(problem, agents, sample, self.constraints, test.kind)
-        finding, verdict = verdict_of(self.evidence, test, problem, returned, CLOSEST in self.others)
+        agents = [self.start, winner.agent] if returned else [self.start]
+        sample = task.test(agents, self.test_games)
+        test = task.results(agents, sample)
+        if returned and not task.endless:
+            self.evidence = weigh(task, agents, sample, self.constraints, test.kind)
+        finding, verdict = verdict_of(self.evidence, test, task, returned, CLOSEST in self.others)
         checked = audit(winner.agent, self.start, self.space.trends, rates, watched)
         outcome = Outcome(
             verdict=verdict,
@@ -105,6 +106,7 @@ class Judge:
             winner=winner.origin,
             winning_trial=winner.trial,
             test=test,
+            validation_games=self.games,
             test_games=self.test_games,
             finalists=records,
             sizes=sizes,
@@ -122,13 +124,13 @@ class Judge:
             audit=checked.lines(),
             readable=checked.passed,
         )
-        rows = problem.rows(sample, {"start": 0, "winner": -1})
+        rows = task.rows(sample, {"start": 0, "winner": -1})
         return Judgement(outcome, winner.agent, self.others, rows, self.owed_to_test_games)
 
     def games_to_weigh(self, count: int) -> int:
         """Worths are only reported, so where games are slow and there are many to find, they get none."""
         games = min(self.games, VALIDATION.most)
-        if self.problem.slow:
+        if self.task.slow:
             games = min(games, int(SLOW_WORTHS * self.search.cases / (count + 1)))
         return games if games >= min(self.games, ENOUGH_TO_TELL) else 0
 
@@ -136,7 +138,7 @@ class Judge:
         """In order of the score that is lost if each alone is put back."""
         difference = Difference(self.start, agent)
         games = self.games_to_weigh(len(difference.changes))
-        worth = losses(self.problem, difference.changes, difference.put_back, WORTH, games) if games else {}
+        worth = losses(self.task, difference.changes, difference.put_back, WORTH, games) if games else {}
         changes = sorted(worth, key=lambda each: -worth[each].mean) or difference.changes
         return [ChangeRecord(**each._asdict(), worth=worth.get(each)) for each in changes]
 
@@ -153,10 +155,10 @@ class Judge:
         self.announce("Confirming")
         usual = self.confirm(leader.agent, CONFIRMING * self.games)
         # A file's validation cases are the ones that chose the leader, so only the test can speak for it.
-        if self.problem.endless or not record.feasible:
+        if self.task.endless or not record.feasible:
             more = self.fresh_games > CONFIRMING * self.games
             self.evidence = self.confirm(leader.agent, self.fresh_games) if more else usual
-            if index == 0 or not (self.problem.endless and is_better(self.evidence, self.constraints)):
+            if index == 0 or not (self.task.endless and is_better(self.evidence, self.constraints)):
                 if status_of(self.evidence.finalist) != "met":
                     self.others[CLOSEST] = leader.agent
                 return start
@@ -164,7 +166,7 @@ class Judge:
         gain = usual.gain.mean  # So that a longer test prunes no differently.
         gain = abs(gain) if math.isfinite(gain) else 0.0
         # Where a cost has fallen almost to nothing, a share of the gain would be many times what is left of it.
-        at_stake = gain if self.settings.plays else min(gain, abs(record.figures[SCORE]))
+        at_stake = gain if self.task.chaotic else min(gain, abs(record.figures[SCORE]))
         agent = self.with_few_changes(leader.agent, self.tolerance(CHANGES_TOLERANCE * at_stake))
         return leader._replace(agent=self.pruned_if_harmless(agent, self.tolerance(TOLERANCE * gain)))
 
@@ -172,9 +174,9 @@ class Judge:
         return usual if self.settings.tolerance is None else self.settings.tolerance
 
     def confirm(self, agent: Agent, games: int) -> Evidence:
-        agents = [self.start, agent][: 1 + (agent != self.start)]
-        sample = self.problem.sample(agents, Draw("validation", CONFIRMATION, games))
-        return weigh(self.problem, agents, sample, self.constraints, self.problem.kind)
+        agents = [self.start] if agent == self.start else [self.start, agent]
+        sample = self.task.sample(agents, Draw("validation", CONFIRMATION, games))
+        return weigh(self.task, agents, sample, self.constraints, self.task.kind)
 
     def still_holds(self, edited: Agent) -> bool:
         """Whether the verdict on the best finalist holds for an edited copy too. If so, the evidence is now its own."""
@@ -187,15 +189,15 @@ class Judge:
         return holds
 
     def with_few_changes(self, agent: Agent, tolerance: float) -> Agent:
-        games = min(self.games, int(self.search.cases * (SLOW_CHANGES_SHARE if self.problem.slow else CHANGES_SHARE)))
+        games = min(self.games, int(self.search.cases * (SLOW_CHANGES_SHARE if self.task.slow else CHANGES_SHARE)))
         if self.settings.whole_gain or self.settings.pareto or games < ENOUGH_TO_TELL:
             return agent
         self.announce("Putting back what does not matter")
-        screen = self.settings.plays and not self.problem.slow
-        allowance = Allowance(tolerance, self.constraints, games, PUTTING_BACK, TRIFLE, screen)
+        screen = self.task.chaotic and not self.task.slow
+        allowed_loss = AllowedLoss(tolerance, self.constraints, games, PUTTING_BACK, NEGLIGIBLE, screen)
         difference = Difference(self.start, agent)
         free = [each for each in difference.changes if not any(map(self.space.starts_out_of_bounds, each.places))]
-        undone, loss = harmless(self.problem, free, difference.put_back, allowance, self.space.allows)
+        undone, loss = harmless(self.task, free, difference.put_back, allowed_loss, self.space.allows)
         if not undone or not self.still_holds(plainer := difference.put_back(undone)):
             return agent
         self.others[WHOLE] = agent
@@ -207,8 +209,8 @@ class Judge:
         if not (usually if self.settings.prune is None else self.settings.prune):
             return agent
         self.announce("Pruning")
-        allowance = Allowance(tolerance, self.constraints, self.games, PRUNING)
-        dropped, loss = prune(self.problem, self.space, agent, allowance)
+        allowed_loss = AllowedLoss(tolerance, self.constraints, self.games, PRUNING)
+        dropped, loss = prune(self.task, self.space, agent, allowed_loss)
         if not dropped or not self.still_holds(smaller := without(agent, dropped)):
             return agent
         self.pruned, self.pruning = [rule_record(agent, place, worth) for place, worth in dropped.items()], loss
@@ -224,7 +226,7 @@ class Judge:
         if not (tested := list(dict.fromkeys([*unbeaten, *by_size.values()]))):
             return records, [], ""
         self.announce("Testing the front")
-        sample = self.problem.sample([race.finalists[i].agent for i in tested], Draw("test", 1, self.fresh_games))
+        sample = self.task.sample([race.finalists[i].agent for i in tested], Draw("test", 1, self.fresh_games))
 
         def saved(index: int, name: object) -> Finalist:
             self.others[file := f"{FRONT}/{name}.toml"] = race.finalists[index].agent
@@ -234,7 +236,7 @@ class Judge:
         sizes = [saved(by_size[size], f"rules-{size}") for size in sorted(by_size)]
         for number, row in enumerate(shown_front(sample, range(len(unbeaten)), objectives, self.constraints), 1):
             records[tested[row]] = saved(tested[row], number)
-        return records, sizes, counted_as(sample.cases, self.problem.kind)
+        return records, sizes, counted_as(sample.size, self.task.kind)
 
 
 def rule_record(agent: Agent, place: Place, worth: Estimate | None, fired: float | None = None) -> RuleRecord:

@@ -10,11 +10,12 @@ import numpy as np
 from scipy.linalg import hadamard
 
 from kessler_agent.agent import Agent
-from kessler_tuner.study.folder.summary import Estimate, Loss
+from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.measures import SCORE, Constraint
 from kessler_tuner.study.samples import Sample
-from kessler_tuner.study.task import Draw, Problem
-from kessler_tuner.study.verdict.evidence import shortfall
+from kessler_tuner.study.summary import Estimate, Loss
+from kessler_tuner.study.task import Task
+from kessler_tuner.study.verdict.evidence import violation
 from kessler_tuner.study.verdict.selection import rounds
 
 Name = TypeVar("Name", bound=Hashable)
@@ -30,8 +31,8 @@ EARLY, AT_LAST = 0.99, 0.8  # The confidence with which a group is taken up befo
 ERROR = 0.05  # The chance that the edits which are made lose more than the tolerance.
 
 
-class Allowance(NamedTuple):
-    tolerance: float  # The score that all the edits together may lose.
+class AllowedLoss(NamedTuple):
+    score: float  # The score that all the edits together may lose.
     constraints: Sequence[Constraint]
     games: int  # The usual budget, as for a finalist.
     stream: int  # Of validation games. The next one is used too.
@@ -45,20 +46,20 @@ class Edited(NamedTuple, Generic[Name]):
 
 
 def losses(
-    problem: Problem, names: Sequence[Name], edited: Callable[[Collection[Name]], Agent], stream: int, budget: int
+    task: Task, names: Sequence[Name], edited: Callable[[Collection[Name]], Agent], stream: int, budget: int
 ) -> dict[Name, Estimate]:
     """The score that each edit loses by itself. `edited` gives the agent with any set of them made."""
     games = min(budget, max(FEWEST_GAMES, budget * EDITS_AT_FULL_BUDGET // max(len(names), 1)))
     found = {}
     for first in range(0, len(names), AT_ONCE):
         some = names[first : first + AT_ONCE]
-        sample = problem.sample([edited([]), *(edited([each]) for each in some)], Draw("validation", stream, games))
+        sample = task.sample([edited([]), *(edited([each]) for each in some)], Draw("validation", stream, games))
         found.update({name: sample.estimate(SCORE, 0, row) for row, name in enumerate(some, 1)})
     return found
 
 
 def screened(
-    problem: Problem, names: Sequence[Name], edited: Callable[[Collection[Name]], Agent], stream: int, budget: int
+    task: Task, names: Sequence[Name], edited: Callable[[Collection[Name]], Agent], stream: int, budget: int
 ) -> dict[Name, Estimate]:
     """The score that each edit loses, on average over mixtures of the others. Empty if any mixture fails.
 
@@ -68,7 +69,7 @@ def screened(
     signs = hadamard(1 << (len(names) - 1).bit_length())[:, : len(names)]
     made = np.vstack([signs, -signs]) > 0
     agents = [edited(list(compress(names, row))) for row in made]
-    sample = problem.sample(agents, Draw("validation", stream, max(FEWEST_GAMES, budget * SCREENING // len(agents))))
+    sample = task.sample(agents, Draw("validation", stream, max(FEWEST_GAMES, budget * SCREENING // len(agents))))
     if not np.isfinite(scores := sample.figures[SCORE]).all():
         return {}
     halves = (np.array([scores[~column].mean(axis=0), scores[column].mean(axis=0)]) for column in made.T)
@@ -76,10 +77,10 @@ def screened(
 
 
 def harmless(
-    problem: Problem,
+    task: Task,
     names: Sequence[Name],
     edited: Callable[[Collection[Name]], Agent],
-    allowance: Allowance,
+    allowed_loss: AllowedLoss,
     allowed: Callable[[Agent], bool] = lambda _: True,
 ) -> Edited[Name]:
     """The edits to make: as many as can be shown to lose no more than the tolerance, all together.
@@ -89,22 +90,22 @@ def harmless(
     fresh games. If it is not, nor a shorter one, no edit is made. Edits that altered no score at all come first: a game
     is chaotic, so any other edit may be too noisy to prove harmless, and must not hold them back.
     """
-    tolerance, _, games, stream, share, screen = allowance
-    worth = alone = losses(problem, names, edited, stream, games)
+    tolerance, _, games, stream, share, screen = allowed_loss
+    worth = alone = losses(task, names, edited, stream, games)
     if screen and (active := [name for name in names if alone[name].mean and math.isfinite(alone[name].mean)]):
-        worth = alone | screened(problem, active, edited, stream, games)
+        worth = alone | screened(task, active, edited, stream, games)
     hopeful = [name for name in names if worth[name].low is None or (worth[name].low or 0.0) <= share * tolerance]
     hopeful.sort(key=lambda name: max(worth[name].mean, worth[name].high or worth[name].mean))
     inert = [name for name in hopeful if alone[name].mean == 0.0]
     groups = [group for group in ([name for name in hopeful if name not in inert], inert) if group]
     chosen: list[Name] = []
-    tryout = Tryout(problem, edited([]), allowance)
+    sequential = SequentialTest(task, edited([]), allowed_loss)
     for _ in range(MOST_ATTEMPTS):
         if not groups:
             break
         group = groups.pop()
         agent = edited([*chosen, *group])
-        if allowed(agent) and tryout.looks_harmless(agent):
+        if allowed(agent) and sequential.looks_harmless(agent):
             chosen += group
         elif len(group) > 1:
             groups += [group[len(group) // 2 :], group[: len(group) // 2]]
@@ -113,44 +114,42 @@ def harmless(
     fewer = len(chosen) - math.ceil(RETREAT * (len(chosen) - fewest))
     counts = [count for count in dict.fromkeys([len(chosen), fewer, round(fewest)]) if count]
     # A file's validation cases are the ones that chose the edits, so there the search's cases give the proof.
-    draw = (
-        Draw("validation", stream + 1, games * PROOF) if problem.endless else Draw("search", -2 - stream, games * PROOF)
-    )
-    whole = problem.sample([edited([])], draw) if counts else None
+    draw = Draw("validation", stream + 1, games * PROOF) if task.endless else Draw("search", -2 - stream, games * PROOF)
+    whole = task.sample([edited([])], draw) if counts else None
     for count in counts:
         if whole is not None and allowed(agent := edited(chosen[:count])):
-            sample = whole.beside(problem.sample([agent], draw))
-            if within(sample, allowance, max(1.0 - ERROR, 1.0 - 2.0 * ERROR / len(counts))):
-                loss = Loss(score=sample.estimate(SCORE, 0, 1), tolerance=tolerance, cases=sample.cases)
+            sample = whole.beside(task.sample([agent], draw))
+            if within(sample, allowed_loss, max(1.0 - ERROR, 1.0 - 2.0 * ERROR / len(counts))):
+                loss = Loss(score=sample.estimate(SCORE, 0, 1), tolerance=tolerance, cases=sample.size)
                 return Edited({name: alone[name] for name in names if name in chosen[:count]}, loss)
     return Edited({}, None)
 
 
-def within(sample: Sample, allowance: Allowance, confidence: float) -> bool:
+def within(sample: Sample, allowed_loss: AllowedLoss, confidence: float) -> bool:
     """Of a sample of the agent, and then the edited agent."""
     most = sample.estimate(SCORE, 0, 1, confidence).high
-    return most is not None and most <= allowance.tolerance and not shortfall(sample, 1, allowance.constraints)
+    return most is not None and most <= allowed_loss.score and not violation(sample, 1, allowed_loss.constraints)
 
 
-class Tryout:
+class SequentialTest:
     """Sets edited agents against the agent, in rounds that stop as soon as the answer is plain."""
 
-    def __init__(self, problem: Problem, agent: Agent, allowance: Allowance) -> None:
-        self.problem, self.agent, self.allowance = problem, agent, allowance
-        self.draws = rounds(allowance.stream, allowance.games * PROOF // 2)
+    def __init__(self, task: Task, agent: Agent, allowed_loss: AllowedLoss) -> None:
+        self.task, self.agent, self.allowed_loss = task, agent, allowed_loss
+        self.draws = rounds(allowed_loss.stream, allowed_loss.games * PROOF // 2)
         self.played: dict[Draw, Sample] = {}  # By the agent itself.
 
     def looks_harmless(self, edited: Agent) -> bool:
         sample = None
         for draw in self.draws:
-            if (more := self.problem.measure([edited], draw)) is None:
+            if (more := self.task.measure([edited], draw)) is None:
                 continue
             if draw not in self.played:
-                self.played[draw] = self.problem.sample([self.agent], draw)
+                self.played[draw] = self.task.sample([self.agent], draw)
             more = self.played[draw].beside(more)
             sample = more if sample is None else sample.followed_by(more)
-            if within(sample, self.allowance, EARLY):
+            if within(sample, self.allowed_loss, EARLY):
                 return True
-            if (sample.estimate(SCORE, 0, 1, AT_LAST).low or 0.0) > self.allowance.tolerance:
+            if (sample.estimate(SCORE, 0, 1, AT_LAST).low or 0.0) > self.allowed_loss.score:
                 return False
-        return sample is not None and within(sample, self.allowance, AT_LAST)
+        return sample is not None and within(sample, self.allowed_loss, AT_LAST)

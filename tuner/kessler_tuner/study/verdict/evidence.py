@@ -4,27 +4,29 @@ import math
 from collections.abc import Sequence
 
 from kessler_agent.agent import Agent
-from kessler_tuner.study.folder.contents import CLOSEST, START
-from kessler_tuner.study.folder.summary import HEADINGS, Check, Evidence, Finding, Results, Status
+from kessler_tuner.study.cases import Draw
+from kessler_tuner.study.file_names import CLOSEST, START
 from kessler_tuner.study.intervals import CONFIDENCE
-from kessler_tuner.study.measures import FRAME_MS, SCORE, Constraint
+from kessler_tuner.study.measures import SCORE, Constraint
 from kessler_tuner.study.samples import Sample
-from kessler_tuner.study.task import Draw, Problem
+from kessler_tuner.study.summary import HEADINGS, Check, Evidence, Finding, Results, Status
+from kessler_tuner.study.task import Task
 
-TIMED_GAMES = 6  # In plain Python, to check a frame budget.
+TIMED_CASES = 6  # To check a constraint on a timed measure.
+MEETS = " The winner meets the constraints."
 STANDING: tuple[Status, ...] = ("missed", "unsettled", "met")
 
 
-def shortfall(sample: Sample, row: int, constraints: Sequence[Constraint]) -> float:
+def violation(sample: Sample, row: int, constraints: Sequence[Constraint]) -> float:
     """By how much an agent's means miss the constraints that are counted rather than timed."""
     if not math.isfinite(sample.means(SCORE)[row]):
         return math.inf
-    return sum(each.shortfall(sample.means(each.measure)[row]) for each in constraints if each.measure != FRAME_MS)
+    return sum(each.violation(sample.means(each.measure)[row]) for each in constraints if not each.timed)
 
 
 def check(sample: Sample, row: int, constraint: Constraint, confidence: float = CONFIDENCE) -> Check:
     estimate = sample.estimate(constraint.measure, row, confidence=confidence)
-    misses = {bool(constraint.shortfall(end)) for end in (estimate.low, estimate.high) if end is not None}
+    misses = {bool(constraint.violation(end)) for end in (estimate.low, estimate.high) if end is not None}
     status: Status = "unsettled" if len(misses) != 1 else "missed" if any(misses) else "met"
     return Check(constraint=str(constraint), estimate=estimate, status=status)
 
@@ -35,15 +37,13 @@ def status_of(checks: Sequence[Check]) -> Status:
 
 
 def weigh(
-    problem: Problem, agents: Sequence[Agent], sample: Sample, constraints: Sequence[Constraint], kind: str
+    task: Task, agents: Sequence[Agent], sample: Sample, constraints: Sequence[Constraint], kind: str
 ) -> Evidence:
     """`sample` is of `agents`: the start, and last the finalist."""
-    is_timed = any(each.measure == FRAME_MS for each in constraints)
-    timed = problem.timed(agents, Draw("validation", -2, TIMED_GAMES)) if is_timed else sample
-    start, finalist = (
-        [check(timed if each.measure == FRAME_MS else sample, row, each) for each in constraints] for row in (0, -1)
-    )
-    return Evidence(cases=sample.cases, kind=kind, gain=sample.estimate(SCORE, -1, 0), start=start, finalist=finalist)
+    is_timed = any(each.timed for each in constraints)
+    timed = task.timed(agents, Draw("validation", -2, TIMED_CASES)) if is_timed else sample
+    start, finalist = ([check(timed if each.timed else sample, row, each) for each in constraints] for row in (0, -1))
+    return Evidence(cases=sample.size, kind=kind, gain=sample.estimate(SCORE, -1, 0), start=start, finalist=finalist)
 
 
 def start_failed(evidence: Evidence) -> bool:
@@ -53,7 +53,7 @@ def start_failed(evidence: Evidence) -> bool:
 def is_better(evidence: Evidence, constraints: Sequence[Constraint]) -> bool:
     """Whether to return the finalist. It is a choice and not a claim, so means within the constraints are enough."""
     start, finalist = (STANDING.index(status_of(each)) for each in (evidence.start, evidence.finalist))
-    within = not any(limit.shortfall(x.estimate.mean) for limit, x in zip(constraints, evidence.finalist, strict=True))
+    within = not any(limit.violation(x.estimate.mean) for limit, x in zip(constraints, evidence.finalist, strict=True))
     works = math.isfinite(evidence.gain.mean) or start_failed(evidence)
     return works and (finalist > start or (within and (evidence.gain.above_zero or start_failed(evidence))))
 
@@ -79,7 +79,7 @@ def finding_of(evidence: Evidence, held_out: bool) -> tuple[Finding, str]:
     if finalist == "unsettled":
         doubt = f"the best finalist may or may not meet {named(evidence.finalist, 'unsettled')}"
         return "cannot tell", f"{change}, but {doubt}."
-    meets = " The winner meets the constraints." * bool(evidence.finalist)
+    meets = MEETS if evidence.finalist else ""
     if start == "missed":
         return "helped", f"{change}.{meets} The starting agent misses {named(evidence.start, 'missed')}."
     if gain.above_zero or start_failed(evidence):
@@ -100,23 +100,23 @@ def counted_as(count: int, kind: str) -> str:
 
 
 def verdict_of(
-    evidence: Evidence | None, test: Results, problem: Problem, returned: bool, has_closest: bool
+    evidence: Evidence | None, test: Results, task: Task, returned: bool, has_closest: bool
 ) -> tuple[Finding, str]:
     """`returned` says whether the best finalist is the winner."""
     finding: Finding = "did not help"
     words = "no finalist beat the starting agent in validation."
     if evidence:
-        finding, words = finding_of(evidence, problem.held_out)
+        finding, words = finding_of(evidence, task.held_out)
     if finding == "helped" and not returned:
         finding, words = (
             "cannot tell",
             "the best finalist missed the constraints on some cases, and met them on others.",
         )
     tested = test.figures[0].difference
-    if evidence and finding == "helped" and problem.endless and evidence.gain.above_zero:
+    if evidence and finding == "helped" and task.endless and evidence.gain.above_zero:
         also = f"on {counted_as(test.cases, test.kind)}, the score changed by {tested}."
         if tested.above_zero:  # The reader finds this figure in the table.
-            words = also + " The winner meets the constraints." * bool(evidence.finalist)
+            words = also + MEETS if evidence.finalist else also
         elif tested.below_zero:
             finding, words = "cannot tell", f"{words} But {also}"
         else:

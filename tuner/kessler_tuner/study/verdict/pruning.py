@@ -6,9 +6,9 @@ from functools import partial
 
 from kessler_agent.agent import Agent
 from kessler_spaces.space import Space
-from kessler_tuner.study.folder.summary import Estimate
-from kessler_tuner.study.task import Problem
-from kessler_tuner.study.verdict.edits import Allowance, Edited, harmless, losses
+from kessler_tuner.study.summary import Estimate
+from kessler_tuner.study.task import Task
+from kessler_tuner.study.verdict.edits import AllowedLoss, Edited, harmless, losses
 
 Place = tuple[str, int]  # A system's name, and a rule's index in it.
 
@@ -34,11 +34,11 @@ def may_shrink(space: Space, agent: Agent, smaller: Agent) -> bool:
     return all(after.rules or not before.rules for before, after in pairs) and space.allows(smaller)
 
 
-def worths(problem: Problem, agent: Agent, stream: int, budget: int) -> dict[Place, Estimate]:
+def worths(task: Task, agent: Agent, stream: int, budget: int) -> dict[Place, Estimate]:
     """The score that is lost without each rule."""
-    return losses(problem, places(agent), partial(without, agent), stream, budget)
+    return losses(task, places(agent), partial(without, agent), stream, budget)
 
 
-def prune(problem: Problem, space: Space, agent: Agent, allowance: Allowance) -> Edited[Place]:
+def prune(task: Task, space: Space, agent: Agent, allowed_loss: AllowedLoss) -> Edited[Place]:
     spare = [place for place in droppable(space, agent) if may_shrink(space, agent, without(agent, [place]))]
-    return harmless(problem, spare, partial(without, agent), allowance, partial(may_shrink, space, agent))
+    return harmless(task, spare, partial(without, agent), allowed_loss, partial(may_shrink, space, agent))

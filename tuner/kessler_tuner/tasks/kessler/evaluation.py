@@ -13,13 +13,14 @@ import pandas as pd
 
 from kessler_agent.errors import InputError, located, resolve_name
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study.folder.summary import Estimate
+from kessler_tuner.study.measures import Measures
 from kessler_tuner.study.samples import Sample, across_seeds
-from kessler_tuner.study.settings import MAIN_PART, MAX_GAMES
+from kessler_tuner.study.settings import MAX_GAMES
+from kessler_tuner.study.summary import Estimate
 from kessler_tuner.tasks.kessler.engines import parallel
 from kessler_tuner.tasks.kessler.engines.games import choose_engine
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, Scores, at_fault
-from kessler_tuner.tasks.kessler.measures import causes, counted, game_figures, identity, tallies
+from kessler_tuner.tasks.kessler.measures import causes, counted, tallies
 from kessler_tuner.tasks.kessler.players import AgentSpec, Player, load_player
 
 COUNTS = ("hits", "bullets_hit", "shots", "deaths", "frames", "rival_hits", "possible_hits", "lives", "seconds")
@@ -35,6 +36,7 @@ class Evaluation:
     play_seconds: float  # Of the games alone, without start-up or compilation.
     duels: pd.DataFrame  # A row for each agent and rival: the games won, drawn and lost.
     seeds: list[int]  # Of the repeated studies that were compared, if any were.
+    measures: Measures
 
 
 class Played(NamedTuple):
@@ -85,11 +87,6 @@ def warn_of_failures(games: pd.DataFrame) -> None:
         log.warning("%s failed in %d games, which count as lost:\n%s", culprit, len(failed), failed["error"].iloc[0])
 
 
-def sample_of(players: list[Player], matches: list[Match], scores: Scores) -> Sample:
-    parts, units = np.zeros(len(matches), dtype=np.intp), np.array([identity(match.scenario) for match in matches])
-    return Sample(game_figures(players, matches, scores), parts, units, {MAIN_PART: 1.0}, matches)
-
-
 def game_table(players: dict[str, Player], matches: list[Match], rivals: list[str], scores: Scores) -> pd.DataFrame:
     """`players` are by name, and `rivals` names each match's."""
     names = list(players)
@@ -124,7 +121,9 @@ def evaluation_of(names: list[str], rounds: list[Played], seeds: list[int]) -> E
         if not seeds:
             return samples[0].estimate(measure, row, less)
         means = np.array([each.means(measure) for each in samples]).T
-        return across_seeds(measure, means[row], None if less is None else means[less])
+        return across_seeds(
+            [each.limits_of_mean(measure) for each in samples], means[row], None if less is None else means[less]
+        )
 
     rows, duels = [], []
     for row, name in enumerate(names):
@@ -146,4 +145,5 @@ def evaluation_of(names: list[str], rounds: list[Played], seeds: list[int]) -> E
         sum(each.seconds for each in rounds),
         pd.DataFrame(duels, columns=["agent", "rival", "won", "drawn", "lost"]),
         seeds,
+        rounds[0].sample.measures,
     )

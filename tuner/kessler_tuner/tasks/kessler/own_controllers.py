@@ -1,34 +1,18 @@
-"""Studies of a user's own controller: the default one, and the space that such a controller allows."""
+"""Studies of a user's own controller: their usual sizes, and the space that such a controller allows."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 from kessler_agent.errors import InputError
 from kessler_spaces.files import SpaceSettings
 from kessler_spaces.links import Links
-from kessler_tuner.study.settings import Study, read_study
+from kessler_tuner.study.settings import Study
 from kessler_tuner.tasks.kessler.controllers.survey import gene_orders, idle_genes, is_built_by_chance
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
-from kessler_tuner.tasks.kessler.players import CONTROLLER
 
 # A game of a Python controller takes a tenth of a second or more, so a search has only a few thousand.
 # They teach it most as one game for each of many trials.
 USUAL = {"games": 1, "population": 24, "trials": 2_400, "step": 0.3, "test_games": 24, "whole_gain": True}
 SEARCH_SECONDS = 270.0  # Unless a number of trials is asked for.
-
-
-def default_study(controller: Any, overrides: Mapping[str, Any]) -> Study:
-    """Of `file.py`, `file.py:Class`, or a class or an instance: more hits on the standard field."""
-    named = CONTROLLER.fullmatch(str(controller)) if isinstance(controller, str | Path) else None
-    # As a Path, the file is known to the folder by its contents, and so may be named differently in resuming.
-    table = {"agent": Path(controller) if named else controller}
-    kind = controller if isinstance(controller, type) else type(controller)
-    name, spec = (
-        (Path(named[1]).stem, Path(named[1]).name + named[0][len(named[1]) :]) if named else (kind.__name__, None)
-    )
-    return with_usual_sizes(replace(read_study(table, overrides), name=name, spec=spec))
 
 
 def with_usual_sizes(study: Study) -> Study:
@@ -37,7 +21,7 @@ def with_usual_sizes(study: Study) -> Study:
     usual = USUAL if said & {"trials", "time"} else USUAL | {"time": SEARCH_SECONDS}
     settings = study.settings.model_copy(update={key: value for key, value in usual.items() if key not in said})
     # A time limit may shrink the sizes that were not asked for.
-    asked = study.insisted & {"test_games", "validation_games"}
+    asked = study.explicit & {"test_games", "validation_games"}
     overridden = study.overridden.union({"time"}, asked) if settings.time else study.overridden
     return replace(study, settings=settings, overridden=overridden)
 
@@ -52,7 +36,7 @@ def own_space(player: UserController, study: Study, space: SpaceSettings) -> tup
         raise InputError(f"It draws its terms at random, so they differ in every game. {fix}", player.name)
     declared = {f"constants.{name}": list(ends) for name, ends in player.bounds.items()}
     space = space.model_copy(update={"bounds": declared | space.bounds})
-    if space.first_release or not player.genes:
+    if not player.genes:
         return space, player.links, []
     fix = "See that the controller reads them, and that no flag in [arguments] is needed for that."
     idle = [name for name in idle_genes(player) if f"{name}." in "".join(player.bounds) or name in player.setup.genes]

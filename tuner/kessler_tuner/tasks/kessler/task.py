@@ -1,36 +1,51 @@
 """Judging agents by Kessler games."""
 
-import inspect
 import math
+import re
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from kessler_agent.agent import Agent
-from kessler_agent.errors import InputError, located
-from kessler_agent.files.agents import format_agent
-from kessler_tuner.runtime.parcels import pack
-from kessler_tuner.runtime.user_code import UserFile
+from kessler_agent.errors import InputError, located, plural
+from kessler_spaces.space import Space
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study.first_digests import first_sources
-from kessler_tuner.study.folder.summary import Family, Results, WorstGame
-from kessler_tuner.study.measures import FRAME_MS, OF_GAMES, SCORE
-from kessler_tuner.study.samples import Sample, with_score
-from kessler_tuner.study.settings import MAIN_PART, PartSettings, Study
-from kessler_tuner.study.task import Draw, Firing, Problem, digest, with_plain_ends
+from kessler_tuner.study.cases import Draw
+from kessler_tuner.study.file_names import CONTROLLER, CONTROLLER_SETUP
+from kessler_tuner.study.folder.inputs import Inputs
+from kessler_tuner.study.measures import SCORE
+from kessler_tuner.study.objective import Part
+from kessler_tuner.study.samples import Sample
+from kessler_tuner.study.settings import Study
+from kessler_tuner.study.summary import Family, Results, WorstGame
+from kessler_tuner.study.task import Firing, Task
+from kessler_tuner.tasks.kessler.controllers.copies import data_read_by, keep_copy
+from kessler_tuner.tasks.kessler.controllers.genes import Setup
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.engines import parallel
 from kessler_tuner.tasks.kessler.engines.firing import firing_rates
 from kessler_tuner.tasks.kessler.engines.games import choose_engine
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, Scores, matches_for
 from kessler_tuner.tasks.kessler.engines.real import require_kesslergame
-from kessler_tuner.tasks.kessler.measures import OF_DUELS, counted, frame_times, game_figures, tallies
-from kessler_tuner.tasks.kessler.players import Player, load_player
-from kessler_tuner.tasks.kessler.scenarios.pools import Pool
+from kessler_tuner.tasks.kessler.measures import (
+    FRAME_MS,
+    OF_DUELS,
+    OF_GAMES,
+    counted,
+    frame_times,
+    game_sample,
+    tallies,
+)
+from kessler_tuner.tasks.kessler.own_controllers import own_space, with_usual_sizes
+from kessler_tuner.tasks.kessler.parts import GamePart, keep_parts, open_part, player_digest
+from kessler_tuner.tasks.kessler.players import Player, is_controller, load_agent, load_player
+from kessler_tuner.tasks.kessler.scenarios.files import is_family
+from kessler_tuner.tasks.kessler.settings import MAIN_PART, KesslerSettings, PartSettings
 
-USUAL_GAMES = 16  # For one trial, in each part.
 ALWAYS_SHOWN = ("hits", "accuracy", "deaths", "cleared", "time_to_clear")
 WORST_GAMES = 3
 SLOW_GAMES = (2, 8)  # The fewest and the most that are played in plain Python, to time an agent.
@@ -44,77 +59,127 @@ REAL = Engine("kessler")
 AS_EXPORTED = Engine("kessler", compiled=False)
 
 
-@dataclass(frozen=True)
-class Part:
-    name: str
-    pool: Pool
-    games: int
-    weight: float
-    rivals: dict[str, Player]  # By the AGENT that gives each.
+class KesslerTask(Task):
+    """A case is a Match."""
 
+    Settings = KesslerSettings
+    settings: KesslerSettings
+    measures = OF_GAMES
+    name, key = "kessler", "scenarios"
+    chaotic = True
 
-def player_digest(player: Player, read: Callable[[UserFile], bytes]) -> str:
-    if isinstance(player, Agent):
-        return digest(format_agent(player))
-    sources = read(player.file) if player.path else code_of(player.given)
-    sources += repr(player.arguments).encode() if player.arguments else b""
-    return digest(sources) + (player_digest(player.agent, read) if player.agent else "")
-
-
-def code_of(given: object) -> bytes:
-    """Of a controller that has no file, what can be told of its class's methods."""
-    kinds = (given if isinstance(given, type) else type(given)).__mro__
-    codes = [each.__code__ for kind in kinds for each in vars(kind).values() if inspect.isfunction(each)]
-    return repr(
-        [(x.co_code, x.co_names, [c for c in x.co_consts if isinstance(c, int | float | str)]) for x in codes]
-    ).encode()
-
-
-class GameProblem(Problem):
-    def __init__(self, study: Study, player: Player, workers: Workers) -> None:
-        super().__init__()
+    def __init__(self, study: Study, workers: Workers) -> None:
+        super().__init__(study, workers)
         require_kesslergame()
-        self.player, self.workers, self.wanted = player, workers, Engine(study.settings.engine)
-        self.parts, self.objectives = [], {}
+        if isinstance(self.player, UserController):
+            self.own_files = (CONTROLLER, CONTROLLER_SETUP)
+            if self.player.taken or self.player.setup.genes:
+                self.study = with_usual_sizes(study)
+                self.settings = self.study.settings  # type: ignore[assignment]
+        self.game_parts = []
+        for name, part in (self.settings.parts or {MAIN_PART: PartSettings()}).items():
+            with located(f'part "{name}"' if self.settings.parts else "scenarios"):
+                self.game_parts.append(open_part(study, self.settings, name, part))
+        self.trial_size = sum(part.games for part in self.game_parts)
+        self.warnings = list(dict.fromkeys(warning for part in self.game_parts for warning in part.pool.warnings))
         self.earlier_winners: list[Player] = []
-        for name, part in (study.settings.parts or {MAIN_PART: PartSettings()}).items():
-            with located(f'part "{name}"' if study.settings.parts else "scenarios"):
-                self.parts.append(open_part(study, name, part))
-            self.objectives[name] = study.objective(part.objective, "margin" if self.parts[-1].rivals else "hits")
-        self.cases = sum(part.games for part in self.parts)
-        self.warnings = list(dict.fromkeys(warning for part in self.parts for warning in part.pool.warnings))
-        self.inputs = self.digests(lambda file: with_plain_ends(b"".join(pack(file).sources)))
-        duels = ["margin", "wins"] if any(part.rivals for part in self.parts) else []
-        scored = [name for objective in self.objectives.values() for name in objective]
-        self.shown = list(dict.fromkeys([SCORE, *ALWAYS_SHOWN, *duels, *scored, *study.objectives()]))
-        self.shown += [each.measure for each in study.constraints() if each.measure not in [*self.shown, FRAME_MS]]
-        self.measures = [name for name in OF_GAMES if name in [*self.shown, "execution_time", "rules"]]
-        if len(self.parts) > 1:
-            self.measures += [f"{part.name}.{SCORE}" for part in self.parts]
-        self.everyone = [player, *(rival for part in self.parts for rival in part.rivals.values())]
-        fixed = [Match(scenario) for part in self.parts for scenario in part.pool.fixed]
-        self.chosen = choose_engine(self.wanted, self.everyone, fixed)
-        self.engine = self.chosen.name
-        self.kind = "games in the simulator" if self.engine == "fast" else "games in kesslergame"
-        self.slow = self.engine == "kessler" or any(isinstance(each, UserController) for each in self.everyone)
-        self.endless = not fixed
-        self.held_out = all(part.pool.held_out for part in self.parts)
+        self.everyone = [self.player, *(rival for part in self.game_parts for rival in part.rivals.values())]
+        fixed = [Match(scenario) for part in self.game_parts for scenario in part.pool.fixed]
+        self.engine = choose_engine(Engine(self.settings.engine), self.everyone, fixed)
+        self.kind = "games in the simulator" if self.engine.name == "fast" else "games in kesslergame"
+        self.slow = self.engine.name == "kessler" or any(isinstance(each, UserController) for each in self.everyone)
 
-    def digests(self, read: Callable[[UserFile], bytes]) -> dict[str, str]:
-        found = {"the controller": player_digest(self.player, read)} if isinstance(self.player, UserController) else {}
-        for part in self.parts:
-            found[f"the scenarios of {part.name}"] = part.pool.digest
-            found[f"the rivals of {part.name}"] = digest("".join(player_digest(x, read) for x in part.rivals.values()))
+    @classmethod
+    def study_for(cls, spec: Any) -> dict[str, Any] | None:
+        """Of `file.py`, `file.py:Class`, or a class or an instance: more hits on the standard field."""
+        if not is_controller(spec):
+            return None
+        if isinstance(spec, str | Path):
+            return {"agent": Path(spec), "name": Path(re.split(r"(?i)\.py\b", str(spec))[0]).name}
+        return {"agent": spec, "name": (spec if isinstance(spec, type) else type(spec)).__name__}
+
+    def starting_agent(self) -> Agent:
+        spec = self.study.beside(self.settings.agent)
+        if not isinstance(spec, str | Agent) and not is_controller(spec):
+            raise InputError("Give an agent file, a built-in name or file.py:Class.")
+        setup = Setup(arguments=self.settings.arguments or {}, genes=self.settings.genes or {})
+        if (setup.arguments or setup.genes) and not is_controller(spec):
+            raise InputError("Only a Python controller has [arguments] and [genes]. Name it as file.py:Class.")
+        self.player: Player = load_player(spec, setup)
+        if isinstance(self.player, Agent):
+            self.player = self.study.read_rules(self.player)
+        elif self.settings.triangles:
+            raise InputError("A Python controller keeps its own shapes. Leave out triangles.")
+        return load_agent(self.player)
+
+    def space(self, held: Collection[str]) -> Space:
+        if not isinstance(self.player, UserController):
+            return super().space(held)
+        settings, place = self.study.space()
+        settings, links, warnings = own_space(self.player, self.study, settings)
+        self.warnings += [each for each in warnings if each not in self.warnings]
+        with located(place):
+            return Space(self.start, settings, links, held=held)
+
+    def parts(self) -> dict[str, Part]:
+        found = {}
+        for part in self.game_parts:
+            choices = part.settings.objective, self.settings.objective, {"margin" if part.rivals else "hits": 1.0}
+            found[part.name] = Part(next(each for each in choices if each is not None), part.settings.weight)
         return found
 
-    def first_inputs(self, line_end: bytes | None) -> dict[str, str]:
-        return self.digests(lambda file: first_sources(file.path, line_end))
+    @property
+    def endless(self) -> bool:
+        return not any(part.pool.fixed for part in self.game_parts)
+
+    @property
+    def held_out(self) -> bool:
+        return all(part.pool.held_out for part in self.game_parts)
+
+    def check(self) -> None:
+        if isinstance(self.player, UserController):
+            self.digests["the controller"], self.data = player_digest(self.player), data_read_by(self.player)
+        for part in self.game_parts:
+            self.digests |= part.digests
+
+    def known_by_content(self, key: str, value: Any) -> bool:
+        name = key.rpartition(".")[2] if key.startswith("parts.") else key
+        if name == "scenarios":
+            return not is_family(value or "field")
+        return name == "rivals" or super().known_by_content(key, value)
+
+    def keep(self, inputs: Inputs) -> dict[str, Any]:
+        copy = keep_copy(self.player, inputs.folder, self.data) if isinstance(self.player, UserController) else None
+        return keep_parts(inputs, self.settings) | ({"agent": copy} if copy else {})
 
     def prepare(self) -> None:
-        parallel.warm_up(self.workers, self.chosen, self.everyone)
+        parallel.warm_up(self.workers, self.engine, self.everyone)
 
-    def add_rival(self, agent: Agent) -> None:
-        self.earlier_winners.append(self.flying(agent))
+    def after_generation(self, trials: int, leader: Callable[[], Agent]) -> None:
+        stage = self.settings.stage_trials
+        if stage and trials // stage > (trials - self.settings.population) // stage:
+            self.earlier_winners.append(self.flying(leader()))
+
+    @property
+    def title(self) -> str:
+        return f"Games of {'; '.join(part.title for part in self.game_parts)}"
+
+    @property
+    def shown(self) -> list[str]:
+        """The measures of a test."""
+        duels = ["margin", "wins"] if any(part.rivals for part in self.game_parts) else []
+        return list(dict.fromkeys([SCORE, *ALWAYS_SHOWN, *duels, *self.objective.named]))
+
+    @property
+    def recorded(self) -> list[str]:
+        names = [name for name in OF_GAMES if name in [*self.shown, "execution_time"]]
+        by_part = [f"{part.name}.{SCORE}" for part in self.game_parts] if len(self.game_parts) > 1 else []
+        return [*names, "rules", *by_part]
+
+    @property
+    def headline(self) -> list[str]:
+        duels = ["margin"] if any(part.rivals for part in self.game_parts) else []
+        return ["hits", "accuracy", "deaths", *duels, FRAME_MS]
 
     def flying(self, agent: Agent) -> Player:
         return replace(self.player, agent=agent) if isinstance(self.player, UserController) else agent
@@ -123,11 +188,11 @@ class GameProblem(Problem):
         """The draw's games, shared among the parts as a trial's are; and each game's part."""
         matches: list[Match] = []
         parts: list[int] = []
-        for index, part in enumerate(self.parts):
+        for index, part in enumerate(self.game_parts):
             rivals = list(part.rivals.values())
             if rivals and draw.purpose != "test":
                 rivals += self.earlier_winners
-            share, least = self.cases * (2 if rivals else 1), 1 if draw.purpose == "search" else 2
+            share, least = self.trial_size * (2 if rivals else 1), 1 if draw.purpose == "search" else 2
             start, stop = (games and max(least, -(-games * part.games // share)) for games in (draw.start, draw.stop))
             scenarios = part.pool.scenarios(draw._replace(start=start, stop=stop), part.name)
             for turn, scenario in enumerate(scenarios, draw.stream * stop + start):
@@ -146,77 +211,87 @@ class GameProblem(Problem):
         players = list(map(self.flying, agents))
         scores = parallel.play(self.workers, players, matches, engine)
         self.tracebacks += scores.errors.values()
-        sample = self.sample_of(players, matches, parts, scores)
+        sample = self.sample_of_games(players, matches, parts, scores)
         if draw.purpose != "test":
             sample.figures[SCORE][scores.table["failed"].all(axis=1)] = np.nan
         if not engine.compiled:
             sample.figures[FRAME_MS] = frame_times(scores)
         return sample
 
-    def sample_of(self, players: Sequence[Player], matches: list[Match], parts: list[int], scores: Scores) -> Sample:
-        figures = with_score(game_figures(players, matches, scores), np.array(parts), list(self.objectives.values()))
-        units = [self.parts[part].pool.unit(match.scenario) for part, match in zip(parts, matches, strict=True)]
-        weights = {part.name: part.weight for part in self.parts}
-        return Sample(figures, np.array(parts), np.array(units), weights, matches)
+    def sample_of_games(
+        self, players: Sequence[Player], matches: list[Match], parts: list[int], scores: Scores
+    ) -> Sample:
+        groups = [self.game_parts[part].pool.group(match.scenario) for part, match in zip(parts, matches, strict=True)]
+        weights = {name: part.weight for name, part in self.objective.parts.items()}
+        sample = replace(
+            game_sample(players, matches, scores), groups=np.array(groups), parts=np.array(parts), weights=weights
+        )
+        return sample.with_score([part.objective for part in self.objective.parts.values()])
 
     def measure(self, agents: Sequence[Agent], draw: Draw) -> Sample | None:
-        return self.play(agents, draw, self.chosen)
+        return self.play(agents, draw, self.engine)
 
     def timed(self, agents: Sequence[Agent], draw: Draw, longest: float = math.inf) -> Sample:
         slow = any(isinstance(each, UserController) and each.taken is not None for each in self.everyone)
         sample = self.play(agents, draw, AS_EXPORTED, SCIKIT_FUZZY_SECONDS if slow else longest)
         assert sample is not None
-        return replace(sample, units=np.arange(sample.cases))  # The clock's luck is new in each game.
+        return replace(sample, groups=np.arange(sample.size))  # The clock's luck is new in each game.
 
-    def firing(self, agent: Agent, cases: int) -> Firing | None:
+    def firing(self, agent: Agent, test_size: int) -> Firing | None:
         """The test's games are among those watched, so no rule is called idle that fires in a game of the report."""
         if isinstance(self.player, UserController):
             return None
-        matches, _ = self.matches(Draw("test", 0, cases))
+        matches, _ = self.matches(Draw("test", 0, test_size))
         if not self.slow:
             matches += self.matches(Draw("validation", -1, WATCHED_GAMES))[0]
-        return Firing(firing_rates(agent, matches), f"{len(matches):,} game{'s' * (len(matches) > 1)}")
+        return Firing(firing_rates(agent, matches), plural(len(matches), "game"))
 
-    def test(self, agents: Sequence[Agent], cases: int) -> Sample:
+    def test(self, agents: Sequence[Agent], size: int) -> Sample:
         parallel.warm_up(self.workers, REAL, self.everyone)
-        sample = self.play(agents, Draw("test", 0, cases), REAL)
+        sample = self.play(agents, Draw("test", 0, size), REAL)
         assert sample is not None
         return sample
 
     def test_seconds(self, agent: Agent) -> float | None:
-        if self.engine == "kessler":
+        if self.engine.name == "kessler":
             return None
-        matches, _ = self.matches(Draw("validation", -1, self.cases))
+        matches, _ = self.matches(Draw("validation", -1, self.trial_size))
         parallel.warm_up(self.workers, REAL, self.everyone)
-        some = matches[:: max(1, len(matches) // (self.workers.jobs * len(self.parts)))]
+        some = matches[:: max(1, len(matches) // (self.workers.jobs * len(self.game_parts)))]
         began = time.perf_counter()
         parallel.play(self.workers, [self.flying(agent)], some, REAL)
         return SLOWED * (time.perf_counter() - began) / len(some)
 
     def rival_names(self, sample: Sample) -> list[str]:
-        specs = {id(rival): spec for part in self.parts for spec, rival in part.rivals.items()}
-        return [specs.get(id(match.rival), "") for match in sample.matches]
+        specs = {id(rival): spec for part in self.game_parts for spec, rival in part.rivals.items()}
+        return [specs.get(id(match.rival), "") for match in sample.cases]
 
     def labels(self, sample: Sample) -> list[dict[str, object]]:
         return [
-            {"part": self.parts[part].name, "scenario": game.name, "source": game.source, "rival": rival, "side": side}
-            for part, (game, _, side), rival in zip(sample.parts, sample.matches, self.rival_names(sample), strict=True)
+            {
+                "part": self.game_parts[part].name,
+                "scenario": game.name,
+                "source": game.source,
+                "rival": rival,
+                "side": side,
+            }
+            for part, (game, _, side), rival in zip(sample.parts, sample.cases, self.rival_names(sample), strict=True)
         ]
 
     def results(self, agents: Sequence[Agent], sample: Sample) -> Results:
         figures = [counted(sample, name).compare(name, 0, -1) for name in self.shown]
-        timed = Draw("validation", -1, slow_games(sample.cases))
-        longest = TIMED_SECONDS * max(sample.cases, FEWEST_TIMED) / len(self.matches(timed)[0])
+        timed = Draw("validation", -1, slow_games(sample.size))
+        longest = TIMED_SECONDS * max(sample.size, FEWEST_TIMED) / len(self.matches(timed)[0])
         figures.append(self.timed(agents, timed, longest).compare(FRAME_MS, 0, -1))
-        names = np.array([match.scenario.family for match in sample.matches])
+        names = np.array([match.scenario.family for match in sample.cases])
         families = [
             self.family(part, family, sample.where((sample.parts == index) & (names == family)))
-            for index, part in enumerate(self.parts)
+            for index, part in enumerate(self.game_parts)
             for family in dict.fromkeys(names[sample.parts == index].tolist())
         ]
         before, after = (tallies(sample, row, self.rival_names(sample)) for row in (0, -1))
         return Results(
-            cases=sample.cases,
+            cases=sample.size,
             kind="games in kesslergame",
             figures=figures,
             families=families,
@@ -224,11 +299,11 @@ class GameProblem(Problem):
             duels_after=after,
         )
 
-    def family(self, part: Part, family: str, sample: Sample) -> Family:
+    def family(self, part: GamePart, family: str, sample: Sample) -> Family:
         names = [name for name in self.shown if "." not in name and (part.rivals or name not in OF_DUELS)]
         rivals, worst = self.rival_names(sample), []
         for case in np.argsort(sample.figures[SCORE][-1], kind="stable")[:WORST_GAMES]:
-            scenario, _, side = sample.matches[case]
+            scenario, _, side = sample.cases[case]
             game = WorstGame(
                 source=scenario.source,
                 name=scenario.name,
@@ -239,19 +314,8 @@ class GameProblem(Problem):
             )
             worst.append(game)
         figures = [counted(sample, name).compare(name, 0, -1) for name in names]
-        return Family(part=part.name, family=family, games=sample.cases, figures=figures, worst=worst)
+        return Family(part=part.name, family=family, games=sample.size, figures=figures, worst=worst)
 
 
 def slow_games(test_games: int) -> int:
     return min(max(test_games // TEST_GAMES_A_SLOW_ONE, SLOW_GAMES[0]), SLOW_GAMES[1])
-
-
-def open_part(study: Study, name: str, part: PartSettings) -> Part:
-    top = study.settings
-    scenarios = study.beside(part.scenarios or top.scenarios)
-    pool = Pool(scenarios, top.seed, top.copies if part.copies is None else part.copies)
-    specs = [study.beside(spec) for spec in (top.rivals if part.rivals is None else part.rivals)]
-    if specs and all(each.ships < 2 for each in pool.fixed or pool.scenarios(Draw("search", 0, 1), name)):
-        raise InputError(f'"{scenarios}" has no second ship for a rival. Use two-ship scenarios, such as "mixed-duel".')
-    rivals = {spec: load_player(spec) for spec in specs}
-    return Part(name, pool, part.games or top.games or USUAL_GAMES, part.weight, rivals)

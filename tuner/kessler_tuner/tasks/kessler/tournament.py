@@ -9,11 +9,10 @@ import pandas as pd
 from kessler_agent.errors import InputError
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.samples import Sample
-from kessler_tuner.study.settings import MAIN_PART
 from kessler_tuner.tasks.kessler.engines.games import choose_engine
 from kessler_tuner.tasks.kessler.engines.matches import matches_for
 from kessler_tuner.tasks.kessler.evaluation import engine_for, game_table, names_of, play_timed, warn_of_failures
-from kessler_tuner.tasks.kessler.measures import identity
+from kessler_tuner.tasks.kessler.measures import MEASURES, identity
 from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
 from kessler_tuner.tasks.kessler.scenarios.files import ScenarioSpec, open_scenarios
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
@@ -56,8 +55,8 @@ def tournament(
             seconds += took
     played = pd.concat(tables, ignore_index=True)
     warn_of_failures(played)
-    units = [identity(match.scenario) for match in matches] * (len(played) // len(matches))
-    return Tournament(*tables_of(played.assign(unit=units)), played, chosen.name, seconds)
+    groups = [identity(match.scenario) for match in matches] * (len(played) // len(matches))
+    return Tournament(*tables_of(played.assign(group=groups)), played, chosen.name, seconds)
 
 
 def duels_among(scenarios: list[Scenario]) -> list[Scenario]:
@@ -91,7 +90,9 @@ def record_of(games: pd.DataFrame) -> dict[str, float]:
     record = {name: int((games["wins"] == x).sum()) for name, x in [("wins", 1.0), ("draws", 0.5), ("losses", 0.0)]}
     totals = {name: int(games[name].sum()) for name in ("hits", "rival_hits", "deaths", "rival_deaths")}
     figures = {name: games[name].to_numpy(float)[np.newaxis] for name in ("wins", "margin")}
-    sample = Sample(figures, np.zeros(len(games), dtype=np.intp), games["unit"].to_numpy(), {MAIN_PART: 1.0})
+    possible, parts = games["possible_hits"].to_numpy(float), np.zeros(len(games), dtype=np.intp)
+    limits = {"margin": np.array([-possible, possible])}
+    sample = Sample(MEASURES, figures, range(len(games)), games["group"].to_numpy(), parts, {"games": 1.0}, limits)
     estimates: dict[str, float] = {}
     for name, measure in [("win_share", "wins"), ("margin", "margin")]:
         each = sample.estimate(measure, 0)

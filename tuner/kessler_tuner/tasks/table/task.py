@@ -1,89 +1,118 @@
-"""Judging rule bases without a game: what any cost has, and the cost that a table of examples gives."""
+"""A table of examples as a task."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from kessler_agent.agent import Agent
+from kessler_agent.errors import InputError, located
 from kessler_agent.fuzzy.evaluation import RuleBase
+from kessler_spaces.space import Space
+from kessler_tuner.runtime.digests import digest
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study.folder.summary import Results
-from kessler_tuner.study.measures import SCORE
-from kessler_tuner.study.samples import Floats, Integers, Sample, rule_figures, with_score
-from kessler_tuner.study.settings import Study
-from kessler_tuner.study.task import PURPOSES, Draw, Firing, Problem, digest, hold_out, too_few
+from kessler_tuner.study.cases import Draw
+from kessler_tuner.study.file_names import EXAMPLES
+from kessler_tuner.study.folder.inputs import Inputs
+from kessler_tuner.study.intervals import Floats
+from kessler_tuner.study.measures import Measure, Measures
+from kessler_tuner.study.samples import Sample
+from kessler_tuner.study.settings import Source, Study, StudySettings
+from kessler_tuner.study.task import Firing, Task
 
-USUAL_ROWS = 256
 FIRING_ROWS = 1_000
-PART = "cost"
-
-Columns = Mapping[str, Floats]
 
 
-class Costed(Problem):
-    case: str  # What a case is known by.
+class TableSettings(StudySettings):
+    examples: Source
+
+
+class TableTask(Task):
+    """The cost is the squared error of each output that the table has, in percent of that output's range.
+
+    A case is the number of a row, from 1.
+    """
+
+    Settings = TableSettings
+    settings: TableSettings
+    measures = Measures(
+        cost=Measure("minimize", "in its own units", (0.0, math.inf)),
+        error=Measure("minimize", "% of range", (0.0, math.inf)),
+    )
+    name, key = "table", "examples"
+    case_name, trial_size = "row", 256
 
     def __init__(self, study: Study, workers: Workers) -> None:
-        super().__init__()
-        self.seed, self.workers = study.settings.seed, workers
-        self.objectives = {PART: study.objective(None, "cost")}
-        self.measures = ["cost", "rules"]
-
-    def sample_of(self, agents: Sequence[Agent], figures: dict[str, Floats], units: Integers) -> Sample:
-        parts = np.zeros(len(units), dtype=np.intp)
-        figures = with_score(figures | rule_figures(agents, len(units)), parts, [self.objectives[PART]])
-        figures[SCORE][np.isnan(figures["cost"])] = np.nan
-        return Sample(figures, parts, units, {PART: 1.0})
-
-    def test(self, agents: Sequence[Agent], cases: int) -> Sample:
-        return self.sample(agents, Draw("test", 0, cases))
-
-    def labels(self, sample: Sample) -> list[dict[str, object]]:
-        return [{self.case: unit} for unit in sample.units.tolist()]
-
-    def results(self, agents: Sequence[Agent], sample: Sample) -> Results:
-        names = dict.fromkeys([SCORE, *self.measures, *self.objectives[PART]])
-        return Results(cases=sample.cases, kind=self.kind, figures=[sample.compare(name, 0, -1) for name in names])
-
-
-class Examples(Costed):
-    """The cost is the squared error of each output that the table has, in percent of that output's range."""
-
-    kind, case, endless = "held-out rows", "row", False
-
-    def __init__(self, study: Study, columns: Columns, workers: Workers) -> None:
         super().__init__(study, workers)
-        self.columns, rows = columns, len(next(iter(columns.values())))
-        self.shares = {purpose: np.array(share) for purpose, share in hold_out(rows, self.seed).items()}
-        self.cases = study.settings.games or USUAL_ROWS
-        self.measures.insert(1, "error")
-        self.inputs = {"the examples": digest(b"".join(columns[name].tobytes() for name in sorted(columns)))}
-        self.warnings = too_few("The table", rows, "rows")
-        self.graded = [name for name, column in columns.items() if (column != column.round()).any()]
-        self.held_out = rows >= len(PURPOSES)
+        with located("examples"):
+            self.columns = read_examples(self.settings.examples, study.home, self.start)
+        rows = list(zip(*(column.tolist() for column in self.columns.values()), strict=True))
+        self.hold_out(range(1, len(rows) + 1), keys=rows)
 
-    def indices(self, draw: Draw) -> Integers:
-        share = self.shares[draw.purpose]
-        if draw.purpose == "test":
-            return share
-        return np.random.default_rng(draw.random(self.seed).getrandbits(64)).permutation(share)[draw.start : draw.stop]
+    @property
+    def title(self) -> str:
+        source = self.settings.examples
+        return f"Examples: {Path(source).name if isinstance(source, str | Path) else 'given in Python'}"
 
-    def at(self, indices: Integers) -> dict[str, list[float]]:
+    def check(self) -> None:
+        self.digests["the examples"] = digest(b"".join(self.columns[name].tobytes() for name in sorted(self.columns)))
+
+    def keep(self, inputs: Inputs) -> dict[str, Any]:
+        import pandas as pd
+
+        source = self.settings.examples
+        if isinstance(source, str | Path):
+            return {"examples": inputs.file("examples", str(source))}
+        return {"examples": inputs.save(EXAMPLES, pd.DataFrame(source).to_csv(index=False, lineterminator="\n"))}
+
+    def space(self, held: Collection[str]) -> Space:
+        settings, place = self.study.space()
+        graded = [name for name, column in self.columns.items() if (column != column.round()).any()]
+        with located(place):
+            return Space(self.start, settings, graded=graded, held=held)
+
+    def at(self, rows: Sequence[int]) -> dict[str, list[float]]:
+        indices = np.array(rows) - 1
         return {name: column[indices].tolist() for name, column in self.columns.items()}
 
     def measure(self, agents: Sequence[Agent], draw: Draw) -> Sample | None:
-        if not len(indices := self.indices(draw)):
+        rows, groups = self.draw(draw)
+        if not rows:
             return None
-        rows = self.at(indices)
-        tasks = [(agents[some], rows) for some, _ in self.workers.blocks(len(agents), 1)]
-        errors = np.concatenate(self.workers.map(output_errors, tasks, output_errors))
-        return self.sample_of(agents, {"cost": (errors**2).mean(axis=1), "error": errors.mean(axis=1)}, indices + 1)
+        columns = self.at(rows)
+        jobs = [(agents[some], columns) for some, _ in self.workers.blocks(len(agents), 1)]
+        errors = np.concatenate(self.workers.map(output_errors, jobs, output_errors))
+        return self.sample_of(agents, {"cost": (errors**2).mean(axis=1), "error": errors.mean(axis=1)}, rows, groups)
 
-    def firing(self, agent: Agent, cases: int) -> Firing:
-        indices = np.union1d(*(self.indices(Draw(purpose, 0, FIRING_ROWS))[:FIRING_ROWS] for purpose in PURPOSES[::2]))
-        results = RuleBase(agent.systems).evaluate(self.at(indices))
+    def firing(self, agent: Agent, test_size: int) -> Firing:
+        draws = Draw("search", 0, FIRING_ROWS), Draw("test", 0, FIRING_ROWS)
+        rows = sorted({row for draw in draws for row in self.draw(draw)[0][:FIRING_ROWS]})
+        results = RuleBase(agent.systems).evaluate(self.at(rows))
         rates = {name: [float(np.mean(np.array(x) > 0.0)) for x in each.strengths] for name, each in results.items()}
-        return Firing(rates, f"{len(indices):,} rows")
+        return Firing(rates, f"{len(rows):,} rows")
+
+
+def read_examples(source: Any, home: Path, agent: Agent) -> dict[str, Floats]:
+    import pandas as pd
+
+    from kessler_tuner.exchange.tables import column_of, numbers_in, read_table
+
+    outputs = [system.name for system in agent.systems]
+    inputs = list(dict.fromkeys(each.name for s in agent.systems for each in s.inputs if each.name not in outputs))
+    is_file = isinstance(source, str | Path)
+    with located(home / source) if is_file else nullcontext():
+        table = read_table(home / source, inputs + outputs) if is_file else pd.DataFrame(source).copy()
+        present = [name for name in inputs + outputs if column_of(table, name) is not None]
+        if missing := [name for name in inputs if name not in present]:
+            raise InputError(f"Add a column for the input {', '.join(missing)}.")
+        if not set(outputs) & set(present):
+            raise InputError(f"Add a column with the wanted values of {' or '.join(outputs)}.")
+        if table.empty:
+            raise InputError("The table has no rows. Add some examples.")
+        return {name: np.array(numbers_in(table, name)) for name in present}
 
 
 def output_errors(task: tuple[Sequence[Agent], dict[str, list[float]]]) -> Floats:

@@ -4,7 +4,8 @@ import random
 from dataclasses import replace
 from typing import Any
 
-from kessler_tuner.study.task import FIRST_SEED, PURPOSES, Draw, digest, hold_out_alike, too_few
+from kessler_tuner.runtime.digests import digest
+from kessler_tuner.study.cases import FIRST_SEED, Draw, Split
 from kessler_tuner.tasks.kessler.measures import identity
 from kessler_tuner.tasks.kessler.scenarios.files import find_family, is_family, open_scenarios
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
@@ -18,24 +19,22 @@ class Pool:
         self.name, self.seed, self.copies = name, seed, copies
         self.family = find_family(name)
         self.fixed = [] if self.family else open_scenarios(name, seed)
-        self.units = {each.source: identity(each) for each in self.fixed}
-        self.shares = hold_out_alike(list(self.units.values()), seed)
-        count = len(set(self.units.values()))
-        self.held_out = not self.fixed or count >= len(PURPOSES)
-        things = "scenarios" if count == len(self.fixed) else "different scenarios"
-        self.warnings = too_few(name, count, things) if self.fixed else []
+        self.groups = {each.source: identity(each) for each in self.fixed}
+        self.split = Split(list(self.groups.values()), seed)
+        self.held_out = not self.fixed or self.split.holds_out
+        self.warnings = self.split.warnings(name, "scenarios") if self.fixed else []
         self.digest = digest(repr([(each.arguments, each.frequency, each.random_splits) for each in self.fixed]))
         if self.family and not is_family(name):
             self.digest = digest(repr(self.family(0).arguments))
 
-    def unit(self, scenario: Scenario) -> int:
+    def group(self, scenario: Scenario) -> int:
         """Copies of one of a file's scenarios are one piece of evidence, however many are played."""
-        return self.units[scenario.source] if self.fixed else identity(scenario)
+        return self.groups[scenario.source] if self.fixed else identity(scenario)
 
     def scenarios(self, draw: Draw, part: str) -> list[Scenario]:
         if self.family:
             return list(map(self.family, draw.seeds(self.seed, part)))
-        share = [self.fixed[index] for index in self.shares[draw.purpose]]
+        share = [self.fixed[index] for index in self.split.shares[draw.purpose]]
         if draw.purpose == "test":
             return share
         draw.random(self.seed, part).shuffle(share)

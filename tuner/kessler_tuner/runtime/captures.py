@@ -1,6 +1,8 @@
-"""What a cost depends on besides its source: the values that it has captured."""
+"""What a function depends on besides its source: the values that it has captured."""
 
+import ast
 import inspect
+import textwrap
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -9,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from kessler_tuner.study.task import digest
+from kessler_tuner.runtime.digests import digest
 
 DEEPEST = 6
 
@@ -60,3 +62,34 @@ def plain(value: Any, depth: int) -> str:
     return (
         plain(vars(value), depth - 1) if hasattr(value, "__dataclass_fields__") and hasattr(value, "__dict__") else ""
     )
+
+
+def standalone_source(function: Callable[..., Any]) -> str | None:
+    """The source of a plain function and of what it uses, if that is only modules, literals and such functions."""
+    lines: dict[str, str] = {}
+
+    def add(name: str, value: Any) -> None:
+        if name in lines:
+            return
+        home = getattr(value, "__module__", None)
+        if inspect.ismodule(value):
+            lines[name] = f"import {value.__name__} as {name}"
+        elif inspect.isfunction(value) and home == function.__module__:
+            lines[name] = textwrap.dedent(inspect.getsource(value))
+            if not lines[name].startswith(f"def {name}("):
+                raise ValueError("It is a lambda, or is decorated.")
+            for default in ast.parse(lines[name]).body[0].args.defaults:  # type: ignore[attr-defined]
+                ast.literal_eval(default)
+            used = inspect.getclosurevars(value)
+            for each in {**used.globals, **used.nonlocals}.items():
+                add(*each)
+        elif home and home != function.__module__ and getattr(value, "__qualname__", "").isidentifier():
+            lines[name] = f"from {home} import {value.__qualname__} as {name}"
+        else:
+            lines[name] = f"{name} = {ast.literal_eval(repr(value))!r}"
+
+    try:
+        add(function.__name__, function)
+    except (AttributeError, OSError, SyntaxError, ValueError):
+        return None
+    return "\n\n".join(["from __future__ import annotations", *reversed(lines.values())]) + "\n"

@@ -2,9 +2,12 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field
 
 from kessler_agent.files.documents import FormatVersion
+from kessler_tuner.study.measures import UNLIMITED, Measure
+
+FOLDER_VERSION = 3
 
 Finding = Literal["helped", "did not help", "cannot tell"]
 Status = Literal["met", "missed", "unsettled"]
@@ -44,9 +47,10 @@ class Comparison(Record):
     measure: str
     unit: str  # "share" runs from 0 to 1.
     more_is_better: bool
+    limits: tuple[float, float] = UNLIMITED  # Of a mean.
     before: Estimate
     after: Estimate
-    difference: Estimate  # After less before, paired by scenario.
+    difference: Estimate  # After less before, paired by case.
 
 
 class WorstGame(Record):
@@ -80,12 +84,22 @@ class DuelRecord(Record):
         return f"won {self.won:,}, drew {self.drawn:,} and lost {self.lost:,}"
 
 
+class Panel(Record):
+    """Something that a task shows of its test. It is only data, so a page runs none of the task's code."""
+
+    title: str
+    text: str = ""
+    rows: list[dict[str, str | float]] = Field(default=[])  # A table, each of whose rows has the same keys.
+    figure: dict[str, Any] | None = None  # A Plotly figure, as its "data" and its "layout".
+
+
 class Results(Record):
     """The starting agent and the winner on the test cases."""
 
     cases: int
     kind: str  # In words, such as "games in kesslergame".
-    figures: list[Comparison]  # The score comes first. Execution time, as timed, is "frame_ms".
+    figures: list[Comparison]  # The score comes first.
+    panels: list[Panel] = Field(default=[])
     families: list[Family] = Field(default=[])
     duels_before: list[DuelRecord] = Field(default=[])
     duels_after: list[DuelRecord] = Field(default=[])
@@ -156,7 +170,7 @@ class Outcome(Record):
     verdict: str
     finding: Finding
     helped: bool  # Whether that is the finding.
-    evidence: Evidence | None = None  # None in version 1, and if no finalist beat the starting agent in validation.
+    evidence: Evidence | None = None  # None if no finalist beat the starting agent in validation.
     winner: str  # The origin of the finalist in best.toml, which may be "start".
     winning_trial: int | None  # None if the winner was never a trial, as the centre of a search is not.
     test: Results
@@ -169,33 +183,36 @@ class Outcome(Record):
     watched: str = "play"  # In what they were seen to fire, such as "260 games".
     pruned: list[RuleRecord]
     pruning: Loss | None = None
-    changes: list[ChangeRecord] = Field(default=[])  # The most valuable first. Version 1 lists none.
+    changes: list[ChangeRecord] = Field(default=[])  # The most valuable first.
     put_back: list[str] = Field(default=[])  # The places in which the best finalist's changes were undone.
     putting_back: Loss | None = None
     audit: list[str]
     readable: bool
-
-    @model_validator(mode="before")
-    @classmethod
-    def with_finding(cls, table: Any) -> Any:
-        """Version 1 has only `helped`."""
-        if isinstance(table, dict) and "finding" not in table:
-            return {**table, "finding": "helped" if table.get("helped") else "did not help"}
-        return table
 
     @property
     def front(self) -> list[Finalist]:
         return sorted((each for each in self.finalists if each.file), key=lambda each: (len(str(each.file)), each.file))
 
 
+class Extension(Record):
+    """How far a finished study has got since it was asked for more. Until that ends, its verdict is the earlier one."""
+
+    trials: int
+    planned_trials: int
+
+
 class Summary(Record):
-    format_version: FormatVersion = 2
+    format_version: FormatVersion = FOLDER_VERSION
     name: str
     description: str
     command: str  # Reproduces the study as it stands.
     seed: int
     optimiser: str
-    engine: str | None  # The search's. None for a cost or a table of examples.
+    task: str
+    title: str  # The task's cases, in words.
+    search_kind: str  # What the search used, such as "games in the simulator".
+    measures: dict[str, Measure]
+    headline: list[str]  # The measures to show first.
     controller: str | None  # The `file.py:Class` that was tuned, if one was.
     copies: dict[str, str] = Field(default={})  # Where the folder keeps each scenario file and rival.
     objectives: list[str]  # Columns of trials.csv: "score", or the measures that are traded off.
@@ -212,5 +229,7 @@ class Summary(Record):
     warnings: list[str]
     versions: dict[str, str]
     held_out: bool = True  # Whether the test's cases are ones that the search never saw.
-    best_digest: str | None = None  # Of the text of best.toml as it was tested.
+    tested_files: dict[str, str] = Field(default={})  # A digest of best.toml and of its code, as they were tested.
+    held: list[str] = Field(default=[])  # The parameters that stayed still, because no case exercises them.
+    extension: Extension | None = None
     outcome: Outcome | None = None  # None while the study runs, or if it was interrupted.

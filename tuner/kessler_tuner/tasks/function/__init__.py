@@ -1,1 +1,0 @@
-"""A user's cost function as a task."""
