@@ -10,6 +10,7 @@ from kessler_agent.fuzzy.terms import drawn
 from kessler_agent.fuzzy.universe import as_sampled
 from kessler_tuner.report.pages import band_colours, number
 from kessler_tuner.report.rule_views import MARGIN, Palette, label_of, moved_terms, variables_of
+from kessler_tuner.study.summary import Panel
 
 Figure = dict[str, Any]
 
@@ -38,6 +39,16 @@ def figure(traces: Iterable[dict[str, Any]], height: int, **layout: Any) -> Figu
         "plot_bgcolor": "#fff",
     }
     return {"data": list(traces), "layout": usual | layout}
+
+
+def panel_figure(panel: Panel) -> Figure:
+    """In the pages' style, wherever its own layout does not say otherwise."""
+    own = panel.figure or {}
+    automatic = {"showlegend": None, "xaxis": axis(""), "yaxis": axis("")}
+    layout = figure([], 360, **automatic)["layout"]
+    for key, value in own.get("layout", {}).items():
+        layout[key] = layout[key] | value if isinstance(layout.get(key), dict) and isinstance(value, dict) else value
+    return {"data": own.get("data", []), "layout": layout}
 
 
 def term_figures(start: Agent, best: Agent, system: System, palette: Palette) -> dict[str, Figure]:

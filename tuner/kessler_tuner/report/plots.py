@@ -9,7 +9,7 @@ import numpy as np
 from kessler_agent.errors import InputError, resolve_name
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import Input, System
-from kessler_tuner.report.charts import Figure, axis, figure, plain, term_figures, zones_figure
+from kessler_tuner.report.charts import Figure, axis, figure, panel_figure, plain, term_figures, zones_figure
 from kessler_tuner.report.measures import formats_of
 from kessler_tuner.report.pages import AFTER, BEFORE
 from kessler_tuner.report.progress import (
@@ -72,6 +72,7 @@ def plots_of(study: StudyResult) -> Plots:
     named |= front_figures(summary, trials) if len(trials) else {}
     if outcome and outcome.sizes:
         named["sizes"] = size_figure(outcome.sizes, formats_of(summary))
+    named |= {f"panel {x.title}": panel_figure(x) for x in (outcome.test.panels if outcome else ()) if x.figure}
     return Plots(named, played)
 
 

@@ -10,6 +10,7 @@ from kessler_agent.files.documents import write_text
 from kessler_spaces.audit import audit
 from kessler_tuner.report import measures
 from kessler_tuner.report.changes import in_brief, setting_changes, system_change
+from kessler_tuner.report.charts import panel_figure
 from kessler_tuner.report.commands import replay_command, resume_command
 from kessler_tuner.report.javascript import inference_script
 from kessler_tuner.report.pages import render
@@ -70,6 +71,7 @@ def report_page(study: StudyResult) -> str:
         meaning_of=partial(meaning_of, best),
         words_of=partial(words_of, palette=palette),
         replay_command=partial(replay_command, study),
+        panel_figure=panel_figure,
         plotly=PLOTLY,
     )
 

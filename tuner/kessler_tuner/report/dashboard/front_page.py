@@ -12,7 +12,7 @@ import pandas as pd
 from kessler_agent.files.agents import read_agent
 from kessler_tuner.report import measures
 from kessler_tuner.report.changes import term_numbers
-from kessler_tuner.report.charts import Figure
+from kessler_tuner.report.charts import Figure, panel_figure
 from kessler_tuner.report.commands import export_command, replay_command
 from kessler_tuner.report.dashboard.entries import URGENCY, Entry
 from kessler_tuner.report.dashboard.journals import JournalReader
@@ -135,6 +135,11 @@ def own_templates() -> jinja2.Environment:
     helpers = (duration, formula_of, palette_of, replays_of, search_chart, term_numbers, trade_off_charts, words_of)
     environment.globals = environment.globals | {each.__name__: each for each in helpers}
     environment.globals.update(
-        measures=measures, formats=Formats(), formats_of=formats_of, headings=HEADINGS, own=ASSETS
+        panel_figure=panel_figure,
+        measures=measures,
+        formats=Formats(),
+        formats_of=formats_of,
+        headings=HEADINGS,
+        own=ASSETS,
     )
     return environment
