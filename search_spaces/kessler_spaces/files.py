@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StrictFloat, field_validator
 
@@ -45,7 +45,6 @@ class SpaceSettings(Section):
     max_conditions: Annotated[int, Field(ge=1, le=10)] = 2
     free_triangles: bool = False
     keep_meaning: bool = True
-    first_release: ClassVar[bool] = False
 
     @field_validator("tune")
     @classmethod
@@ -63,17 +62,11 @@ class SpaceSettings(Section):
 
     @property
     def keeps_meaning(self) -> bool:
-        return self.keep_meaning and not self.free_triangles and not self.first_release
+        return self.keep_meaning and not self.free_triangles
 
     @property
     def groups(self) -> set[str]:
         return {group for preset in self.tune for group in PRESETS[preset]}
-
-
-class FirstReleaseSettings(SpaceSettings):
-    """The space of a study folder of version 1. A journal holds points, so they must stand for what they did then."""
-
-    first_release: ClassVar[bool] = True
 
 
 def read_space(spec: str, folder: Path) -> SpaceSettings:

@@ -51,11 +51,11 @@ class RulePlan:
         first = len(plan.parameters)
         self.old = [self.plan_old(plan, index, trends) for index in range(len(system.rules))]
         self.new = [self.plan_new(plan, number) for number in range(1, spare + 1) if self.conditions]
-        fills = self.learning and coverage.has_gaps and not plan.settings.first_release
+        fills = self.learning and coverage.has_gaps
         free = [each for each in system.inputs if f"{system.name}.{each.name}" not in trends]
         self.tables = [Table(plan, each, coverage) for each in free if fills]
         # What no point of the space may leave uncovered.
-        self.required = 0 if plan.settings.first_release else BETWEEN | AT_ENDS if self.tables else coverage.at_start
+        self.required = BETWEEN | AT_ENDS if self.tables else coverage.at_start
         self.unchanged = plan.changeable.isdisjoint(range(first, len(plan.parameters)))
         self.frozen = [
             rule.antecedent

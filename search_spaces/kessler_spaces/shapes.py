@@ -13,12 +13,11 @@ from typing import Any, TypeVar
 from kessler_agent.fuzzy.definition import MAX_NAMES
 from kessler_agent.fuzzy.model import Consequent, Corners, Input, Output, System, conditions, trapezoid
 from kessler_agent.senses.declaration import Kind
-from kessler_spaces.blanks import plan_linear
+from kessler_spaces.blanks import plan_level, plan_linear
 from kessler_spaces.curves import plan_curves
-from kessler_spaces.first_release import plan_partition
 from kessler_spaces.grid import TOLERANCE, gap_for, least_gap, step_between
-from kessler_spaces.outlines import Shapes, corner_parameters, corners, plan_outline, step_of
-from kessler_spaces.parameters import Parameter, Plan, Values
+from kessler_spaces.outlines import Shapes, corner_parameters, corners, plan_outline
+from kessler_spaces.parameters import Plan, Values
 from kessler_spaces.terms import OUTPUT, Variable, has_curves, has_shapes, shapes_of, top, tops
 from kessler_spaces.words import Knot, meaning_bounds
 
@@ -95,11 +94,9 @@ def plan_knots(
 
 
 def plan_shapes(plan: Plan, prefix: str, variable: Variable, kind: Kind, group: str, pinned: set[float]) -> Shapes:
-    if plan.settings.free_triangles or (plan.settings.first_release and len(variable.terms) == 1):
+    if plan.settings.free_triangles:
         each = {name: plan_outline(plan, f"{prefix}.{name}", variable, name, group) for name in variable.terms}
         return lambda values: {name: shape(values) for name, shape in each.items()}
-    if plan.settings.first_release:
-        return plan_partition(plan, prefix, variable, group)
     original, knots = shapes_of(variable), knots_of(variable)
     starts = [knot.place for knot in knots]
     images = {-x for shape in original.values() for x in shape if x not in starts}  # Of corners that cannot move.
@@ -153,20 +150,13 @@ def plan_functions(plan: Plan, system: System, kind: Kind, pinned: set[float]) -
     """A TSK system's consequents. The constant ones keep their order."""
     output, prefix = system.output, f"{system.name}.{OUTPUT}"
     starts = {name: left for name, (left, _) in tops(output).items()}
-    span, levels = output.high - output.low, list(starts.values())
-    low, high = min([output.low, *levels]), max([output.high, *levels])
-    step = step_of(plan, span, levels, len(output.terms))
-    gap = gap_for(span, len(output.terms), (above - below for below, above in pairwise(levels)))
-    ordered = [Parameter(f"{prefix}.{name}", start, low, high, step, gap) for name, start in starts.items()]
-    if plan.settings.free_triangles or not ordered:
-        found: Sequence[int] = [plan.add(each, "consequents") for each in ordered]
-    elif plan.settings.first_release:
-        found = plan.add_ordered(ordered, "consequents")
+    if plan.settings.free_triangles or not starts:
+        found: Sequence[int] = [plan_level(plan, output, f"{prefix}.{name}", start) for name, start in starts.items()]
     else:
         knots = [Knot(name, start, True) for name, start in starts.items()]
-        found = plan_knots(plan, prefix, replace(output, low=low, high=high), knots, kind, "consequents", pinned)
+        widened = replace(output, low=min(output.low, *starts.values()), high=max(output.high, *starts.values()))
+        found = plan_knots(plan, prefix, widened, knots, kind, "consequents", pinned)
     indices = dict(zip(starts, found, strict=True))
-
     linear = {name: plan_linear(plan, system, name, blank=False) for name in output.terms if name not in starts}
     return lambda values: {x: linear[x](values) if x in linear else values[indices[x]] for x in output.terms}
 

@@ -49,7 +49,7 @@ class Space:
         self.learns_rules = "rules" in settings.groups
         with located("trends"):
             self.trends = resolve_trends(settings.trends, agent)
-        held = () if settings.first_release else [*unread(agent, self.learns_rules), *held]
+        held = [*unread(agent, self.learns_rules), *held]
         self.lay_out(Plan(settings, held, {}), graded)
         self.gap_check = GapCheck(agent, self.links)
         if limits := self.safe_limits():
@@ -249,7 +249,7 @@ def single_rules(agent: Agent, settings: SpaceSettings) -> list[int]:
     spare = SPARE_RULES if settings.max_rules is None else settings.max_rules - count
     if spare < 0:
         raise InputError(f"The agent already has {count} rules. Allow at least that many.", "max_rules")
-    least = 0 if settings.first_release else min(spare, SPARE_RULES)
+    least = min(spare, SPARE_RULES)
     return [max(least, len(range(i, spare, systems))) if "rules" in settings.groups else 0 for i in range(systems)]
 
 

@@ -10,7 +10,7 @@ from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, resolve_name
 from kessler_agent.files.agents import write_agent
 from kessler_agent.fuzzy.evaluation import RuleBase
-from kessler_spaces.cores import other_core
+from kessler_spaces.other_inference import fitted_to_other
 from kessler_tuner.api.sources import load_rules
 from kessler_tuner.exchange.formats import format_of
 from kessler_tuner.tasks.kessler.players import AgentSpec
@@ -71,7 +71,7 @@ def with_core(agent: Agent, core: str | None) -> Agent:
     columns = random_cases(agent, seed=0)
     seen = RuleBase(agent.systems).evaluate(columns)
     columns |= {name: each.output for name, each in seen.items()}
-    systems = tuple(x if x.inference == core else other_core(x, columns, seen[x.name]) for x in agent.systems)
+    systems = tuple(x if x.inference == core else fitted_to_other(x, columns, seen[x.name]) for x in agent.systems)
     if systems == agent.systems:
         return agent
     cores = sorted({system.inference for system in systems})

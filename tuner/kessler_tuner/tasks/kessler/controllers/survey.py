@@ -75,14 +75,14 @@ class Survey:
             if self.guarded.takeover:
                 self.guarded.takeover.on_take = self.systems.__setitem__
             self.guarded.start(self.tracer)
-            self.guarded.call(self.look_round, START_SECONDS)
+            self.guarded.call(self.find_systems, START_SECONDS)
             self.built = list(self.systems.values())  # Before it plays.
             try:
                 supervised(lambda: run_game(armed_field(seconds), [self], safe_mode=True))
             except Exception as error:
                 self.error = error
 
-    def look_round(self) -> None:
+    def find_systems(self) -> None:
         guarded = self.guarded
         if guarded.takeover:
             names = vars(guarded.file.module) if guarded.file else {}

@@ -31,11 +31,13 @@ Outputs = Callable[[dict[str, float]], Mapping[str, float]]
 
 def errors_of(systems: Sequence[System], outputs: Outputs) -> Iterator[float]:
     """How far `outputs` are from the systems' own, as shares of their ranges, in cases among all their corners."""
-    dice, rules = random.Random(0), RuleBase(systems)
+    generator, rules = random.Random(0), RuleBase(systems)
     places = {each.name: bends(each) for system in systems for each in system.inputs}
     for _ in range(CASES):
-        starts = {name: dice.randrange(len(xs) - 1) for name, xs in places.items() if name not in rules.program.layouts}
-        case = {name: dice.uniform(*places[name][start : start + 2]) for name, start in starts.items()}
+        starts = {
+            name: generator.randrange(len(xs) - 1) for name, xs in places.items() if name not in rules.program.layouts
+        }
+        case = {name: generator.uniform(*places[name][start : start + 2]) for name, start in starts.items()}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             ours, theirs = rules(**case), outputs(case)

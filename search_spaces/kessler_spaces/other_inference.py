@@ -1,4 +1,4 @@
-"""A system's nearest form under the other core: TSK for Mamdani, and Mamdani for TSK."""
+"""A system's nearest form under the other inference: TSK for Mamdani, and Mamdani for TSK."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from kessler_agent.fuzzy.evaluation import Inference
 from kessler_agent.fuzzy.model import Consequent, Curve, Linear, Output, System
 from kessler_agent.fuzzy.terms import degrees_in
-from kessler_spaces.grid import round_steps
+from kessler_spaces.grid import round_steps, tidy
 from kessler_spaces.terms import tops
 
 Floats = NDArray[np.float64]
@@ -21,7 +21,7 @@ PULL = 1e-2  # Of a case, towards each term's centre. It settles the level of a 
 WIDEST = 10  # Round steps, from a triangle's peak to its foot.
 
 
-def other_core(system: System, columns: Mapping[str, Sequence[float]], seen: Inference) -> System:
+def fitted_to_other(system: System, columns: Mapping[str, Sequence[float]], seen: Inference) -> System:
     """`seen` is what the system concluded for `columns`, which is what the new one should come near to."""
     exact = system.defuzzifier == "centroid" and system.aggregation in AGGREGATIONS
     if system.inference == "tsk" and exact and len(tops(system.output)) == len(system.output.terms):
@@ -61,7 +61,7 @@ def as_constants(system: System, columns: Mapping[str, Sequence[float]], seen: I
             centre(term, output, columns, row) for term, row in zip(output.terms.values(), strengths, strict=True)
         ]
         shares = (strengths[:, fired] / strengths[:, fired].sum(axis=0)).T
-        levels = true_fit(shares, wanted[fired], np.round(np.array(centres) / step), step) * step
+        levels = fit_keeping_meaning(shares, wanted[fired], np.round(np.array(centres) / step), step) * step
         fits.append((float(np.sum((shares @ levels - wanted[fired]) ** 2)), aggregation, levels))
     _, aggregation, levels = min(fits, key=lambda fit: fit[0])
     levels = np.clip(levels, output.low, output.high) if output.clamp else levels
@@ -84,7 +84,7 @@ def centre(term: Consequent, output: Output, columns: Mapping[str, Sequence[floa
     return float(np.average(places, weights=degrees if any(degrees) else None))
 
 
-def true_fit(shares: Floats, wanted: Floats, centres: Floats, step: float) -> Floats:
+def fit_keeping_meaning(shares: Floats, wanted: Floats, centres: Floats, step: float) -> Floats:
     """Levels, in whole steps as the centres are. Zero stays zero, and mirror images stay so.
 
     If the best fit would change a sign or the order of the terms, it is drawn back towards the centres.
@@ -100,8 +100,3 @@ def true_fit(shares: Floats, wanted: Floats, centres: Floats, step: float) -> Fl
         if (before == after).all():
             return levels
     return centres
-
-
-def tidy(value: float) -> float:
-    """Without the dust of floating point."""
-    return float(f"{value:.14g}") + 0.0
