@@ -20,7 +20,6 @@ from kessler_tuner import InputError
 from kessler_tuner.api.studies import read_study
 from kessler_tuner.api.tuning import prepare
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.tasks.kessler.controllers.gene_effects import gene_links
 from kessler_tuner.tasks.kessler.controllers.genes import Setup
 from kessler_tuner.tasks.kessler.own_controllers import own_space
 from kessler_tuner.tasks.kessler.players import load_player
@@ -32,9 +31,7 @@ COURSEWORK = CASES.parent / "coursework"
 
 def space_of(spec, **setup):
     player, study = load_player(spec, Setup(**setup)), read_study({"agent": "paper"}, {})
-    settings, links, warnings = own_space(player, study, study.space()[0])
-    links = gene_links(player, True) if player.genes else links
-    return player, Space(player.agent, settings, links), warnings
+    return player, Space(player.agent, *own_space(player, study, study.space()[0]))
 
 
 def anywhere(space, count):
@@ -44,7 +41,7 @@ def anywhere(space, count):
 
 @pytest.mark.parametrize("name", ["two_systems", "three_points", "many_systems"])
 def test_every_point_keeps_words_true_inputs_covered_and_shared_variables_one(name):
-    player, space, _ = space_of(CASES / f"{name}.py")
+    player, space = space_of(CASES / f"{name}.py")
     assert space.decode(space.start[None]) == [player.agent] and space.holds_start
     for agent in anywhere(space, 12):
         inputs = {}
@@ -61,14 +58,14 @@ def test_every_point_keeps_words_true_inputs_covered_and_shared_variables_one(na
 
 
 def test_no_term_leaves_a_universe_that_stops_short_of_its_corners():
-    _, space, _ = space_of(CASES / "three_points.py")
+    _, space = space_of(CASES / "three_points.py")
     for agent in space.decode(np.array([np.zeros_like(space.start), np.ones_like(space.start)])):
         for _, variable in (each for system in agent.systems for each in variables(system)):
             assert all(any(on_universe(term, variable.universe)) for term in variable.terms.values())
 
 
 def test_mirror_images_stay_so_and_a_coarse_universe_is_refined():
-    player, space, _ = space_of(CASES / "three_points.py")
+    player, space = space_of(CASES / "three_points.py")
     assert len(player.agent.system("turn").inputs[1].universe) == 3
     for agent in anywhere(space, 5):
         angle, turn = agent.system("turn").inputs[1], agent.system("turn").output
@@ -79,10 +76,8 @@ def test_mirror_images_stay_so_and_a_coarse_universe_is_refined():
 
 def test_genes_that_are_corners_stay_in_order_and_the_others_move_freely():
     bounds = [[-180, 180]] * 9 + [[0.5, 5]]
-    player, space, warnings = space_of(
-        CASES / "gene_objects.py", genes={"chromosome": {"start": "WINNER", "bounds": bounds}}
-    )
-    assert player.genes[0].form == "easyga" and not warnings and space.holds_start
+    player, space = space_of(CASES / "gene_objects.py", genes={"chromosome": {"start": "WINNER", "bounds": bounds}})
+    assert player.genes[0].form == "easyga" and space.holds_start
     genomes = [list(agent.constants.values()) for agent in anywhere(space, 50)]
     assert all(each[k : k + 3] == sorted(each[k : k + 3]) for each in genomes for k in (0, 3, 6))
     assert any(each[2] > each[3] for each in genomes) and np.ptp(genomes, axis=0)[[2, 3, 4, 5, 6, 9]].all()
@@ -100,16 +95,14 @@ class Odd:
 """
 
 
-@pytest.mark.parametrize("on", [True, False])
-def test_genes_of_any_layout_are_tuned_and_idle_ones_are_named(on, tmp_path):
+def test_genes_of_any_layout_are_tuned(tmp_path):
     (tmp_path / "odd.py").write_text(ODD, encoding="utf-8")
     table = {"start": {"turn": 5, "kept": 7, "name": "x"}, "bounds": {"turn": [0, 9, 1]}}
     genes = {"table": table, "rows": {"bounds": [0, 5], "form": "array"}}
-    player, space, warnings = space_of(tmp_path / "odd.py", arguments={"on": on}, genes=genes)
+    player, space = space_of(tmp_path / "odd.py", arguments={"on": True}, genes=genes)
     assert list(player.agent.constants) == ["table.turn", "rows.0.0", "rows.0.1", "rows.1.0", "rows.1.1"]
-    assert [each.split('"')[1] for each in warnings] == ([] if on else ["table", "rows"])
     for agent in anywhere(space, 2):
-        assert replace(player, agent=agent).build().controller.turn == agent.constants["table.turn"] * on
+        assert replace(player, agent=agent).build().controller.turn == agent.constants["table.turn"]
 
 
 @pytest.mark.parametrize(
@@ -137,15 +130,6 @@ def test_a_study_of_genes_is_as_small_as_a_python_controller_needs_unless_it_say
     study = prepare(read_study(table, {}), tmp_path, Workers(1), print).task.study
     assert (study.settings.games, study.settings.trials, study.settings.time) == sizes
     assert "validation_games" in study.insisted and (not sizes[2] or "test_games" not in study.insisted)
-
-
-def test_terms_that_are_drawn_at_random_are_refused(tmp_path):
-    source = (
-        (CASES / "two_systems.py").read_text(encoding="utf-8").replace("250, 450", "250, np.random.uniform(300, 500)")
-    )
-    (tmp_path / "lucky.py").write_text(source, encoding="utf-8")
-    with pytest.raises(InputError, match="draws its terms at random"):
-        space_of(tmp_path / "lucky.py")
 
 
 @st.composite
@@ -190,7 +174,7 @@ def test_no_point_of_any_sampled_agents_space_opens_a_gap(start, keep_meaning):
 
 
 def test_outer_feet_move_only_outwards_and_the_rest_move_freely():
-    _, space, _ = space_of(COURSEWORK / "shrinking_cover.py")
+    _, space = space_of(COURSEWORK / "shrinking_cover.py")
     shapes = np.array([agent.system().inputs[0].terms["left"] for agent in anywhere(space, 40)])
     assert shapes[:, 2].min() == 200 < shapes[:, 2].max()
     assert shapes[:, 1].min() < 90 < shapes[:, 1].max()
@@ -217,7 +201,7 @@ class Pilot:
 @pytest.mark.parametrize("corners", ["genes", "genes[0] ** 3 + 0.3, genes[1] * (genes[2] + 0.1), genes[2]"])
 def test_no_genes_open_a_gap_whether_or_not_corners_are_linear_in_them(corners, tmp_path):
     (tmp_path / "genes.py").write_text(GENES.format(corners=corners), encoding="utf-8")
-    player, space, _ = space_of(tmp_path / "genes.py", genes={"genes": {"bounds": [0, 1]}})
+    player, space = space_of(tmp_path / "genes.py", genes={"genes": {"bounds": [0, 1]}})
     trials = anywhere(space, 30)
     for agent in trials:
         terms = replace(player, agent=agent).build().controller.x.terms.values()

@@ -63,6 +63,9 @@ def study_as_it_began(table: Table, resolved: Table, built_in: bool) -> Table:
     if built_in and version < FOLDER_VERSION:
         table = {key: value for key, value in resolved["study"].items() if key != "time"}
 
+    if "the controller" in resolved["digests"]:  # Its terms were tuned, even if they came from a chromosome.
+        table = {"genes": {}} | table
+
     def as_it_was(section: Table) -> Table:
         then = dict(section)
         if "agent" in section:

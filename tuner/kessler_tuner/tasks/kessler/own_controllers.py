@@ -1,18 +1,25 @@
 """Studies of a user's own controller: their usual sizes, and the space that such a controller allows."""
 
+import logging
 from dataclasses import replace
 
 from kessler_agent.errors import InputError
 from kessler_spaces.files import SpaceSettings
 from kessler_spaces.links import Links
 from kessler_tuner.study.settings import Study
-from kessler_tuner.tasks.kessler.controllers.survey import gene_orders, idle_genes, is_built_by_chance
+from kessler_tuner.tasks.kessler.controllers.chromosomes import found_genes
+from kessler_tuner.tasks.kessler.controllers.diagnosis import refuse_random_terms, swallowed_errors
+from kessler_tuner.tasks.kessler.controllers.gene_effects import gene_links
+from kessler_tuner.tasks.kessler.controllers.genes import Setup
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
+from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
 
 # A game of a Python controller takes a tenth of a second or more, so a search has only a few thousand.
 # They teach it most as one game for each of many trials.
 USUAL = {"games": 1, "population": 24, "trials": 2_400, "step": 0.3, "test_games": 24, "whole_gain": True}
 SEARCH_SECONDS = 270.0  # Unless a number of trials is asked for.
+
+log = logging.getLogger(__name__)
 
 
 def with_usual_sizes(study: Study) -> Study:
@@ -26,21 +33,28 @@ def with_usual_sizes(study: Study) -> Study:
     return replace(study, settings=settings, overridden=overridden)
 
 
-def own_space(player: UserController, study: Study, space: SpaceSettings) -> tuple[SpaceSettings, Links, list[str]]:
-    """The space with the controller's own bounds, what its code ties together, and warnings."""
+def with_chromosome(spec: AgentSpec, player: UserController) -> UserController:
+    """With the genes that its terms come from, if it has any."""
+    if not (genes := found_genes(player)):
+        return player
+    log.info("Its terms come from %s, so that is what is tuned.", " and ".join(genes))
+    loaded = load_player(spec, Setup(arguments=player.setup.arguments, genes=genes))
+    assert isinstance(loaded, UserController)
+    return loaded
+
+
+def check_controller(player: UserController) -> None:
+    if player.taken:
+        refuse_random_terms(player)
+    for sentence in swallowed_errors(player):
+        log.warning(sentence)
+
+
+def own_space(player: UserController, study: Study, space: SpaceSettings) -> tuple[SpaceSettings, Links]:
+    """The space with the controller's own bounds, and what its code ties together."""
     if player.taken and (space.groups & {"weights", "rules", "inference"} or study.settings.prune):
         problem = "A scikit-fuzzy controller keeps its own rules, and only their terms can be tuned."
         raise InputError(f'{problem} Use "memberships" or "consequents", and do not prune.', "space")
-    if player.taken and is_built_by_chance(player):
-        fix = "Fix them, as with an argument in a study file's [arguments], or tune them as its [genes]."
-        raise InputError(f"It draws its terms at random, so they differ in every game. {fix}", player.name)
     declared = {f"constants.{name}": list(ends) for name, ends in player.bounds.items()}
-    space = space.model_copy(update={"bounds": declared | space.bounds})
-    if not player.genes:
-        return space, player.links, []
-    fix = "See that the controller reads them, and that no flag in [arguments] is needed for that."
-    idle = [name for name in idle_genes(player) if f"{name}." in "".join(player.bounds) or name in player.setup.genes]
-    warnings = [
-        f'The genes in "{name}" change nothing in a moment\'s play, even at their bounds. {fix}' for name in idle
-    ]
-    return space, player.links._replace(orders=gene_orders(player)), warnings
+    links = gene_links(player, space.keeps_meaning) if player.genes else player.links
+    return space.model_copy(update={"bounds": declared | space.bounds}), links

@@ -40,11 +40,12 @@ from kessler_tuner.tasks.kessler.measures import (
     game_sample,
     tallies,
 )
-from kessler_tuner.tasks.kessler.own_controllers import own_space, with_usual_sizes
+from kessler_tuner.tasks.kessler.own_controllers import check_controller, own_space, with_chromosome, with_usual_sizes
 from kessler_tuner.tasks.kessler.parts import GamePart, keep_parts, open_part, player_digest
 from kessler_tuner.tasks.kessler.players import Player, is_controller, load_agent, load_player
 from kessler_tuner.tasks.kessler.scenarios.files import is_family
 from kessler_tuner.tasks.kessler.settings import MAIN_PART, KesslerSettings, PartSettings
+from kessler_tuner.tasks.kessler.unused import unused_in_games
 
 ALWAYS_SHOWN = ("hits", "accuracy", "deaths", "cleared", "time_to_clear")
 WORST_GAMES = 3
@@ -110,16 +111,26 @@ class KesslerTask(Task):
             self.player = self.study.read_rules(self.player)
         elif self.settings.triangles:
             raise InputError("A Python controller keeps its own shapes. Leave out triangles.")
+        elif self.settings.genes is None:
+            self.player = with_chromosome(spec, self.player)
         return load_agent(self.player)
 
     def space(self, held: Collection[str]) -> Space:
         if not isinstance(self.player, UserController):
             return super().space(held)
         settings, place = self.study.space()
-        settings, links, warnings = own_space(self.player, self.study, settings)
-        self.warnings += [each for each in warnings if each not in self.warnings]
+        settings, links = own_space(self.player, self.study, settings)
         with located(place):
             return Space(self.start, settings, links, held=held)
+
+    def unused(self, space: Space) -> Collection[str]:
+        def scores(agents: Sequence[Agent], draw: Draw, longest: float) -> Scores:
+            matches = cut_short(self.matches(draw)[0], longest)
+            return parallel.play(self.workers, list(map(self.flying, agents)), matches, self.engine)
+
+        self.prepare()
+        fixed = sum(len(part.pool.fixed) for part in self.game_parts)
+        return unused_in_games(space, scores, self.settings.trials * self.trial_size, fixed, self.settings.seed)
 
     def parts(self) -> dict[str, Part]:
         found = {}
@@ -138,6 +149,7 @@ class KesslerTask(Task):
 
     def check(self) -> None:
         if isinstance(self.player, UserController):
+            check_controller(self.player)
             self.digests["the controller"], self.data = player_digest(self.player), data_read_by(self.player)
         for part in self.game_parts:
             self.digests |= part.digests
@@ -202,10 +214,7 @@ class KesslerTask(Task):
 
     def play(self, agents: Sequence[Agent], draw: Draw, engine: Engine, longest: float = math.inf) -> Sample | None:
         matches, parts = self.matches(draw)
-        matches = [
-            x._replace(scenario=x.scenario.lasting(longest)) if x.scenario.arguments["time_limit"] > longest else x
-            for x in matches
-        ]
+        matches = cut_short(matches, longest)
         if not matches:
             return None
         players = list(map(self.flying, agents))
@@ -315,6 +324,13 @@ class KesslerTask(Task):
             worst.append(game)
         figures = [counted(sample, name).compare(name, 0, -1) for name in names]
         return Family(part=part.name, family=family, games=sample.size, figures=figures, worst=worst)
+
+
+def cut_short(matches: list[Match], longest: float) -> list[Match]:
+    return [
+        x._replace(scenario=x.scenario.lasting(longest)) if x.scenario.arguments["time_limit"] > longest else x
+        for x in matches
+    ]
 
 
 def slow_games(test_games: int) -> int:

@@ -6,10 +6,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from kessler_agent.agent import Agent
-from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
-from kessler_spaces.links import Links, Order
+from kessler_spaces.links import Links
 from kessler_tuner.runtime.user_code import START_SECONDS, UserFile, seeded, supervised
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Converter, Key
 from kessler_tuner.tasks.kessler.controllers.takeover.tracing import Tracer, held_by, tracing_by
@@ -134,40 +133,3 @@ def with_systems(player: UserController) -> UserController:
         taken=names,
         links=Links(shared),
     )
-
-
-def is_built_by_chance(player: UserController) -> bool:
-    """Whether its constructor makes other systems with other luck. Tuned terms would then never find their place."""
-    found = [{x.key for x in Survey(player, ONE_FRAME, afresh=True, traced=False, seed=n).built} for n in (0, 1)]
-    return found[0] != found[1]
-
-
-def with_constants(player: UserController, changes: dict[str, float]) -> UserController:
-    assert player.agent is not None
-    return replace(player, agent=replace(player.agent, constants=player.agent.constants | changes))
-
-
-def gene_orders(player: UserController) -> Sequence[Order]:
-    from kessler_tuner.tasks.kessler.controllers.gene_effects import gene_links
-
-    return gene_links(player, keep_meaning=True).orders
-
-
-def idle_genes(player: UserController) -> list[str]:
-    """Those attributes and arguments whose numbers change neither a term nor a moment's play, even at their bounds."""
-
-    def behaviour(changes: dict[str, float]) -> object:
-        try:
-            survey = Survey(with_constants(player, changes), traced=False)
-        except InputError:
-            raise
-        except Exception as error:
-            return repr(error)
-        return survey.answers, repr(survey.error), [taken.key for taken in survey.systems.values()]
-
-    start, idle = behaviour({}), []
-    for genes in player.genes:
-        own = {name: ends for name, ends in player.bounds.items() if f"{name}.".startswith(f"{genes.name}.")}
-        if all(behaviour({name: ends[end] for name, ends in own.items()}) == start for end in (0, 1)):
-            idle.append(genes.name)
-    return idle
