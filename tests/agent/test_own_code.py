@@ -158,6 +158,11 @@ def test_the_course_controller_as_a_policy_is_no_longer_and_plays_the_same(tmp_p
     assert counts(read_agent(tmp_path / "agent.toml"))[:3] == (team.asteroids_hit, team.shots_fired, team.deaths)
 
 
+def test_a_sense_may_be_true_or_false(tmp_path):
+    flag, number = (sense(f"return {x}(asteroid.x > ship.x)") for x in ("", "float"))
+    assert counts(agent_in(tmp_path, flag)) == counts(agent_in(tmp_path, number))
+
+
 def test_an_edit_is_played_at_once(tmp_path):
     near, far = (counts(agent_in(tmp_path, sense(f"return {x}abs(asteroid.x - ship.x)"))) for x in ("", "400 - "))
     assert near != far

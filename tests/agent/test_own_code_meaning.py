@@ -30,6 +30,8 @@ import math, random
 from kessler_agent import *
 from kessler_agent.senses.routes import siege_at_end
 WHOLES, MIXED = [3, 1, 2], [1, 1.5]
+def twice(x):
+    return 2 * x
 @policy(systems=[], memory={{"result": 0.0, "trail": [1.0, 2.0, 3.0]}})
 def own(world, ship, decision, forecast, intercepts, memory):
     memory.result = float(value(world, ship, decision, forecast, intercepts, memory, int(world.time / world.dt + 0.5)))
@@ -89,6 +91,8 @@ VALUES = [
     "near = []\nfor x, y in zip(xs, world.asteroids.y):\n    near.append(math.hypot(x, y))\nnear.sort()\nnear.pop()",
     "best = None\nfor x in none:\n    best = x\n(best == 3.0) + 2 * (not best) + 4 * (best is None)",
     "for x in none:\n    pass\nsum([x for x in xs])",
+    "sum([x > 500 for x in xs])",
+    "best = None\nfor x in xs:\n    if best is None or twice(x) < twice(best):\n        best = x\nbest + 0.0",
     "for i in range(n):\n    last = xs[i]\nlast",
     "decision.try_shot(0.0)\ny = forecast.y\ndecision.take_shot()\nlen(y) - forecast.count + decision.routes.crash_in",
 ]
@@ -110,7 +114,7 @@ def test_ordinary_code_has_pythons_meaning():
 
 def test_numpy_works_on_arrays_that_are_made_from_the_lists():
     scratch = "near = np.zeros(4)\nnear[-1] = np.mean(xs)\nnp.array(xs)[0] = 0.0\nnear.sum() + xs[0]"
-    results = outcomes("np.min(np.abs(np.array(xs) - ship.x))", "np.hypot(ship.x, 3) + np.argmin(xs)", scratch)
+    results = outcomes("np.min(np.abs(np.array(xs) - ship.x))", "np.hypot(ship.x, 3) + np.argmin(xs[1:])", scratch)
     assert differing(results) == [] and not any(isinstance(ours, str) for _, (ours, _) in results)
 
 
@@ -230,4 +234,6 @@ def test_code_that_would_play_differently_is_neither_exported_nor_tuned(tmp_path
     path, cause = agent_file(tmp_path, "world.asteroids.count**30 % 7"), "only when compiled: mine.py, line 5: Overflow"
     with pytest.raises(InputError, match=cause):
         kessler_tuner.export(path, "controller", tmp_path / "out.py")
-    assert not (tmp_path / "out.py").exists()
+    with pytest.raises(InputError, match=cause):
+        kessler_tuner.tune({"agent": path, "trials": 4, "population": 4}, tmp_path / "run", jobs=1)
+    assert not (tmp_path / "out.py").exists() and not list(tmp_path.glob("run/*.toml"))

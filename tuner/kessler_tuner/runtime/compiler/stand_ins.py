@@ -168,7 +168,7 @@ def extreme(is_better: Function) -> Function:
 def sum_of_wholes(values: Any) -> int:
     total = 0
     for value in values:
-        check_whole(float(total) + float(value))
+        check_whole(float(total) + value)
         total += value
     return total
 
@@ -209,6 +209,13 @@ def list_of_range(values: range) -> list[int]:
 
 def copy_of_array(values: Any) -> Any:
     return values.copy()
+
+
+def on_array(function: Function) -> Function:
+    def apply(values: Any) -> Any:
+        return function(np.array(values))
+
+    return apply
 
 
 def masked(values: Any, mask: Any) -> Any:

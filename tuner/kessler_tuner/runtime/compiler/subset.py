@@ -182,7 +182,7 @@ def sequences() -> Iterator[Entry]:
 
 def numpy() -> Iterator[Entry]:
     """An array is made with NumPy's own functions. Of a list it is a copy, never a view."""
-    binary = [op.add, op.sub, op.mul, op.truediv, op.mod, op.pow, op.and_, op.or_, *COMPARISONS]
+    binary = [op.add, op.sub, op.mul, op.truediv, op.mod, op.and_, op.or_, *COMPARISONS]
     yield Entry([np.zeros, np.ones, np.arange], [WHOLE])
     yield Entry([np.full], [WHOLE, NUMBER])
     yield Entry([np.array], [either(ARRAY, given_list)], ours.copy_of_array)
@@ -197,10 +197,12 @@ def numpy() -> Iterator[Entry]:
     yield Entry([op.iadd, op.isub, op.imul, op.itruediv], [holding(ARRAY, FLOAT), NUMBER])
     for name in ("sum", "mean", "std", "min", "max", "argmin", "argmax", "any", "all"):
         yield Entry([getattr(np, name)], [either(ARRAY, given_list)])
+        yield Entry([getattr(np, name)], [holding(OWN_LIST, NUMBER)], ours.on_array(getattr(np, name)))
         yield Entry([f".{name}"], [ARRAY])
     yield Entry([np.sort, np.median, np.count_nonzero], [either(ARRAY, given_list)])
     yield Entry(binary, [ARRAY, either(ARRAY, NUMBER)])
     yield Entry(binary, [NUMBER, ARRAY])
+    yield Entry([op.pow], [holding(ARRAY, FLOAT), NUMBER])
     yield Entry([op.neg, op.invert, abs], [ARRAY])
 
 

@@ -24,6 +24,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AttributeTemplate, infer_getattr, signature
 from numba.extending import models, register_model, typeof_impl
 
+from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.inference import run_steps
 from kessler_agent.intrinsics import pick
 from kessler_tuner.runtime.compiler import stand_ins
@@ -140,7 +141,13 @@ class Callee(Routine):
                 if not fits(one, wanted):
                     raise MisuseError(f"{function.__name__} takes {wanted} as {name}, and is given {one}.")
         else:
-            found = signature(translate(function, given, guarded).returns, *given)
+            try:
+                found = signature(translate(function, given, guarded).returns, *given)
+            except InputError as error:
+                if types.none not in given:
+                    raise
+                # A variable that starts as None may yet get another type, and Numba tries again after its own errors.
+                raise MisuseError(f"{function.__name__} cannot be compiled for None. {error}") from None
         rest = list(python.parameters.values())[len(own) :]
         return signature(found.return_type, *found.args[len(own) :]).replace(pysig=python.replace(parameters=rest))
 

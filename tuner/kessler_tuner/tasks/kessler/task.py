@@ -31,6 +31,7 @@ from kessler_tuner.tasks.kessler.engines.firing import firing_rates
 from kessler_tuner.tasks.kessler.engines.games import choose_engine
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, Scores, matches_for
 from kessler_tuner.tasks.kessler.engines.real import require_kesslergame
+from kessler_tuner.tasks.kessler.exports.controller import check_export
 from kessler_tuner.tasks.kessler.measures import (
     FRAME_MS,
     OF_DUELS,
@@ -151,6 +152,9 @@ class KesslerTask(Task):
         if isinstance(self.player, UserController):
             check_controller(self.player)
             self.digests["the controller"], self.data = player_digest(self.player), data_read_by(self.player)
+        else:
+            matches, _ = self.matches(Draw("search", 0, self.trial_size))
+            check_export(self.player, [matches[0].scenario, matches[-1].scenario])
         for part in self.game_parts:
             self.digests |= part.digests
 

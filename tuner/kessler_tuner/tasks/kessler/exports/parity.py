@@ -15,7 +15,7 @@ from kessler_tuner.tasks.kessler.engines.real import Actions, require_kesslergam
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 from kessler_tuner.tasks.kessler.sim.machine import CompiledController
 
-CHECKED_SECONDS = 8.0  # Of each game. Plain Python is slow.
+CHECKED_FRAMES = 240  # Of each game. Plain Python is slow.
 TOLERANCE = 1e-7  # Python and compiled code may round a last bit differently.
 ACTIONS = ("thrust", "turn_rate", "fire", "mine")
 
@@ -32,7 +32,7 @@ def check_parity(agent: Agent, source: str, scenarios: Iterable[Scenario]) -> No
     exported: dict[str, Any] = {"__name__": __name__}
     exec(compile(source, "the exported file", "exec", dont_inherit=True), exported)
     for scenario in scenarios:
-        opening = scenario.lasting(min(scenario.arguments["time_limit"], CHECKED_SECONDS))
+        opening = scenario.lasting(min(scenario.arguments["time_limit"], CHECKED_FRAMES / scenario.frequency))
         pairs = [Pair(agent, exported["TunedController"](), scenario.name) for _ in range(scenario.ships)]
         try:
             run_game(opening, pairs)

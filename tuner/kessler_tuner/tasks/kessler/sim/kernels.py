@@ -24,7 +24,7 @@ SENSE_SOURCE = """
 def kernel(row: Floats, decision: Own, first_need: int, first: int, cases: int) -> None:
     {names} = {values}
     for i in range({cases}):
-        row[i] = {check}(float(function({arguments})))
+        row[i] = {check}(float(1.0 * function({arguments})))  # Numba has no float() of True.
 
 kernel.has_row_to_itself = True  # So no write to it changes what the sense reads, and the loop vectorises.
 """
