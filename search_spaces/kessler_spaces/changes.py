@@ -97,6 +97,8 @@ def paired_rules(before: System, after: System) -> dict[str, tuple[Rule | None, 
 
 def described(old: Variable, new: Variable) -> tuple[str, str]:
     """The terms that moved. Where each one's feet are its neighbours' peaks, the peaks say it all."""
+    if old.terms.keys() != new.terms.keys():
+        return terms_text(old, list(old.terms)), terms_text(new, list(new.terms))
     names = [name for name in old.terms if old.terms[name] != new.terms[name]]
     if sums_to_one(old) and sums_to_one(new) and len(tops(old)) == len(old.terms) > 1:
         was, now = ({name: peak(each.terms[name], each) for name in tops(old)} for each in (old, new))

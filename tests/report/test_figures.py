@@ -58,3 +58,10 @@ def test_the_command_that_a_page_gives_resumes_the_study(tune_curve, tmp_path, m
     (tmp_path / "fit.toml").unlink()
     assert CliRunner().invoke(app, shlex.split(command)[1:]).exit_code == 0
     assert read_folder("my run").summary.trials == 64 and read_folder("my run").summary.outcome
+
+
+def test_an_interrupted_run_writes_its_report(tune_curve, tmp_path, caplog):
+    with pytest.raises(KeyboardInterrupt):
+        tune_curve(progress=interrupt)
+    page = tmp_path / "study" / "report.html"
+    assert "32 of 96 trials" in page.read_text(encoding="utf-8") and str(page) in caplog.text

@@ -17,7 +17,7 @@ from kessler_tuner.api.studies import DEFAULT_STUDY, as_it_began, open_task, rea
 from kessler_tuner.runtime.digests import digest
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study.file_names import RESOLVED
+from kessler_tuner.study.file_names import RESOLVED, SUMMARY
 from kessler_tuner.study.folder.contents import StudyResult
 from kessler_tuner.study.folder.heartbeat import Progress
 from kessler_tuner.study.folder.repeats import MOST_REPEATS, RepeatsResult, seed_folder, summarise
@@ -86,18 +86,29 @@ def saved_scenarios(scenarios: ScenarioSpec, folder: Path, seed: int) -> str:
 
 
 def run_and_report(study: Study, folder: Path, workers: Workers, progress: Callable[[Progress], object]) -> StudyResult:
-    result = prepare(study, folder, workers, progress).to_the_end()
-    from kessler_tuner.report.study_report import report  # It imports pandas, which the search need not wait for.
-
+    run = prepare(study, folder, workers, progress)
+    try:
+        result = run.to_the_end()
+    except KeyboardInterrupt:
+        if (folder / SUMMARY).is_file() and (page := write_report(folder)):
+            log.warning("The search so far is in %s.", page)
+        raise
     if result.edited:
         log.warning(
             "%s has been edited. The verdict is on the winner as it was.", result.folder / result.edited_files[0]
         )
-    try:
-        report(result.folder)
-    except InputError as error:  # The results are safe, and the page can be made from them at any time.
-        log.warning("%s Then run: %s", error, command_line("report", result.folder))
+    write_report(result.folder)
     return result
+
+
+def write_report(folder: Path) -> Path | None:
+    from kessler_tuner.report.study_report import report  # It imports pandas, which the search need not wait for.
+
+    try:
+        return report(folder)
+    except InputError as error:  # The results are safe, and the page can be made from them at any time.
+        log.warning("%s Then run: %s", error, command_line("report", folder))
+        return None
 
 
 def repeat(
