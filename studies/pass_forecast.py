@@ -6,6 +6,7 @@ The passer stands at the origin. It may pass to any of the candidate points arou
 import cmath
 import math
 import random
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -32,15 +33,19 @@ class Scene(NamedTuple):
         return [self.receiver + offset for offset in (0.0, *around)]
 
 
-def possibilities(rules: RuleBase, scene: Scene) -> list[float]:
-    """The rules' output for each candidate, from the cycles that the ball, the receiver and the marker need to it."""
+def inputs(scene: Scene) -> dict[str, list[float]]:
+    """For each candidate, the cycles that the ball needs to it, less the receiver's and less the marker's."""
     dc1, dc2 = [], []
     for point in scene.candidates:
         c1 = math.log(1.0 - abs(point) * (1.0 - BALL_DECAY) / KICK_SPEED, BALL_DECAY)
         c2, c3 = (max(0.0, abs(point - player) - REACH) / RUN_SPEED for player in scene)
         dc1.append(c1 - c2)
         dc2.append(c1 - c3)
-    return rules.evaluate({"dc1": dc1, "dc2": dc2})["p"].output
+    return {"dc1": dc1, "dc2": dc2}
+
+
+def possibilities(rules: RuleBase, scene: Scene) -> list[float]:
+    return rules.evaluate(inputs(scene))["p"].output
 
 
 def forecast(rules: RuleBase, scene: Scene) -> complex:
@@ -69,6 +74,15 @@ def simulate(seed: int) -> tuple[Scene, list[bool]]:
     receiver = complex(dice.uniform(10.0, 25.0))
     scene = Scene(receiver, receiver + cmath.rect(dice.uniform(2.0, 12.0), dice.uniform(-math.pi, math.pi)))
     return scene, [succeeds(scene, point, dice) for point in scene.candidates]
+
+
+def record(seeds: Iterable[int]) -> list[dict[str, object]]:
+    """A table to learn rules from, with a row for each pass of each scene."""
+    return [
+        {"dc1": dc1, "dc2": dc2, "succeeds": "yes" if outcome else "no"}
+        for scene, outcomes in map(simulate, seeds)
+        for dc1, dc2, outcome in zip(*inputs(scene).values(), outcomes, strict=True)
+    ]
 
 
 def cost(rules: RuleBase, seed: int) -> float:

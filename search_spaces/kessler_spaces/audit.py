@@ -10,6 +10,7 @@ from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import Curve, Input, Linear, Output, System, conditions
 from kessler_agent.fuzzy.terms import degrees_in
 from kessler_spaces.blanks import blank_terms, without
+from kessler_spaces.emptiness import empty_rules
 from kessler_spaces.grid import TOLERANCE, is_round, least_gap
 from kessler_spaces.sampled import NEAR
 from kessler_spaces.space import zone_span
@@ -36,12 +37,13 @@ class Audit:
     in_play: bool  # Whether `never_fired` comes from games, rather than from a sweep of the inputs' ranges.
     conflicts: list[str]
     problems: list[str]
+    empty: list[str]  # What says nothing: see `emptiness`.
     watched: str = "play"  # What the rules were watched in, such as "200 games".
     start_passed: bool = True
 
     @property
     def passed(self) -> bool:
-        return not self.problems and not self.conflicts
+        return not (self.problems or self.conflicts or self.empty)
 
     def lines(self) -> list[str]:
         covered = ", ".join(f"{name} {share:.0%}" for name, share in self.coverage.items())
@@ -63,7 +65,7 @@ class Audit:
         lines.append(f"Conflicts: {some(self.conflicts)}")
         no = "no" if self.start_passed else "no, and nor was the starting agent"
         lines.append(f"Readable: {'yes' if self.passed else no}")
-        return lines + [f"  {problem}" for problem in self.problems]
+        return lines + [f"  {problem}" for problem in self.problems + self.empty]
 
 
 def some(names: list[str]) -> str:
@@ -101,6 +103,7 @@ def audit(
         in_play=bool(firing),
         conflicts=[conflict for system in agent.systems for conflict in conflicts(system)],
         problems=[*problems(agent, start, trends or {}), *gaps],
+        empty=[fault for system in agent.systems for fault in empty_rules(system, plays=bool(agent.policy))],
         watched=watched,
         start_passed=start is None or audit(start, trends=trends).passed,
     )
@@ -108,7 +111,7 @@ def audit(
 
 def membership_sums(variable: Variable) -> list[float]:
     """The sum is linear between corners, so its extremes lie at them. A lone term's partner is its own NOT."""
-    if len(sets_of(variable)) < 2:
+    if len(sets_of(variable)) < 2 or (isinstance(variable, Input) and variable.words):
         return []
     places = bends(variable)
     return summed(variable, places + [(left + right) / 2.0 for left, right in pairwise(places)])
@@ -128,6 +131,8 @@ def sweep(system: System) -> tuple[float, list[float]]:
     rule_base = RuleBase([system])
     strengths = rule_base.evaluate(columns)[system.name].strengths
     covered = sum(any(case) for case in zip(*strengths, strict=True)) / SAMPLES
+    if system.output.baseline is not None:
+        covered = 1.0
     greatest = [max(row) for row in strengths]
     for index, rule in enumerate(system.rules):
         if not greatest[index]:
@@ -155,6 +160,8 @@ def problems(agent: Agent, start: Agent | None, trends: Trends) -> Iterator[str]
             was = before.get((system.name, name))
             if isinstance(was, Output) and isinstance(variable, Output) and (blank := blank_terms(was)):
                 was, variable = without(was, blank), without(variable, blank)  # They had no meaning to keep.
+            if isinstance(was, Output) and was.baseline is not None:
+                was = None  # A scorecard's points mean only what they are.
             if variable.universe:
                 found = sampled_problems(variable, was)
             else:
@@ -196,8 +203,9 @@ def sampled_problems(variable: Variable, before: Variable | None) -> list[str]:
 def variable_problems(variable: Variable, before: Variable | None) -> Iterator[str]:
     places, span, count = tops(variable), span_of(variable), len(variable.terms) or 1
     gap = least_gap(span, count)
+    are_points = isinstance(variable, Output) and variable.baseline is not None  # They are numbers, and not words.
     for (below, (_, end)), (above, (begin, _)) in pairwise(places.items()):
-        if begin - end < gap - span * TOLERANCE:
+        if begin - end < gap - span * TOLERANCE and not are_points:
             yield f'"{below}" and "{above}" are closer than {gap:.3g}'
     if isinstance(variable, Input) and count > 1:
         stretches = list(pairwise(bends(variable)))

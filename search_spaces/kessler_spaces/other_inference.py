@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kessler_agent.fuzzy.evaluation import Inference
-from kessler_agent.fuzzy.model import Consequent, Curve, Linear, Output, System
+from kessler_agent.fuzzy.model import Consequent, Curve, Linear, Not, Output, Rule, System
 from kessler_agent.fuzzy.terms import degrees_in
 from kessler_spaces.grid import round_steps, tidy
 from kessler_spaces.terms import tops
@@ -23,11 +23,33 @@ WIDEST = 10  # Round steps, from a triangle's peak to its foot.
 
 def fitted_to_other(system: System, columns: Mapping[str, Sequence[float]], seen: Inference) -> System:
     """`seen` is what the system concluded for `columns`, which is what the new one should come near to."""
+    if (
+        system.output.baseline is not None
+        and system.aggregation == "sum"
+        and len(tops(system.output)) == len(system.output.terms)
+    ):
+        return as_mamdani(as_average(system)) if system.rules else system
     exact = system.defuzzifier == "centroid" and system.aggregation in AGGREGATIONS
     if system.inference == "tsk" and exact and len(tops(system.output)) == len(system.output.terms):
         return as_mamdani(system)
     fitted = as_constants(system, columns, seen)
     return as_mamdani(fitted) if system.inference == "tsk" else fitted
+
+
+def as_average(scorecard: System) -> System:
+    """Each rule is paired with its opposite, which concludes the baseline. The strengths then have a fixed sum.
+
+    So the weighted average is the scorecard's own sum, once each rule's points are multiplied by the number of rules.
+    """
+    output, count, points = scorecard.output, len(scorecard.rules), tops(scorecard.output)
+    terms: dict[str, Consequent] = {"baseline": output.default}
+    rules = []
+    for number, rule in enumerate(scorecard.rules, 1):
+        terms[f"level_{number}"] = tidy(output.default + count * rule.weight * points[rule.consequent][0])
+        rules += [Rule(rule.antecedent, f"level_{number}"), Rule(Not(rule.antecedent), "baseline")]
+    return replace(
+        scorecard, output=replace(output, terms=terms, baseline=None), rules=tuple(rules), defuzzifier="centroid"
+    )
 
 
 def as_mamdani(system: System) -> System:
@@ -66,7 +88,9 @@ def as_constants(system: System, columns: Mapping[str, Sequence[float]], seen: I
     _, aggregation, levels = min(fits, key=lambda fit: fit[0])
     levels = np.clip(levels, output.low, output.high) if output.clamp else levels
     terms: dict[str, Consequent] = dict(zip(output.terms, map(tidy, levels), strict=True))
-    usual = System(system.name, "tsk", system.inputs, replace(output, terms=terms, universe=()), system.rules)
+    usual = System(
+        system.name, "tsk", system.inputs, replace(output, terms=terms, universe=(), baseline=None), system.rules
+    )
     kept = {key: getattr(system, key) for key in ("conjunction", "disjunction", "threshold")}
     return replace(usual, aggregation=aggregation, **kept)
 

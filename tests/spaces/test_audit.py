@@ -61,3 +61,32 @@ def test_drift_is_the_mean_move_as_a_share_of_the_range():
 def test_a_broken_trend_fails():
     assert audit(paper(), trends={"favorability.distance": "falling"}).passed
     assert not audit(paper(), trends={"favorability.distance": "rising"}).passed
+
+
+def scorecard(*rules, name="x"):
+    terms = {"low": [0, 0, 10], "high": [0, 10, 10], "tiny": [0, 0, 0.4]}
+    system = {
+        "inference": "tsk",
+        "defuzzifier": "weighted_sum",
+        "rules": [f"IF {rule}" for rule in rules],
+        "inputs": {name: {"range": [0, 10], "terms": terms}, "z": {"range": [0, 10], "terms": terms}},
+        "output": {"range": [0, 100], "baseline": 50, "terms": {"up": 20, "down": -20}},
+    }
+    return check_agent({"systems": {"y": system}})
+
+
+@pytest.mark.parametrize(
+    ("agent", "faults"),
+    [
+        (scorecard("x IS high THEN y IS up", "x IS high AND z IS low THEN y IS down"), []),
+        (scorecard("x IS low OR x IS high THEN y IS up"), ["y rule 1: x IS low OR x IS high always holds"]),
+        (scorecard("z IS low AND x IS NOT tiny THEN y IS up"), ["y rule 1: x IS NOT tiny nearly always holds"]),
+        (scorecard("x IS high THEN y IS up", "x IS NOT low THEN y IS down"), ["y: rules 1 and 2 mostly cancel"]),
+        (scorecard("x IS high THEN y IS up", "x IS low THEN y IS up"), ["y: rules 1 and 2 mostly cancel"]),
+        (scorecard("PassengerId IS low THEN y IS up", name="PassengerId"), ["y.PassengerId: it is a row's number"]),
+        (scorecard("acid IS low THEN y IS up", name="acid"), []),
+    ],
+)
+def test_a_rule_that_says_nothing_is_named(agent, faults):
+    found = audit(agent).empty
+    assert len(found) == len(faults) and all(map(str.startswith, found, faults))

@@ -99,11 +99,11 @@ def validate(schema: type[SectionType], table: object) -> SectionType:
     raise InputError(problem if problem.endswith((".", "?")) else f"{problem}.", place)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
     """A file's text, without any byte-order mark and with plain newlines. Call it inside `located(path)`."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"The file is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"The file is larger than the limit of {max_bytes // 1_000_000} MB.")
         text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"The file cannot be read ({error.strerror}). Check the path.") from None

@@ -7,10 +7,12 @@ from pathlib import Path
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located, resolve_name
 from kessler_agent.files.documents import write_text
+from kessler_agent.fuzzy.model import with_feeders
 from kessler_tuner.api.sources import load_rules
 from kessler_tuner.exchange.description import markdown
 from kessler_tuner.exchange.formats import FORMATS, foreign_text, format_of
 from kessler_tuner.exchange.latex import latex
+from kessler_tuner.exchange.python_module import python_module
 from kessler_tuner.study.origins import with_true_origin
 from kessler_tuner.tasks.kessler.controllers.copies import needed_files
 from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
@@ -30,11 +32,11 @@ def export(
     team: str | None = None,
     sprite: str | Path | None = None,
 ) -> Path:
-    """Write an agent as a "controller", for "scikit-fuzzy", as "markdown" or "latex", or one of its systems as "fll",
-    "fis" or "fcl". Where one such file cannot suit every tool, `tool` names the one to suit. An "entry" is the zip
-    that a competition asks for, with the name of a `team` and the picture `sprite`.
+    """Write an agent as a "controller", for "scikit-fuzzy", as plain "python", "markdown" or "latex", or one of its
+    systems as "fll", "fis" or "fcl". Where one such file cannot suit every tool, `tool` names the one to suit. An
+    "entry" is the zip that a competition asks for, with the name of a `team` and the picture `sprite`.
     """
-    format, out = resolve_name(format, [*PLAYING, "markdown", "latex", *FORMATS], "format"), Path(out)
+    format, out = resolve_name(format, [*PLAYING, "python", "markdown", "latex", *FORMATS], "format"), Path(out)
     if (other := format_of(out)) in FORMATS and other != format:
         raise InputError(f"Such a file would be read as {other}. Give --format {other}, or another name.", str(out))
     if tool and format not in FORMATS:
@@ -52,7 +54,11 @@ def export(
     else:
         rules = with_true_origin(load_rules(agent))
         with located(agent if isinstance(agent, str | Path) else rules.name):
-            if format in ("markdown", "latex"):
+            if format == "python":
+                text = python_module(
+                    rules, with_feeders(rules.systems, rules.system(system).name) if system else rules.systems
+                )
+            elif format in ("markdown", "latex"):
                 write = markdown if format == "markdown" else latex
                 text = write(rules, (rules.system(system),) if system else rules.systems)
             else:

@@ -29,6 +29,7 @@ def infer(
     values: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...", help="A value for each input.")] = None,
     csv: Annotated[Path | None, Option(help="A table of inputs, printed again with the outputs added.")] = None,
     system: Annotated[str | None, Option(help="One system, instead of all that the inputs determine.")] = None,
+    explain: Annotated[bool, Option("--explain", help="With --csv, add the rules behind each row.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Print what the rules conclude from given inputs, and how strongly each fires."""
@@ -37,42 +38,46 @@ def infer(
 
         if values or as_json:
             raise InputError("--csv takes its inputs from the table, and prints CSV. Leave out NAME=VALUE and --json.")
-        print(csv_text(kessler_tuner.infer(agent, csv, system)), end="")
+        print(csv_text(kessler_tuner.infer(agent, csv, system, explain=explain)), end="")
         return
     result = kessler_tuner.infer(agent, read_values(values or []), system)
     if as_json:
-        outputs = {name: None if math.isnan(value) else value for name, value in result.outputs.items()}
+        outputs = {name: None if is_nan(value) else value for name, value in result.outputs.items()}
         rules = [{"rule": rule, "strength": strength} for rule, strength in result.rules]
         print(json.dumps({"outputs": outputs, "rules": rules}))
         return
     for name, value in result.outputs.items():
-        print(f"{name} = {value:.6g}" + (" (no rule fires)" if math.isnan(value) else ""))
+        text = value if isinstance(value, str) else f"{value:.6g}"
+        print(f"{name} = {text}" + (" (no rule fires)" if is_nan(value) else ""))
     print("\nStrength  Rule", *(f"{strength:8.3f}  {rule}" for rule, strength in result.rules), sep="\n")
 
 
-def read_values(words: list[str]) -> dict[str, float]:
+def is_nan(value: float | str) -> bool:
+    return isinstance(value, float) and math.isnan(value)
+
+
+def read_values(words: list[str]) -> dict[str, str]:
     values = {}
     for word in words:
         name, _, value = word.rpartition("=")
         if name in values:
             raise InputError("This input is given twice. Keep one.", name)
-        try:
-            values[name] = float(value if name else "")
-        except ValueError:
-            raise InputError("Write an input's name, = and a number, such as distance=250.5.", word) from None
+        if not name:
+            raise InputError("Write an input's name, = and its value, such as distance=250.5.", word)
+        values[name] = value
     return values
 
 
 def export(
     agent: AgentArgument,
-    format: Annotated[str, Option(help="controller, entry, scikit-fuzzy, markdown, latex, fll, fis or fcl.")],
+    format: Annotated[str, Option(help="controller, entry, scikit-fuzzy, python, markdown, latex, fll, fis or fcl.")],
     out: Annotated[Path, Option(help="The file to write.")],
     system: Annotated[str | None, Option(help="The system to write. fll, fis and fcl take the first if not.")] = None,
     tool: ToolOption = None,
     team: Annotated[str | None, Option(metavar="NAME", help="For an entry: your team's name.")] = None,
     sprite: Annotated[Path | None, Option(help="For an entry: a PNG or JPEG of your ship, pointing up.")] = None,
 ) -> None:
-    """Write an agent as a one-file controller, a competition entry, Markdown or LaTeX, or for another fuzzy tool."""
+    """Write an agent as a controller, a competition entry, plain Python, Markdown or LaTeX, or for another tool."""
     print(f"Wrote {kessler_tuner.export(agent, format, out, system, tool, team=team, sprite=sprite)}")
 
 

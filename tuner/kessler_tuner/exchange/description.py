@@ -9,6 +9,7 @@ from kessler_agent.fuzzy.definition import Table, plain_number, system_to_table
 from kessler_agent.fuzzy.model import Curve, Input, Output, System, trapezoid
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import Audit, audit
+from kessler_spaces.growth.scorecards import scorecard_lines
 from kessler_spaces.terms import term_text
 from kessler_tuner.api.sources import load_rules
 from kessler_tuner.study.folder.contents import study_behind
@@ -24,11 +25,13 @@ class Shown:
     def __repr__(self) -> str:
         agent = self.agent
         lines = [agent.name + (f" ({agent.policy} policy)" if agent.policy else ""), *agent.description.splitlines()]
+        lines += class_lines(agent)
         for system in agent.systems:
             lines += ["", f"{system.name}: {method(system)}"]
-            lines += [f"{n:>4}. {format_rule(rule, system.name)}" for n, rule in enumerate(system.rules, 1)]
+            numbered = [f"{n:>4}. {format_rule(rule, system.name)}" for n, rule in enumerate(system.rules, 1)]
+            lines += scorecard_lines(system) or numbered
             for name, span, _, terms in variable_rows(agent, system):
-                lines += [f"  {name}, {span}", f"      {terms}"]
+                lines += [f"  {name}, {span}", f"      {terms}"] if terms else []
         if rows := setting_rows(agent):
             lines += [
                 "",
@@ -43,6 +46,7 @@ class Shown:
             "description": agent.description,
             "policy": agent.policy,
             "systems": [system_json(system) for system in agent.systems],
+            "classes": agent.classes,
             "zones": agent.zones,
             "constants": agent.constants,
             "audit": {"passed": self.audit.passed, **asdict(self.audit)},
@@ -56,8 +60,26 @@ def show(agent: AgentSpec) -> Shown:
     return Shown(with_true_origin(rules), study.audit() if study else audit(rules))
 
 
+def class_lines(agent: Agent) -> list[str]:
+    return [
+        f"{answer} is the class with the highest score: {', '.join(words)}." for answer, words in agent.classes.items()
+    ]
+
+
+def scorecard_text(agent: Agent) -> str:
+    """The rules of a grown agent, and below them the terms, which its systems share."""
+    lines = class_lines(agent) + [line for system in agent.systems for line in scorecard_lines(system) or ()]
+    inputs = {each.name: each for system in agent.systems for each in system.inputs if not each.words}
+    terms = [
+        f"{x.name}: {', '.join(f'{name} {term_text(term)}' for name, term in x.terms.items())}" for x in inputs.values()
+    ]
+    return "\n".join(map(printable, [*lines, "", *terms])).rstrip()
+
+
 def system_json(system: System) -> Table:
     def variable(name: str, each: Input | Output, table: Table) -> Table:
+        if "words" in table:
+            return {"name": name, **table}
         shapes = {name: finite(term, each) for name, term in each.terms.items() if isinstance(term, tuple)}
         for term, curve in each.terms.items():
             if isinstance(curve, Curve) and curve.shape == "corners":
@@ -65,12 +87,12 @@ def system_json(system: System) -> Table:
         return {"name": name, **table, "terms": table["terms"] | shapes}
 
     table = system_to_table(system)
-    output = variable(system.name, system.output, table["output"])
+    output, default = variable(system.name, system.output, table["output"]), plain_number(system.output.default)
     return {
         "name": system.name,
         **table,
         "inputs": [variable(each.name, each, table["inputs"][each.name]) for each in system.inputs],
-        "output": {**output, "default": None if math.isnan(output["default"]) else output["default"]},
+        "output": {**output, "default": None if math.isnan(default) else default},
     }
 
 
@@ -86,6 +108,8 @@ def finite(corners: tuple[float, ...], variable: Input | Output) -> list[float]:
 
 def markdown(agent: Agent, systems: tuple[System, ...]) -> str:
     lines = [f"# {escaped(agent.name)}", "", *([escaped(agent.description), ""] if agent.description else [])]
+    for line in class_lines(agent):
+        lines += [escaped(line), ""]
     for system in systems:
         lines += [f"## {escaped(system.name)}", "", f"{method(system)}.", ""]
         lines += [f"{n}. {escaped(format_rule(rule, system.name))}" for n, rule in enumerate(system.rules, 1)]
@@ -125,6 +149,8 @@ def method(system: System) -> str:
     parts += ["weighted sum"] * (system.defuzzifier == "weighted_sum")
     parts += ["a conclusion's hedges act on the rule's strength"] * (system.hedging == "strength")
     parts += [f"a rule weaker than {system.threshold:g} does not fire"] * bool(system.threshold)
+    if system.output.baseline is not None:
+        return f"{', '.join(parts)}, added to a baseline of {plain_number(system.output.baseline)}"
     return f"{', '.join(parts)}; {plain_number(system.output.default)} if no rule fires"
 
 
@@ -137,6 +163,10 @@ def variable_rows(agent: Agent, system: System) -> list[tuple[str, ...]]:
         unit = sense.unit if sense and not sense.unit[-1].isdigit() else ""  # "0 or 1" would repeat the range.
         span = f"{plain_number(each.low)} to {plain_number(each.high)} {unit}".strip()
         terms = ", ".join(f"{term} {term_text(value)}" for term, value in each.terms.items())
+        if isinstance(each, Input) and each.words:
+            span, terms = "a word", ", ".join(each.terms)
+        if each is system.output and scorecard_lines(system):
+            terms = ", ".join(f"{x} {term_text(y)}" for x, y in each.terms.items() if x != f"{y:+.14g}")
         rows.append((name, span, sense.meaning if sense else "output" if each is system.output else "", terms))
     return rows
 

@@ -28,6 +28,8 @@ def table(agent: Agent, system: System, first: int) -> str:
             rf"    {number} & {typeset(condition)} & {typeset(conclusion.partition(' WITH ')[0])} & {rule.weight:g} \\"
         )
     caption = f"The {'TSK' if system.inference == 'tsk' else 'Mamdani'} rules for {system.name} in {agent.name}"
+    if system.output.baseline is not None:
+        caption += f", which add to a baseline of {system.output.baseline:.14g}"
     return "\n".join(
         [
             r"\begin{table}",

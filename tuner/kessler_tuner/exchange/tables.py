@@ -9,131 +9,126 @@ from pathlib import Path
 
 import pandas as pd
 
-from kessler_agent.errors import InputError, located
+from kessler_agent.errors import InputError
 from kessler_agent.files.documents import read_text
-from kessler_agent.fuzzy.definition import read_number
+from kessler_tuner.exchange.words import word_key
 from kessler_tuner.runtime.spreadsheet import as_text
 
+MAX_BYTES = 200_000_000
+MAX_ROWS = 1_000_000
+MAX_CELLS = 10_000_000
 SEPARATORS = ",;\t| "
 HEADER_ROWS = 50  # How far down the header may stand.
-DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
-THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
-GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[,.\s'])\d{3}(?:(?P=mark)\d{3})*+(?:[.,]\d+)?")
+HEAD = 1_000_000  # The characters in which it is looked for.
 TOTALS = ("total", "totals", "grand total", "sum")
+
+Source = pd.DataFrame | str | Path
+
+
+def open_table(source: Source, names: Iterable[str]) -> pd.DataFrame:
+    """A copy of a data frame, or a file's cells as text. Call it inside `located(name_of(source))`."""
+    if isinstance(source, str | Path):
+        return read_table(Path(source), names)
+    table = pd.DataFrame(source).copy(deep=False)
+    check_size(*table.shape)
+    return table
+
+
+def name_of(source: Source) -> str:
+    return str(source) if isinstance(source, str | Path) else "the table"
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
+        limits = f"The limits are {MAX_ROWS:,} rows and {MAX_CELLS:,} cells"
+        raise InputError(f"There are {rows:,} rows of {columns:,} columns. {limits}, so give a part of it.")
 
 
 def read_table(path: Path, names: Iterable[str]) -> pd.DataFrame:
-    """Text cells, indexed by line. The header is the row that holds most of `names`, which also shows the separator."""
-    text, wanted = read_text(path), {name.casefold(): name for name in names}
-
-    def rows(separator: str) -> Iterable[tuple[int, list[str]]]:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        cells = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-        return ((line, row) for line, row in cells if any(row))
-
+    """Its index is each row's number in a spreadsheet."""
+    text = read_text(path, MAX_BYTES)
+    separator, first, header, widest = find_header(text[:HEAD], list(names))
+    check_size(text.count("\n", 0, -1) - first + 1, len(header))
     try:
-        found = [
-            (len(wanted.keys() & map(str.casefold, row)), separator, line, row)
+        table: pd.DataFrame = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=separator,
+            names=range(widest),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        raise parse_error(str(error), len(header)) from None
+    table = table.set_axis(range(1, len(table) + 1)).iloc[first:]
+    filled = table != ""
+    table, filled = table[filled.any(axis=1)], filled[filled.any(axis=1)]
+    if len(long := table.index[filled.iloc[:, len(header) :].any(axis=1)]):
+        raise too_many_cells(long[0], len(header))
+    check_rows(table[0].str.strip(), alone=~filled.iloc[:, 1:].any(axis=1) & (len(header) > 1))
+    return table.iloc[:, : len(header)].set_axis(header, axis=1)
+
+
+def find_header(text: str, names: list[str]) -> tuple[str, int, list[str], int]:
+    """The header is the row that holds most of the names, which also shows the separator.
+
+    Returns the separator, the header's number and cells, and the most cells in any of the first rows.
+    """
+    wanted = set(map(word_key, names))
+    try:
+        heads = {
+            separator: list(
+                itertools.islice(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), HEADER_ROWS)
+            )
             for separator in SEPARATORS
-            for line, row in itertools.islice(rows(separator), HEADER_ROWS)
-        ]
-        matches, separator, first, header = max(found, key=lambda candidate: candidate[0], default=(0, ",", 0, []))
-        if not matches:
-            raise InputError(f"No header names the columns. Start with a row such as: {','.join(wanted.values())}")
-        body = {line: row for line, row in rows(separator) if line > first}
-        check_quotes(text, separator)
-    except csv.Error as error:
-        raise InputError(f"This is not valid CSV: {error}.") from None
-    while not header[-1]:
+        }
+    except csv.Error:
+        raise InputError('A cell near the top is very long. Look for a " that opens a cell and never closes.') from None
+    rows = [(separator, number, row) for separator, head in heads.items() for number, row in enumerate(head, 1)]
+    separator, number, header = max(rows, key=lambda x: (len(wanted.intersection(map(word_key, x[2]))), any(x[2][1:])))
+    header = [" ".join(cell.split()) for cell in header]
+    if wanted and wanted.isdisjoint(map(word_key, header)):
+        missing = " or ".join(f'"{name}"' for name in names[:5])
+        raise InputError(f"No header has a column {missing}. Row {number} has: {', '.join(header)[:400]}.")
+    while header and not header[-1]:
         header.pop()
-    check_rows(body, len(header))
-    cells = [(row + [""] * len(header))[: len(header)] for row in body.values()]
-    settle_commas(cells, [place for place, label in enumerate(header) if label.casefold() in wanted])
-    return pd.DataFrame(cells, columns=header, index=pd.Index(list(body), name="line"))
+    return separator, number, header, max(map(len, heads[separator])) + 1
 
 
-def check_quotes(text: str, separator: str) -> None:
-    """A quote that is never closed would swallow the rows below it, and the empty line added here."""
-    reader = csv.reader(io.StringIO(f"{text}\n\n"), delimiter=separator, skipinitialspace=True)
-    ends = [(0, False), *((reader.line_num, bool(row)) for row in reader)]
-    if ends[-1][1]:
-        raise InputError('A cell opens with " and never closes. Remove the quote.', f"line {ends[-2][0] + 1}")
+def parse_error(message: str, width: int) -> InputError:
+    if place := re.search(r"EOF inside string starting at row (\d+)", message):
+        return InputError('A cell opens with " and never closes. Remove the quote.', f"row {int(place[1]) + 1}")
+    if place := re.search(r"fields in line (\d+)", message):
+        return too_many_cells(int(place[1]), width)
+    return InputError(f"This is not valid CSV: {message.strip()}")
 
 
-def has_decimal_commas(cells: Iterable[str]) -> bool:
-    """Whether a number has a comma that cannot be grouping thousands."""
-    return any(DECIMAL_COMMA.fullmatch(ungrouped(cell)) and not THOUSANDS.fullmatch(cell) for cell in cells)
+def too_many_cells(row: int, width: int) -> InputError:
+    return InputError(f"There are more cells than the header's {width}. Write decimals with a point.", f"row {row}")
 
 
-def ungrouped(text: str) -> str:
-    """Without the marks between thousands. A point or a comma is one only if the other follows it, as in 1.250,5."""
-    grouped = GROUPED.fullmatch(text)
-    if grouped and (grouped["mark"] not in ".," or ("." in text and "," in text)):
-        return text.replace(grouped["mark"], "")
-    return text
-
-
-def settle_commas(rows: list[list[str]], places: list[int]) -> None:
-    """Rewrite 1,125 as 1.125 where the other numbers in these columns show that the comma is decimal."""
-    numbers = [row[place] for row in rows for place in places]
-    if has_decimal_commas(numbers) and not any("." in cell for cell in numbers):
-        for row, place in itertools.product(rows, places):
-            if THOUSANDS.fullmatch(row[place]):
-                row[place] = row[place].replace(",", ".")
-
-
-def check_rows(rows: dict[int, list[str]], width: int) -> None:
-    """Refuse what would otherwise be misread in silence."""
-    commas = has_decimal_commas(cell for row in rows.values() for cell in row)
-    for line, row in rows.items():
-        if any(row[width:]):
-            problem = f"There are more cells than the header's {width}. Write decimals with a point."
-        elif len(row) == 1 < width and not any(map(str.isdigit, row[0])):
-            problem = f'"{row[0][:60]}" is not a row of the table. Delete the line.'
-        elif row[0].casefold() in TOTALS:
-            problem = f'"{row[0]}" starts a row of totals, not a case. Delete the row, or rename it.'
-        elif grouped := commas and next(filter(THOUSANDS_POINT.fullmatch, row), None):
-            problem = f'The table has decimal commas, so the point in "{grouped}" is unclear. Write it without one.'
-        else:
-            continue
-        raise InputError(problem, f"line {line}")
+def check_rows(firsts: "pd.Series[str]", alone: "pd.Series[bool]") -> None:
+    """Refuse what would otherwise be misread in silence. `alone` says where only the first cell is filled."""
+    for row, cell in firsts[alone].items():
+        if cell and not any(map(str.isdigit, cell)):
+            raise InputError(f'"{cell[:60]}" is not a row of the table. Delete the line.', f"row {row}")
+    for row, cell in firsts[firsts.str.casefold().isin(TOTALS)].items():
+        raise InputError(f'"{cell}" starts a row of totals, not a case. Delete the row, or rename it.', f"row {row}")
 
 
 def column_of(table: pd.DataFrame, name: str) -> int | None:
-    places = [place for place, label in enumerate(table.columns) if str(label).strip().casefold() == name.casefold()]
+    places = [place for place, label in enumerate(table.columns) if word_key(label) == word_key(name)]
     if len(places) > 1:
         raise InputError(f'There are {len(places)} columns named "{name}". Keep one.')
     return places[0] if places else None
 
 
-def numbers_in(table: pd.DataFrame, name: str) -> list[float]:
-    """A column's values, which also replace its text in the table."""
-    place = column_of(table, name)
-    assert place is not None
-    values = []
-    for label, cell in table.iloc[:, place].items():
-        try:
-            values.append(parse_number(str(cell).replace("−", "-")))
-        except InputError:
-            with located(f'{table.index.name or "row"} {label}, column "{name}"'):
-                raise
-    table.isetitem(place, values)
-    return values
-
-
-def parse_number(text: str) -> float:
-    if not text:
-        raise InputError("The cell is empty. Give it a number, or delete the row.")
-    if THOUSANDS.fullmatch(text):
-        raise InputError(f'"{text}" could be {text.replace(",", ".")} or {text.replace(",", "")}. Write one of those.')
-    plain = ungrouped(text)
-    try:
-        value = float(plain.replace(",", ".") if DECIMAL_COMMA.fullmatch(plain) else plain)
-    except ValueError:
-        raise InputError(f'"{text[:60]}" is not a number. Write one such as 250 or -0.5.') from None
-    return read_number(value)
-
-
 def csv_text(table: pd.DataFrame) -> str:
     return table.map(as_text).rename(columns=as_text).to_csv(index=False, lineterminator="\n", na_rep="nan")
+
+
+def numbers_in(table: pd.DataFrame, name: str) -> list[float]:
+    from kessler_tuner.exchange.cells import Cells
+
+    return list(Cells(table).numbers(name).tolist())

@@ -10,7 +10,7 @@ import kessler_agent
 from kessler_agent.agent import Agent, agent_to_table
 from kessler_agent.code import Code, module_name
 from kessler_agent.decision.wiring import Wiring
-from kessler_tuner.tasks.kessler.exports.bundle import bundle, bundled_modules
+from kessler_tuner.exchange.bundle import bundle, bundled_modules, literal
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
@@ -80,14 +80,3 @@ def packages_of(code: Code) -> list[str]:
     imported += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
     there = [*sys.stdlib_module_names, "kesslergame", "kessler_agent", *(module_name(name) for name, _ in code.files)]
     return sorted({name.partition(".")[0] for name in imported} - {name.partition(".")[0] for name in there})
-
-
-def literal(value: object, indent: str = "") -> str:
-    """Python source for a table, with a line for each key and each sentence. Users' text goes through repr."""
-    inner = indent + "    "
-    if isinstance(value, dict):
-        lines = "".join(f"{inner}{key!r}: {literal(item, inner)},\n" for key, item in value.items())
-        return f"{{\n{lines}{indent}}}"
-    if isinstance(value, list) and value and isinstance(value[0], str):
-        return "[\n" + "".join(f"{inner}{item!r},\n" for item in value) + f"{indent}]"
-    return repr(value)

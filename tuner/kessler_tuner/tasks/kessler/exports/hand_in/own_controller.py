@@ -17,13 +17,12 @@ from typing import Any
 from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.definition import system_to_table
 from kessler_agent.fuzzy.model import System
+from kessler_tuner.exchange.bundle import bundle, literal
 from kessler_tuner.runtime.imports import certain_imports
 from kessler_tuner.tasks.kessler.controllers import adapter
 from kessler_tuner.tasks.kessler.controllers.genes import Chromosome, Form, Gene, Genes, members
 from kessler_tuner.tasks.kessler.controllers.survey import Survey
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
-from kessler_tuner.tasks.kessler.exports.bundle import bundle
-from kessler_tuner.tasks.kessler.exports.controller import literal
 from kessler_tuner.tasks.kessler.exports.hand_in.calls import Spelling
 from kessler_tuner.tasks.kessler.exports.hand_in.checks import (
     SAME_ACTION,

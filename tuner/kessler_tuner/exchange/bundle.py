@@ -47,3 +47,14 @@ def bundle(module_names: Iterable[str]) -> str:
         body = "\n".join(source.splitlines()[(header or tree.body[:1])[-1].end_lineno :]).strip()
         sections.append(f"# ---- {name.partition('.')[2]} ".ljust(120, "-") + f"\n{title}\n{body}\n")
     return "\n".join(sorted(imports, key=lambda line: (line.startswith("from"), line))) + "\n\n" + "\n\n".join(sections)
+
+
+def literal(value: object, indent: str = "") -> str:
+    """Python source for a table, with a line for each key and each sentence. Users' text goes through repr."""
+    inner = indent + "    "
+    if isinstance(value, dict):
+        lines = "".join(f"{inner}{key!r}: {literal(item, inner)},\n" for key, item in value.items())
+        return f"{{\n{lines}{indent}}}"
+    if isinstance(value, list) and value and isinstance(value[0], str):
+        return "[\n" + "".join(f"{inner}{item!r},\n" for item in value) + f"{indent}]"
+    return repr(value)

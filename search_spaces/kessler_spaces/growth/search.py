@@ -1,0 +1,198 @@
+"""The search: add the rule that pays best, tune the terms, and stop where another rule does not pay.
+
+Among thousands of proposals, some fit by chance. So each rule has a price, which is about the most that chance gains
+among as many proposals of its length: the risk inflation criterion. A corner has a price for leaving its first place.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import combinations, islice
+from typing import Protocol
+
+import numpy as np
+
+from kessler_spaces.growth.proposals import (
+    Conditions,
+    Draft,
+    Inputs,
+    Proposal,
+    can_join,
+    conditions_on,
+    corner_moves,
+    needs_not,
+    rewordings,
+    unfoldings,
+    with_proposal,
+)
+from kessler_spaces.growth.terms import Condition, Floats, Ramp, Scale
+
+MAX_CONDITIONS = 3
+RULE_PRICE = 4.0  # Beyond what chance gains. All prices are in the unit of `Judge.loss`.
+FIRST_RULE_PRICE = 6.0  # More again, since "there is nothing to find" is an answer that should seldom be missed.
+CORNER_PRICE = 2.0
+NOT_PRICE = 0.5  # Of two wordings that fit alike, the one without NOT reads better.
+CONDITIONS_AN_INPUT = 6  # How many of the conditions on one input are unlike each other.
+STEMS = 16  # The proposals of each length that are tried with one more condition.
+SHORTLIST = 5  # The proposals of each length that are judged in full.
+FINALISTS = 2  # Those whose corners are tuned before one is chosen.
+REVISIONS = 2
+
+
+class Judge(Protocol):
+    """How a task scores rules."""
+
+    systems: Sequence[int]  # Those that may be given rules.
+
+    def loss(self, draft: Draft) -> float:
+        """At the draft's best points, on the scale of a deviance: a rule that is useless lowers it by about 1."""
+
+    def allows(self, draft: Draft) -> bool:
+        """Whether every rule says something, at the draft's best points."""
+
+    def second_opinion(self, draft: Draft, larger: Draft) -> float:
+        """How far the loss falls from one to the other, by a test that luck in the first would not pass."""
+
+    def gains(self, draft: Draft, stems: Sequence[Conditions], conditions: Sequence[Condition]) -> Floats:
+        """A cheap estimate of how far the loss would fall with one more rule, by system, stem and last condition."""
+
+
+class Growth:
+    def __init__(self, judge: Judge, inputs: Inputs, max_conditions: int = MAX_CONDITIONS) -> None:
+        self.judge, self.inputs, self.max_conditions = judge, inputs, max_conditions
+        self.costs: dict[Draft, float] = {}
+        conditions = CONDITIONS_AN_INPUT * max(len(inputs), 1)
+        self.prices = [
+            RULE_PRICE + 2.0 * math.log(len(judge.systems) * conditions**length / math.factorial(length))
+            for length in range(max_conditions + 1)
+        ]
+
+    def grow(self, max_rules: int, start: Draft) -> Draft:
+        # Rules of one condition come first, or a long rule would be taken in place of two short ones.
+        draft = self.extended(self.extended(start, max_rules, 1), max_rules, self.max_conditions)
+        for _ in range(REVISIONS):
+            revised = self.extended(self.revised(draft, max_rules), max_rules, self.max_conditions)
+            if revised == draft:
+                break
+            draft = revised
+        return draft if self.holds(start, draft, FIRST_RULE_PRICE) else start
+
+    def holds(self, draft: Draft, larger: Draft, margin: float = 0.0) -> bool:
+        price = self.price(larger) - self.price(draft) + margin
+        return min(self.judge.loss(draft) - self.judge.loss(larger), self.judge.second_opinion(draft, larger)) > price
+
+    def prunings(self, draft: Draft) -> list[Draft]:
+        """A draft for each number of rules from 0, each without the least useful rule of the next."""
+        drafts = [draft]
+        while draft.rules:
+            draft = min(map(draft.without, range(len(draft.rules))), key=self.judge.loss)
+            drafts.append(draft)
+        return drafts[::-1]
+
+    def cost(self, draft: Draft) -> float:
+        if draft not in self.costs:
+            self.costs[draft] = self.judge.loss(draft) + self.price(draft)
+        return self.costs[draft]
+
+    def price(self, draft: Draft) -> float:
+        price = sum(self.prices[len(rule.conditions)] for rule in draft.rules)
+        ramps: dict[str, list[Ramp]] = {}
+        for scale in self.scales(draft.inputs()):
+            ramps[scale.name] = draft.ramps(scale.name)
+            price += CORNER_PRICE * len(set().union(*ramps[scale.name]).difference(scale.landmarks))
+        nots = sum(needs_not(each, ramps.get(each.input, ())) for rule in draft.rules for each in rule.conditions)
+        return price + NOT_PRICE * nots
+
+    def best(self, draft: Draft, others: Iterable[Draft]) -> Draft:
+        """Another must be better by more than rounding can explain."""
+        better = [other for other in others if self.cost(other) < self.cost(draft) - 0.1]
+        return next(filter(self.judge.allows, sorted(better, key=self.cost)), draft)
+
+    def scales(self, names: Iterable[str]) -> list[Scale]:
+        return [source for name in names if isinstance(source := self.inputs[name], Scale)]
+
+    def extended(self, draft: Draft, max_rules: int, longest: int) -> Draft:
+        while len(draft.rules) < max_rules:
+            larger = self.best(draft, self.additions(draft, longest))
+            if larger == draft:
+                break
+            draft = self.polished(larger)
+        return draft
+
+    def revised(self, draft: Draft, max_rules: int) -> Draft:
+        """Each choice was made without the later ones. So try the other AND, unfold each rule, and replace each."""
+        other = draft._replace(conjunction="product" if draft.conjunction == "min" else "min")
+        draft = self.best(draft, [self.polished(other)])
+        for rule in draft.rules:
+            if rule in draft.rules and len(rule.conditions) > 1:
+                simpler = [self.pruned(each, rule) for each in unfoldings(draft, rule)]
+                other = self.best(draft, (each for each in simpler if len(each.rules) <= max_rules))
+                draft = draft if other == draft else self.polished(other)
+        for index in reversed(range(len(draft.rules))):
+            if index < len(draft.rules):
+                smaller = draft.without(index)
+                mended = self.tuned(smaller, sorted(draft.rules[index].inputs().intersection(smaller.inputs())))
+                other = self.best(draft, [mended, *self.additions(smaller, self.max_conditions)])
+                draft = draft if other == draft else self.polished(other)
+        return draft
+
+    def pruned(self, draft: Draft, rule: Proposal) -> Draft:
+        """Without the rules that do not pay, of those that read no other inputs than this one."""
+        while True:
+            akin = [i for i, each in enumerate(draft.rules) if each.inputs() <= rule.inputs()]
+            smaller = min(map(draft.without, akin), key=self.cost, default=draft)
+            if self.cost(smaller) >= self.cost(draft):
+                return draft
+            draft = smaller
+
+    def additions(self, draft: Draft, longest: int) -> list[Draft]:
+        """The most promising drafts with one more rule."""
+        larger = [with_proposal(draft, proposal, self.inputs) for proposal in self.proposals(draft, longest)]
+        finalists = islice(filter(self.judge.allows, sorted(larger, key=self.cost)), FINALISTS)
+        tuned = [self.tuned(each, [condition.input for condition in each.rules[-1].conditions]) for each in finalists]
+        return [each for each in tuned if self.holds(draft, each)]
+
+    def proposals(self, draft: Draft, longest: int) -> list[Proposal]:
+        """A beam search on the judge's estimates, one condition at a time."""
+        conditions = [each for source in self.inputs.values() for each in conditions_on(source, draft)]
+        shortlist: list[Proposal] = []
+        stems: list[Conditions] = [()]
+        for length in range(1, longest + 1):
+            if not stems or not conditions:
+                break
+            ranked = self.ranked(draft, stems, conditions)
+            shortlist += ranked[:SHORTLIST]
+            stems = [proposal.conditions for proposal in ranked]
+            if length == 1:  # Its opposite gains as much as a lone condition, but makes other rules.
+                stems += [(condition.opposite(),) for (condition,) in stems]
+            for rule in draft.rules:
+                stems += combinations(rule.conditions, length)
+            stems = list(dict.fromkeys(stems))
+        return shortlist
+
+    def ranked(self, draft: Draft, stems: list[Conditions], conditions: list[Condition]) -> list[Proposal]:
+        """The best proposals that add a condition to a stem. No two have the same system and the same inputs."""
+        gains = self.judge.gains(draft, stems, conditions)
+        found: dict[object, Proposal] = {}
+        for index in np.argsort(-gains, axis=None, kind="stable")[: 100 * STEMS].tolist():
+            system, place = divmod(index, len(stems) * len(conditions))
+            stem, last = stems[place // len(conditions)], conditions[place % len(conditions)]
+            if len(found) == STEMS or gains.flat[index] <= 0.0:
+                break
+            if can_join(stem, last, self.inputs):
+                read = sorted(each.input for each in (*stem, last))
+                found.setdefault((system, *read), Proposal(self.judge.systems[system], (*stem, last)))
+        return list(found.values())
+
+    def tuned(self, draft: Draft, names: Iterable[str]) -> Draft:
+        """With each corner of these inputs' terms moved for as long as that pays."""
+        for scale in self.scales(names):
+            for corner in range(2 * len(draft.ramps(scale.name))):
+                while (moved := self.best(draft, corner_moves(draft, scale, corner))) != draft:
+                    draft = moved
+        return draft
+
+    def polished(self, draft: Draft) -> Draft:
+        draft = self.tuned(draft, draft.inputs())
+        while (reworded := self.best(draft, rewordings(draft, self.inputs))) != draft:
+            draft = self.tuned(reworded, reworded.inputs())
+        return draft
