@@ -221,7 +221,7 @@ def test_learnt_rules_cover_every_systems_inputs_within_the_cap(cap):
     agents = points(Space(start, SpaceSettings(tune=["everything"], max_rules=cap)), 0, 12)
     for agent in agents:
         result = audit(agent, start)
-        assert result.passed, result.lines()
+        assert not result.problems and not result.conflicts, result.lines()
         assert set(result.coverage.values()) == {1.0} and result.rules <= (cap or 24)
     assert all(a != b for a, b in pairwise(agents))
 
