@@ -9,8 +9,9 @@ import random
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 from unittest.mock import patch
 
 import numpy as np
@@ -42,6 +43,23 @@ inputs.a = { range = [0, 10], terms = { low = [0, 0, 10], high = [0, 10, 10] } }
 inputs.b = { range = [0, 10], terms = { low = [0, 0, 10], high = [0, 10, 10] } }
 output = { range = [0, 100], terms = { low = 0, high = 100 } }
 """
+FIVE_TERMS = "{ t1 = [0, 0, 2.5], t2 = [0, 2.5, 5], t3 = [2.5, 5, 7.5], t4 = [5, 7.5, 10], t5 = [7.5, 10, 10] }"
+GRID = list(product(range(1, 6), repeat=2))
+FLAT = f"""
+[systems.y]
+inference = "tsk"
+rules = {[f"IF a IS t{i} AND b IS t{j} THEN y IS c{i}{j}" for i, j in GRID]}
+inputs.a = {{ range = [0, 10], terms = {FIVE_TERMS} }}
+inputs.b = {{ range = [0, 10], terms = {FIVE_TERMS} }}
+output = {{ range = [0, 100], terms = {{ {", ".join(f"c{i}{j} = 50" for i, j in GRID)} }} }}
+"""
+SHORT_GAMES = """
+from kesslergame import Scenario
+
+def short(seed):
+    return Scenario(num_asteroids=12, seed=seed, time_limit=3, ship_states=[{"position": (500, 400)}])
+"""
+REPORT = "kessler_tuner.report.study_report.report"
 
 
 def study(seed: int, truth: Callable[[Any], float], noise: str = "normal", **keys: Any) -> Any:
@@ -50,7 +68,7 @@ def study(seed: int, truth: Callable[[Any], float], noise: str = "normal", **key
     def cost(rules: Any, case: int) -> float:
         return truth(rules) + NOISES[noise](random.Random(hash((case, rules.constants["x"], *rules_of(rules)))))
 
-    with tempfile.TemporaryDirectory() as folder, patch("kessler_tuner.report.study_report.report"):
+    with tempfile.TemporaryDirectory() as folder, patch(REPORT):
         if keys.get("agent") == TWINS:
             keys["agent"] = Path(folder, "twins.toml")
             keys["agent"].write_text(TWINS, encoding="utf-8")
@@ -90,7 +108,7 @@ def start_called_infeasible(seed: int) -> bool:
     def cost(rules: Any, case: int) -> float:
         return float(len(rules_of(rules)) < 6 and random.Random(case).random() < 0.12)
 
-    with tempfile.TemporaryDirectory() as folder, patch("kessler_tuner.report.study_report.report"):
+    with tempfile.TemporaryDirectory() as folder, patch(REPORT):
         Path(folder, "twins.toml").write_text(TWINS, encoding="utf-8")
         keys = {"agent": Path(folder, "twins.toml"), "space": {"tune": ["rules"], "max_rules": 6}, "step": 0.5}
         keys |= {"cost": cost, "objective": {"rules": 1}, "constraints": ["cost <= 0.05"], "prune": False}
@@ -115,9 +133,44 @@ def pruned_too_much(seed: int) -> bool:
     return bool(study(seed, truth, agent=TWINS, space=space, prune=True, tolerance=0.3).summary.outcome.pruned)
 
 
+def helped_by_repeated_rows(seed: int) -> bool:
+    """The table is 60 rows of pure noise, each of them 8 times. The start gives their true mean everywhere."""
+    dice = np.random.default_rng(seed)
+    rows = {"a": dice.uniform(0, 10, 60), "b": dice.uniform(0, 10, 60), "y": dice.normal(50, 15, 60)}
+    with tempfile.TemporaryDirectory() as folder, patch(REPORT):
+        Path(folder, "flat.toml").write_text(FLAT, encoding="utf-8")
+        keys = {"agent": Path(folder, "flat.toml"), "examples": {name: x.repeat(8) for name, x in rows.items()}}
+        result = kessler_tuner.tune(keys | {"trials": 160}, Path(folder, "out"), seed=seed, jobs=1)
+    return bool(result.summary.outcome.helped)
+
+
+class Dicer:
+    """A controller whose numbers only seed its dice, so that every value of them is as good as every other."""
+
+    name = "dicer"
+    tunable: ClassVar = {"a": (0.0, 100.0), "b": (0.0, 100.0)}
+    a = b = 50.0
+    dice = None
+
+    def actions(self, ship: Any, game: Any) -> tuple[float, float, bool, bool]:
+        self.dice = self.dice or random.Random(repr((self.a, self.b, game["asteroids"][0]["position"])))
+        return 0.0, self.dice.choice([-180.0, 180.0]), self.dice.random() < 0.5, False
+
+
+def helped_by_a_controllers_luck(seed: int) -> bool:
+    """One game a trial, as in the default study of a controller. The games last 3 s."""
+    with tempfile.TemporaryDirectory() as folder, patch(REPORT):
+        Path(folder, "games.py").write_text(SHORT_GAMES, encoding="utf-8")
+        keys = {"agent": Dicer, "scenarios": f"{folder}/games.py:short", "games": 1, "whole_gain": True}
+        keys |= {"population": 24, "trials": 48, "test_games": 24}
+        return bool(kessler_tuner.tune(keys, Path(folder, "out"), seed=seed, jobs=1).summary.outcome.helped)
+
+
 ERRORS: dict[str, Callable[[int], bool]] = {
     "helped, in normal noise": helped_by_noise,
     "helped, in rare events": lambda seed: helped_by_noise(seed, "rare"),
+    "helped, by a table of noise whose rows are repeated": helped_by_repeated_rows,
+    "helped, by a controller's luck in one game a trial": helped_by_a_controllers_luck,
     "helped or met, under a constraint that none meets": helped_or_met_under_a_constraint,
     "the same, missed by a hair in skewed noise": lambda seed: helped_or_met_under_a_constraint(seed, "skewed", -0.001),
     "the same, in rare events": lambda seed: helped_or_met_under_a_constraint(seed, "rare", -0.001),

@@ -36,9 +36,11 @@ def coverage(fresh: Sample, measure: str, games: int) -> float:
     """The fresh games stand for all games, and tests of the second agent against the first are drawn from them."""
     dice, truth, covered = np.random.default_rng(0), np.diff(fresh.means(measure))[0], 0
     for _ in range(TESTS):
-        drawn = dice.integers(fresh.cases, size=games)
+        drawn = dice.integers(fresh.size, size=games)
         figures = {name: table[:, drawn] for name, table in fresh.figures.items()}
-        gain = Sample(figures, fresh.parts[drawn], np.arange(games), fresh.weights).estimate(measure, 1, 0)
+        gain = Sample(fresh.measures, figures, drawn, np.arange(games), fresh.parts[drawn], fresh.weights).estimate(
+            measure, 1, 0
+        )
         covered += gain.low is not None and gain.low <= truth <= gain.high
     return covered / TESTS
 

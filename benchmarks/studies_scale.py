@@ -1,7 +1,8 @@
-"""What a study costs besides its games. Give some of share, length, work and dask to run only those."""
+"""What a study costs besides its games. Give some of share, length, resume, work and dask to run only those."""
 
 import json
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -17,6 +18,7 @@ import psutil
 from scipy import stats
 
 from kessler_tuner import tune
+from kessler_tuner.study.folder.contents import read_summary
 from kessler_tuner.study.verdict.pruning import places, without
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
 from kessler_tuner.tasks.kessler.players import load_agent
@@ -78,6 +80,29 @@ def length():
         print(f"  {early:.0f} MB a tenth of the way through, and {table.memory.max():.0f} MB at most")
 
 
+def resume():
+    """A study of the quickstart's agent and space is interrupted after 20,000 trials, and the command resumes it."""
+    with tempfile.TemporaryDirectory() as folder:
+        games, out = Path(folder, "games.json"), Path(folder, "out")
+        games.write_text(json.dumps([{"num_asteroids": 3, "time_limit": 0.2}] * 50), encoding="utf-8")
+        study = {"agent": "marksman", "space": {"tune": ["standard", "weights"]}, "scenarios": str(games), "games": 1}
+
+        def interrupt(now):
+            if now.done >= 20_000:
+                raise KeyboardInterrupt
+
+        with suppress(KeyboardInterrupt):
+            tune(study, out, trials=30_000, jobs=1, progress=interrupt)
+        began = time.perf_counter()
+        command = [sys.executable, "-m", "kessler_tuner", "tune", out / "rerun.toml", "--out", out, "--jobs", "1"]
+        with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            next(line for line in process.stderr if line.startswith("Searching"))
+            seconds, memory = time.perf_counter() - began, process.memory_info().rss / 1e6
+            process.kill()
+        parameters, size = len(read_summary(out).parameters), (out / "journal.log").stat().st_size / 1e6
+    print(f"20,000 trials of {parameters} parameters, in {size:.0f} MB, resume in {seconds:.1f} s and {memory:.0f} MB")
+
+
 def work():
     """Agents of many sizes, in plain Python as they are exported."""
     agents = []
@@ -121,6 +146,6 @@ def dask():
 
 if __name__ == "__main__":
     machine.Simulator.play = timed_simulator
-    for part in (share, length, work, dask):
+    for part in (share, length, resume, work, dask):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

@@ -243,9 +243,7 @@ def test_a_time_limit_shrinks_the_later_stages_and_the_command_repeats_them(here
 
     summary = tune("study.toml", "short", time=0.1, jobs=1, progress=note).summary
     assert max(summary.outcome.validation_games, summary.outcome.test_games) < 90_000
-    assert all(
-        left > 0 for stage, left in stages.items() if stage.split()[0] not in ("Starting", "Searching", "Planning")
-    )
+    assert all(left > 0 for stage, left in stages.items() if stage.split()[0] not in ("Starting", "Searching"))
     assert not (here / "short/progress.json").exists()
     run(*shlex.split(summary.command)[1:], "--out", "again", "--jobs", 1)
     assert (here / "again/best.toml").read_bytes() == (here / "short/best.toml").read_bytes()

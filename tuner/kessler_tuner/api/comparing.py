@@ -18,7 +18,7 @@ from kessler_tuner.study.folder.contents import read_summary
 from kessler_tuner.study.folder.repeats import repeats_in
 from kessler_tuner.study.measures import SCORE
 from kessler_tuner.study.settings import Study
-from kessler_tuner.study.verdict.conclusion import TEST
+from kessler_tuner.study.verdict.budgets import SLOW_TEST, TEST
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, matches_for
 from kessler_tuner.tasks.kessler.evaluation import (
     Evaluation,
@@ -130,7 +130,7 @@ def on_study(
     names: list[str], specs: list[AgentSpec], study: Study, games: int | None, wanted: Engine, workers: Workers
 ) -> Played:
     task = open_task(study, workers)
-    draw = Draw("test", 0, games or TEST.after(study.settings.trials * task.trial_size))
+    draw = Draw("test", 0, games or (SLOW_TEST if task.slow else TEST).after(study.settings.trials * task.trial_size))
     if isinstance(task, KesslerTask):
         players, (matches, parts) = list(map(load_player, specs)), task.matches(draw)
         scores, engine, seconds = play_timed(players, matches, wanted, workers)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kessler_agent.errors import InputError
+from kessler_tuner.study.countdown import Countdown
 from kessler_tuner.study.file_names import BEST, ERRORS, JOURNAL, TRIALS
 from kessler_tuner.study.folder.contents import StudyResult, read_folder, read_summary
 from kessler_tuner.study.folder.error_log import ErrorLog
@@ -16,11 +17,11 @@ from kessler_tuner.study.folder.heartbeat import Heartbeat, Progress
 from kessler_tuner.study.folder.journal import Journal
 from kessler_tuner.study.folder.ownership import locked, study_begun_in
 from kessler_tuner.study.folder.trials_table import TrialsTable
-from kessler_tuner.study.pace import Pace
 from kessler_tuner.study.recording import Recorder
 from kessler_tuner.study.search.generations import Search
 from kessler_tuner.study.summary import FOLDER_VERSION, Summary
 from kessler_tuner.study.task import Task
+from kessler_tuner.study.time_limit import sizes_within
 from kessler_tuner.study.verdict.conclusion import Judge
 
 SUMMARY_SECONDS = 10.0  # Between updates of a running study's summary.
@@ -146,18 +147,13 @@ class Run:
             self.recorder.save_unfinished()
 
     def conclude(self, errors: ErrorLog) -> None:
-        self.progress(Progress("Planning the later stages"))
-        study = self.task.study
-        pace = Pace(study, self.search)
-        if sizes := pace.fit(study.settings.time) if study.settings.time else {}:
+        study, search = self.task.study, self.search
+        if sizes := sizes_within(study.settings.time, search) if study.settings.time else {}:
             log.info("To fit the time, %s.", " and ".join(f"{key} is {size:,}" for key, size in sizes.items()))
             settings = study.settings.model_copy(update=sizes)
-            self.task.study = study = replace(study, settings=settings, overridden=study.overridden.union(sizes))
-
-        def announce(stage: str) -> None:
-            self.progress(Progress(stage, seconds_left=pace.seconds_of(stage)))
-
-        judgement = Judge(study.settings, self.search, announce).conclude()
+            self.task.study = replace(study, settings=settings, overridden=study.overridden.union(sizes))
+        self.task.countdown = Countdown(self.progress, search.seconds / max(search.cases, 1))
+        judgement = Judge(search).conclude()
         errors.take(self.task.tracebacks)
         warnings = self.search.unfair_inferences()
         if errors.text:

@@ -100,6 +100,8 @@ class Results(Record):
     kind: str  # In words, such as "games in kesslergame".
     figures: list[Comparison]  # The score comes first.
     panels: list[Panel] = Field(default=[])
+    note: str = ""  # A sentence that ends the verdict.
+    overrules_validation: bool = False  # Whether the test showed that the other stages' figures do not carry over.
     families: list[Family] = Field(default=[])
     duels_before: list[DuelRecord] = Field(default=[])
     duels_after: list[DuelRecord] = Field(default=[])

@@ -17,6 +17,7 @@ from kessler_spaces.space import Space
 from kessler_tuner.runtime.captures import captures
 from kessler_tuner.runtime.workers import DIED, Workers
 from kessler_tuner.study.cases import Draw, Split
+from kessler_tuner.study.countdown import Countdown
 from kessler_tuner.study.folder.inputs import Inputs
 from kessler_tuner.study.intervals import Floats
 from kessler_tuner.study.measures import OF_EVERY_TASK, SCORE, Measure, Measures
@@ -66,6 +67,7 @@ class Task:
         self.digests: dict[str, str] = {}  # Of everything that it reads from outside the study file, by name.
         self.data: list[Path] = []  # The files that its code was seen to read.
         self.warnings: list[str] = []
+        self.countdown = Countdown()
         self.tracebacks: list[str] = []  # Of whatever has failed since the list was last emptied.
         with located("agent") if study.origin or not study.spec else nullcontext():
             self.start = self.starting_agent()
@@ -142,9 +144,15 @@ class Task:
         figures = {name: table[:, :, index] for index, name in enumerate(self.measures)}
         return self.sample_of(agents, figures, cases, groups)
 
+    def more(self, agents: Sequence[Agent], draw: Draw) -> Sample | None:
+        """`measure`, with its cases counted."""
+        if (sample := self.measure(agents, draw)) is not None:
+            self.countdown.count(len(agents) * sample.size)
+        return sample
+
     def sample(self, agents: Sequence[Agent], draw: Draw) -> Sample:
         """For a draw from the start of a stream, which always has cases."""
-        sample = self.measure(agents, draw)
+        sample = self.more(agents, draw)
         assert sample is not None
         return sample
 
@@ -231,10 +239,6 @@ class Task:
     def fitted(self, space: Space) -> list[Candidate]:
         """Agents that the task can find without a search. They race with the search's finalists."""
         return []
-
-    def test_seconds(self, agent: Agent) -> float | None:
-        """How long a test case takes for one agent, by trying some. None if it is as quick as any other case."""
-        return None
 
     # Results.
 

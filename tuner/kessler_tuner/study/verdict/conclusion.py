@@ -1,7 +1,6 @@
 """After the search: choose the winner, confirm it, simplify it, test it, and say what came of it all."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 from kessler_agent.agent import Agent
@@ -11,38 +10,25 @@ from kessler_spaces.changes import Difference
 from kessler_tuner.study.cases import ENOUGH_TO_TELL, Draw
 from kessler_tuner.study.file_names import CLOSEST, FRONT, WHOLE
 from kessler_tuner.study.measures import SCORE
+from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.search.generations import Search
-from kessler_tuner.study.settings import StudySettings
 from kessler_tuner.study.summary import ChangeRecord, Estimate, Evidence, Finalist, Loss, Outcome, RuleRecord
 from kessler_tuner.study.task import Candidate
+from kessler_tuner.study.verdict import budgets
+from kessler_tuner.study.verdict.budgets import CONFIRMATION, CONFIRMING, PRUNING, PUTTING_BACK, WORTH
 from kessler_tuner.study.verdict.edits import AllowedLoss, harmless, losses
-from kessler_tuner.study.verdict.evidence import counted_as, finding_of, is_better, status_of, verdict_of, weigh
+from kessler_tuner.study.verdict.evidence import check, counted_as, finding_of, is_better, status_of, verdict_of, weigh
 from kessler_tuner.study.verdict.front import fill_sizes, shown_front
 from kessler_tuner.study.verdict.pruning import Place, places, prune, without, worths
-from kessler_tuner.study.verdict.selection import CONFIRMATION, PRUNING, WORTH, Race
+from kessler_tuner.study.verdict.selection import Race
 
-
-class Budget(NamedTuple):
-    """How many games a stage gets, unless the study says: a share of the search's, within limits."""
-
-    share: float
-    fewest: int
-    most: int
-
-    def after(self, search_games: int) -> int:
-        return min(max(int(search_games * self.share), self.fewest), self.most)
-
-
-VALIDATION = Budget(1 / 80, 128, 1_000)  # For each finalist.
-SLOW_VALIDATION = Budget(1 / 80, 12, 1_000)
-TEST = Budget(1 / 300, 10, 200)
-CONFIRMING = 2  # Times a finalist's games. Only two agents play them.
 SLOW_WORTHS = 0.1  # Of the search's games: the most that weighing the rules may take, where games are slow.
 TOLERANCE = 0.1  # Of the gain: what pruning may lose, unless the study says.
 CHANGES_TOLERANCE = 0.15  # And what putting changes back may lose.
 CHANGES_SHARE, SLOW_CHANGES_SHARE = 1 / 80, 1 / 320  # Of the search's games: the most for one comparison of changes.
 NEGLIGIBLE = 0.1  # Of that tolerance. A change that by itself is shown to be worth more stays.
-PUTTING_BACK = PRUNING + 2  # Its stream of validation games.
+SETTLED = 0.999  # The confidence that ends the confirmation early. It is high, so that looking often adds no error.
+GAIN_PRECISION = 0.2  # And how closely the gain must be known by then, as the tolerances are shares of it.
 
 
 class Judgement(NamedTuple):
@@ -56,14 +42,22 @@ class Judgement(NamedTuple):
 class Judge:
     """The stages after a search. Each claim rests on cases that had no part in choosing what it is about."""
 
-    def __init__(self, settings: StudySettings, search: Search, announce: Callable[[str], object]) -> None:
-        self.settings, self.search, self.announce = settings, search, announce
-        self.task, self.space, self.start = search.task, search.space, search.space.agent
-        self.constraints = self.task.objective.constraints
-        usual = SLOW_VALIDATION if self.task.slow else VALIDATION
-        self.games = self.settings.validation_games or usual.after(search.cases)
-        self.test_games = self.settings.test_games or TEST.after(search.cases)
-        self.fresh_games = max(CONFIRMING * self.games, self.test_games)
+    def __init__(self, search: Search) -> None:
+        self.search, self.task, self.space, self.start = search, search.task, search.space, search.space.agent
+        self.settings, self.announce = search.task.study.settings, search.task.countdown.begin
+        self.constraints, slow = self.task.objective.constraints, self.task.slow
+        validation, test = (budgets.SLOW_VALIDATION, budgets.SLOW_TEST) if slow else (budgets.VALIDATION, budgets.TEST)
+        self.games = self.settings.validation_games or validation.after(search.cases)
+        self.test_games = self.settings.test_games or test.after(search.cases)
+        self.usual_confirmation = CONFIRMING * self.games
+        self.longest_confirmation = max(self.usual_confirmation, self.test_games)
+        self.front_games = max(self.usual_confirmation, self.settings.test_games or 0)
+        self.most_for_a_change = int(search.cases * (SLOW_CHANGES_SHARE if slow else CHANGES_SHARE))
+        self.puts_back = not (self.settings.whole_gain or self.settings.pareto)
+        self.screens = self.task.chaotic and not slow
+        usually_prunes = self.space.learns_rules and not self.settings.pareto
+        self.prunes = usually_prunes if self.settings.prune is None else self.settings.prune
+        self.confirmed: Evidence | None = None  # Of the best finalist. Its noise sizes the later stages.
         self.race = Race(self.task, self.constraints, search.measures)
         self.others: dict[str, Agent] = {}
         self.evidence: Evidence | None = None
@@ -76,25 +70,26 @@ class Judge:
     def conclude(self) -> Judgement:
         task, race = self.task, self.race
         finalists = self.search.finalists() + task.fitted(self.space)
-        self.announce(f"Racing {len(finalists)} finalists")
+        self.announce(f"Racing {len(finalists)} finalists", self.games * len(finalists))
         race.run(finalists, self.games, drop=not self.settings.pareto)
         if self.search.by_size and (more := fill_sizes(task, self.space, self.ranked(), self.games)):
             race.run(more, self.games, drop=False)
         winner = self.choose()
         records, sizes, front_cases = self.trade_off()
 
-        self.announce("Weighing the rules")
-        games = self.games_to_weigh(len(places(winner.agent)))
+        rules = len(places(winner.agent))
+        games = self.games_to_weigh(rules)
+        self.announce("Weighing the rules", budgets.weighing_cases(rules, games) or math.nan)
         worth = worths(task, winner.agent, WORTH, games) if games else {}
         changes = self.weighed_changes(winner.agent)
         firing = task.firing(winner.agent, self.test_games)
         rates, watched = firing or (None, "play")
-        self.announce("Testing")
         returned = winner.agent != self.start
         agents = [self.start, winner.agent] if returned else [self.start]
+        self.announce("Testing", len(agents) * self.test_games)
         sample = task.test(agents, self.test_games)
         test = task.results(agents, sample)
-        if returned and not task.endless:
+        if returned and (test.overrules_validation or not task.endless):
             self.evidence = weigh(task, agents, sample, self.constraints, test.kind)
         finding, verdict = verdict_of(self.evidence, test, task, returned, CLOSEST in self.others)
         checked = audit(winner.agent, self.start, self.space.trends, rates, watched)
@@ -127,9 +122,17 @@ class Judge:
         rows = task.rows(sample, {"start": 0, "winner": -1})
         return Judgement(outcome, winner.agent, self.others, rows, self.owed_to_test_games)
 
+    def enough_for(self, half_width: float, times: int = 1) -> int:
+        """The cases of one comparison, if so many `times` those are to give an interval of this half-width."""
+        if self.confirmed is None or not self.task.endless or not math.isfinite(half_width):
+            return self.games
+        needed = budgets.cases_for(half_width, self.confirmed.gain, self.confirmed.cases) / times
+        return int(min(self.games, max(needed, budgets.FEWEST_CASES)))
+
     def games_to_weigh(self, count: int) -> int:
         """Worths are only reported, so where games are slow and there are many to find, they get none."""
-        games = min(self.games, VALIDATION.most)
+        gain = abs(self.confirmed.gain.mean) if self.confirmed else 0.0
+        games = min(self.enough_for(budgets.WORTH_PRECISION * gain), budgets.VALIDATION.most)
         if self.task.slow:
             games = min(games, int(SLOW_WORTHS * self.search.cases / (count + 1)))
         return games if games >= min(self.games, ENOUGH_TO_TELL) else 0
@@ -138,6 +141,7 @@ class Judge:
         """In order of the score that is lost if each alone is put back."""
         difference = Difference(self.start, agent)
         games = self.games_to_weigh(len(difference.changes))
+        self.announce("Weighing the changes", budgets.weighing_cases(len(difference.changes), games) or math.nan)
         worth = losses(self.task, difference.changes, difference.put_back, WORTH, games) if games else {}
         changes = sorted(worth, key=lambda each: -worth[each].mean) or difference.changes
         return [ChangeRecord(**each._asdict(), worth=worth.get(each)) for each in changes]
@@ -152,12 +156,12 @@ class Judge:
         leader, record = self.race.finalists[index], standings[index].record
         if index == 0 and (record.feasible or not self.constraints):
             return start
-        self.announce("Confirming")
-        usual = self.confirm(leader.agent, CONFIRMING * self.games)
+        self.announce("Confirming", 2 * self.longest_confirmation)
+        self.confirmed = usual = self.confirm(leader.agent, self.usual_confirmation)
         # A file's validation cases are the ones that chose the leader, so only the test can speak for it.
         if self.task.endless or not record.feasible:
-            more = self.fresh_games > CONFIRMING * self.games
-            self.evidence = self.confirm(leader.agent, self.fresh_games) if more else usual
+            more = self.longest_confirmation > self.usual_confirmation
+            self.evidence = self.confirm(leader.agent, self.longest_confirmation) if more else usual
             if index == 0 or not (self.task.endless and is_better(self.evidence, self.constraints)):
                 if status_of(self.evidence.finalist) != "met":
                     self.others[CLOSEST] = leader.agent
@@ -175,28 +179,38 @@ class Judge:
 
     def confirm(self, agent: Agent, games: int) -> Evidence:
         agents = [self.start] if agent == self.start else [self.start, agent]
-        sample = self.task.sample(agents, Draw("validation", CONFIRMATION, games))
+        first, *later = budgets.rounds(CONFIRMATION, games)
+        sample = self.task.sample(agents, first)
+        for draw in later:
+            if not self.is_settled(sample) and (more := self.task.more(agents, draw)) is not None:
+                sample = sample.followed_by(more)
         return weigh(self.task, agents, sample, self.constraints, self.task.kind)
+
+    def is_settled(self, sample: Sample) -> bool:
+        gain = sample.estimate(SCORE, -1, 0, SETTLED)
+        counted = [each for each in self.constraints if not each.timed]
+        if sample.size < budgets.FEWEST_CASES or any(check(sample, -1, x, SETTLED).status != "met" for x in counted):
+            return False
+        return gain.low is not None and gain.low > (1.0 - GAIN_PRECISION) * gain.mean > 0.0
 
     def still_holds(self, edited: Agent) -> bool:
         """Whether the verdict on the best finalist holds for an edited copy too. If so, the evidence is now its own."""
         if self.evidence is None:
             return edited != self.start
-        evidence = self.confirm(edited, self.fresh_games)
+        evidence = self.confirm(edited, self.longest_confirmation)
         before, after = (finding_of(each, held_out=True)[0] for each in (self.evidence, evidence))
         if holds := is_better(evidence, self.constraints) and after in (before, "helped"):
             self.evidence = evidence
         return holds
 
     def with_few_changes(self, agent: Agent, tolerance: float) -> Agent:
-        games = min(self.games, int(self.search.cases * (SLOW_CHANGES_SHARE if self.task.slow else CHANGES_SHARE)))
-        if self.settings.whole_gain or self.settings.pareto or games < ENOUGH_TO_TELL:
+        games = min(self.enough_for(budgets.PROOF_PRECISION * tolerance, budgets.PROOF), self.most_for_a_change)
+        if not self.puts_back or games < ENOUGH_TO_TELL:
             return agent
-        self.announce("Putting back what does not matter")
-        screen = self.task.chaotic and not self.task.slow
-        allowed_loss = AllowedLoss(tolerance, self.constraints, games, PUTTING_BACK, NEGLIGIBLE, screen)
+        allowed_loss = AllowedLoss(tolerance, self.constraints, games, PUTTING_BACK, NEGLIGIBLE, self.screens)
         difference = Difference(self.start, agent)
         free = [each for each in difference.changes if not any(map(self.space.starts_out_of_bounds, each.places))]
+        self.announce("Putting back what does not matter", budgets.editing_cases(len(free), games, self.screens))
         undone, loss = harmless(self.task, free, difference.put_back, allowed_loss, self.space.allows)
         if not undone or not self.still_holds(plainer := difference.put_back(undone)):
             return agent
@@ -205,11 +219,11 @@ class Judge:
         return plainer
 
     def pruned_if_harmless(self, agent: Agent, tolerance: float) -> Agent:
-        usually = self.space.learns_rules and not self.settings.pareto
-        if not (usually if self.settings.prune is None else self.settings.prune):
+        if not self.prunes:
             return agent
-        self.announce("Pruning")
-        allowed_loss = AllowedLoss(tolerance, self.constraints, self.games, PRUNING)
+        games = self.enough_for(budgets.PROOF_PRECISION * tolerance, budgets.PROOF)
+        self.announce("Pruning", budgets.editing_cases(len(places(agent)), games, screen=False))
+        allowed_loss = AllowedLoss(tolerance, self.constraints, games, PRUNING)
         dropped, loss = prune(self.task, self.space, agent, allowed_loss)
         if not dropped or not self.still_holds(smaller := without(agent, dropped)):
             return agent
@@ -225,8 +239,8 @@ class Judge:
         by_size = {len(places(race.finalists[index].agent)): index for index in ranked}
         if not (tested := list(dict.fromkeys([*unbeaten, *by_size.values()]))):
             return records, [], ""
-        self.announce("Testing the front")
-        sample = self.task.sample([race.finalists[i].agent for i in tested], Draw("test", 1, self.fresh_games))
+        self.announce("Testing the front", len(tested) * self.front_games)
+        sample = self.task.sample([race.finalists[i].agent for i in tested], Draw("test", 1, self.front_games))
 
         def saved(index: int, name: object) -> Finalist:
             self.others[file := f"{FRONT}/{name}.toml"] = race.finalists[index].agent

@@ -15,16 +15,12 @@ from kessler_tuner.study.measures import SCORE, Constraint
 from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.summary import Estimate, Loss
 from kessler_tuner.study.task import Task
+from kessler_tuner.study.verdict.budgets import FEWEST_CASES, PROOF, SCREENING, cases_an_edit, rounds
 from kessler_tuner.study.verdict.evidence import violation
-from kessler_tuner.study.verdict.selection import rounds
 
 Name = TypeVar("Name", bound=Hashable)
 
-EDITS_AT_FULL_BUDGET = 12  # With more edits than this, each is measured on fewer games.
-FEWEST_GAMES = 32
 AT_ONCE = 64  # Agents in memory.
-PROOF = 8  # Times the usual budget. To show that a loss is small takes more games than to show that a gain is large.
-SCREENING = 32  # Times the usual budget, shared among all the mixtures.
 MOST_ATTEMPTS = 24
 RETREAT = 0.25  # Of the chosen edits that altered a score: the most harmful, which a second proof leaves out.
 EARLY, AT_LAST = 0.99, 0.8  # The confidence with which a group is taken up before its last round, and in it.
@@ -34,7 +30,7 @@ ERROR = 0.05  # The chance that the edits which are made lose more than the tole
 class AllowedLoss(NamedTuple):
     score: float  # The score that all the edits together may lose.
     constraints: Sequence[Constraint]
-    games: int  # The usual budget, as for a finalist.
+    games: int  # For one comparison.
     stream: int  # Of validation games. The next one is used too.
     alone: float = 1.0  # Of the tolerance. An edit that is shown to lose more is never made.
     screen: bool = False  # Whether to weigh the edits in mixtures too, which suits small ones in noisy games.
@@ -49,7 +45,7 @@ def losses(
     task: Task, names: Sequence[Name], edited: Callable[[Collection[Name]], Agent], stream: int, budget: int
 ) -> dict[Name, Estimate]:
     """The score that each edit loses by itself. `edited` gives the agent with any set of them made."""
-    games = min(budget, max(FEWEST_GAMES, budget * EDITS_AT_FULL_BUDGET // max(len(names), 1)))
+    games = cases_an_edit(len(names), budget)
     found = {}
     for first in range(0, len(names), AT_ONCE):
         some = names[first : first + AT_ONCE]
@@ -69,7 +65,7 @@ def screened(
     signs = hadamard(1 << (len(names) - 1).bit_length())[:, : len(names)]
     made = np.vstack([signs, -signs]) > 0
     agents = [edited(list(compress(names, row))) for row in made]
-    sample = task.sample(agents, Draw("validation", stream, max(FEWEST_GAMES, budget * SCREENING // len(agents))))
+    sample = task.sample(agents, Draw("validation", stream, max(FEWEST_CASES, budget * SCREENING // len(agents))))
     if not np.isfinite(scores := sample.figures[SCORE]).all():
         return {}
     halves = (np.array([scores[~column].mean(axis=0), scores[column].mean(axis=0)]) for column in made.T)
@@ -142,7 +138,7 @@ class SequentialTest:
     def looks_harmless(self, edited: Agent) -> bool:
         sample = None
         for draw in self.draws:
-            if (more := self.task.measure([edited], draw)) is None:
+            if (more := self.task.more([edited], draw)) is None:
                 continue
             if draw not in self.played:
                 self.played[draw] = self.task.sample([self.agent], draw)

@@ -113,7 +113,7 @@ def verdict_of(
             "the best finalist missed the constraints on some cases, and met them on others.",
         )
     tested = test.figures[0].difference
-    if evidence and finding == "helped" and task.endless and evidence.gain.above_zero:
+    if evidence and finding == "helped" and task.endless and not test.overrules_validation and evidence.gain.above_zero:
         also = f"on {counted_as(test.cases, test.kind)}, the score changed by {tested}."
         if tested.above_zero:  # The reader finds this figure in the table.
             words = also + MEETS if evidence.finalist else also
@@ -121,6 +121,8 @@ def verdict_of(
             finding, words = "cannot tell", f"{words} But {also}"
         else:
             words += f" The test is too small to show it alone: {also}"
+    if test.note:
+        words += f" {test.note}"
     if has_closest:
         words += f" The nearest to the constraints is saved as {CLOSEST}."
     if not returned:

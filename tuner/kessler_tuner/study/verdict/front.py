@@ -11,9 +11,9 @@ from kessler_tuner.study.intervals import CONFIDENCE
 from kessler_tuner.study.measures import Constraint
 from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.task import Candidate, Task
+from kessler_tuner.study.verdict.budgets import SIZES
 from kessler_tuner.study.verdict.evidence import check
 from kessler_tuner.study.verdict.pruning import droppable, may_shrink, places, without, worths
-from kessler_tuner.study.verdict.selection import SIZES
 
 
 def shown_front(sample: Sample, rows: Sequence[int], objectives: list[str], limits: Sequence[Constraint]) -> list[int]:

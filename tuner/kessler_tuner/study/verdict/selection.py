@@ -1,7 +1,6 @@
 """Choosing among finalists on validation games."""
 
 import math
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +11,9 @@ from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.search.ranking import fronts
 from kessler_tuner.study.summary import Finalist
 from kessler_tuner.study.task import Candidate, Task
+from kessler_tuner.study.verdict.budgets import RACE, rounds
 from kessler_tuner.study.verdict.evidence import check, violation
 
-# Streams of validation games: a choice is never judged by its own. A set of edits takes two.
-RACE, WORTH, CONFIRMATION, SIZES, PRUNING = 0, 2, 3, 4, 10
-ROUNDS = 4  # Each doubles the games played so far.
-FIRST_ROUND = 16  # Games, at least.
 TO_DROP = 0.99  # The confidence that it takes to drop a finalist. It is high because the race looks many times.
 TIMED_CASES = 2  # For each finalist, under a constraint on a timed measure.
 
@@ -33,11 +29,6 @@ class Standing(NamedTuple):
         figures = self.record.figures
         size = 0.0 if self.record.origin == "start" else figures.get("rules", 0.0)
         return self.violation, self.doubtful, -figures[SCORE] if math.isfinite(self.violation) else 0.0, size
-
-
-def rounds(stream: int, budget: int) -> list[Draw]:
-    stops = sorted({min(budget, max(FIRST_ROUND, budget >> halvings)) for halvings in range(ROUNDS)})
-    return [Draw("validation", stream, stop, start) for start, stop in pairwise([0, *stops])]
 
 
 class Race:
@@ -64,7 +55,7 @@ class Race:
                 self.timings.append({each.measure: float(timed.means(each.measure)[row]) for each in self.timed})
         sample, leader = None, 0
         for draw in rounds(RACE, budget) if drop else [Draw("validation", RACE, budget)]:
-            more = self.task.measure([self.finalists[index].agent for index in running], draw)
+            more = self.task.more([self.finalists[index].agent for index in running], draw)
             if more is None:
                 continue
             sample = more if sample is None else sample.followed_by(more)
