@@ -18,10 +18,11 @@ from kessler_tuner.runtime.compiler import stand_ins
 from kessler_tuner.runtime.compiler.machine_code import CompiledError
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
 from kessler_tuner.tasks.kessler.engines.real import run_game
-from kessler_tuner.tasks.kessler.exports.controller import check_export, unchecked_source
+from kessler_tuner.tasks.kessler.exports.controller import check_export
 from kessler_tuner.tasks.kessler.exports.parity import check_parity
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 from kessler_tuner.tasks.kessler.sim.machine import CompiledController
+from kessler_tuner.tasks.kessler.standalone import standalone_source
 
 GAME = FAMILIES["field"](1)
 HEAD = """\
@@ -225,9 +226,9 @@ def agent_file(folder, later):
 def test_a_sense_that_differs_is_found_even_if_the_rules_hide_it(tmp_path):
     agent = read_agent(agent_file(tmp_path, "7.0"))
     other = replace(agent, code=Code((("mine.py", COUNTING.format(later="8.0")),)))
-    check_parity(agent, unchecked_source(agent), [GAME.lasting(1.0)])
+    check_parity(agent, standalone_source(agent), [GAME.lasting(1.0)])
     with pytest.raises(InputError, match=r'at 0\.5\d s, the sense "mine" is 7 when compiled, and 8 when exported'):
-        check_parity(agent, unchecked_source(other), [GAME])
+        check_parity(agent, standalone_source(other), [GAME])
 
 
 def test_code_that_would_play_differently_is_neither_exported_nor_tuned(tmp_path):

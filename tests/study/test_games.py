@@ -2,6 +2,7 @@ import json
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from kessler_tuner import InputError, evaluate, tune
 from kessler_tuner.api.studies import open_task, read_study
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import PURPOSES, Draw
-from kessler_tuner.tasks.kessler.engines import parallel
+from kessler_tuner.tasks.kessler.engines import parallel, real
 from kessler_tuner.tasks.kessler.engines.matches import Engine
 from kessler_tuner.tasks.kessler.players import load_player
 from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
@@ -59,6 +60,24 @@ def test_the_reported_games_are_kesslergames_own(here):
         assert again["hits"].tolist() == [game.figures["hits"]]
     assert family.games == 2
     assert result.summary.outcome.test.figures[-1].after.mean > 0  # The time that a frame took.
+
+
+def test_the_test_is_in_the_simulator_if_the_export_scores_the_same_in_kesslergame(here):
+    outcome = tune(SMALL | {"trials": 8, "test_games": 40}, "out", jobs=1).summary.outcome
+    assert (outcome.test.cases, outcome.test.kind) == (40, "games in the simulator")
+    assert "The export played 2 test games in kesslergame too, and scored the same." in outcome.verdict
+
+
+def test_an_export_that_plays_otherwise_is_judged_in_kesslergame_alone(here, monkeypatch):
+    export = real.standalone_source
+    monkeypatch.setattr(
+        real, "standalone_source", lambda agent: export(replace(agent, zones=dict.fromkeys(agent.zones, 1)))
+    )
+    outcome = tune(
+        SMALL | {"trials": 64, "test_games": 2, "objective": {"accuracy": 1}, "whole_gain": True}, "out", jobs=1
+    ).summary.outcome
+    assert outcome.test.kind == outcome.evidence.kind == "games in kesslergame" and outcome.evidence.cases == 2
+    assert "is the export's games in kesslergame alone" in outcome.verdict and "in field:" in outcome.verdict
 
 
 def test_a_frame_budget_binds_the_winner(here):

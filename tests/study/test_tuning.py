@@ -134,4 +134,4 @@ def test_if_all_fail_the_study_stops_with_the_cause_and_can_be_mended(here):
 
 def test_the_time_limit_ends_the_search_and_the_command_says_where(here):
     summary = tune("study.toml", "out", trials=10**6, time=1e-6, jobs=1).summary
-    assert summary.command == "kessler-tuner tune study.toml --trials 16 --seed 0 --validation-games 12"
+    assert summary.command == "kessler-tuner tune study.toml --trials 16 --seed 0 --validation-games 12 --test-games 10"

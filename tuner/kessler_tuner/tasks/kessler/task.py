@@ -2,7 +2,6 @@
 
 import math
 import re
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +22,7 @@ from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.settings import Study
 from kessler_tuner.study.summary import Family, Results, WorstGame
 from kessler_tuner.study.task import Firing, Task
+from kessler_tuner.tasks.kessler import referee
 from kessler_tuner.tasks.kessler.controllers.copies import data_read_by, keep_copy
 from kessler_tuner.tasks.kessler.controllers.genes import Setup
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
@@ -50,13 +50,8 @@ from kessler_tuner.tasks.kessler.unused import unused_in_games
 
 ALWAYS_SHOWN = ("hits", "accuracy", "deaths", "cleared", "time_to_clear")
 WORST_GAMES = 3
-SLOW_GAMES = (2, 8)  # The fewest and the most that are played in plain Python, to time an agent.
-TEST_GAMES_A_SLOW_ONE = 25
-TIMED_SECONDS = 2.0  # Of play in all of those together, for each test game, counting at least FEWEST_TIMED.
-FEWEST_TIMED = 30
-SLOWED = 1.3  # By them, and by watching the rules fire, the test takes about this much longer.
-SCIKIT_FUZZY_SECONDS = 1.0  # Of each of those, where scikit-fuzzy itself computes: it is hundreds of times slower.
-WATCHED_GAMES = 200  # Besides the test's, in which the rules' firing is counted unless games are slow.
+SCIKIT_FUZZY_SECONDS = 1.0  # Of a timed game, where scikit-fuzzy itself computes: it is hundreds of times slower.
+WATCHED_GAMES = 200  # Of the test's, in which the rules' firing is counted.
 REAL = Engine("kessler")
 AS_EXPORTED = Engine("kessler", compiled=False)
 
@@ -85,6 +80,8 @@ class KesslerTask(Task):
         self.trial_size = sum(part.games for part in self.game_parts)
         self.warnings = list(dict.fromkeys(warning for part in self.game_parts for warning in part.pool.warnings))
         self.earlier_winners: list[Player] = []
+        self.timings: Sample | None = None  # These two are what the referee found in the last test.
+        self.difference = ""
         self.everyone = [self.player, *(rival for part in self.game_parts for rival in part.rivals.values())]
         fixed = [Match(scenario) for part in self.game_parts for scenario in part.pool.fixed]
         self.engine = choose_engine(Engine(self.settings.engine), self.everyone, fixed)
@@ -216,16 +213,14 @@ class KesslerTask(Task):
             parts += [index] * (len(matches) - len(parts))
         return matches, parts
 
-    def play(self, agents: Sequence[Agent], draw: Draw, engine: Engine, longest: float = math.inf) -> Sample | None:
-        matches, parts = self.matches(draw)
-        matches = cut_short(matches, longest)
-        if not matches:
-            return None
+    def play(
+        self, agents: Sequence[Agent], matches: list[Match], parts: list[int], engine: Engine, test: bool = False
+    ) -> Sample:
         players = list(map(self.flying, agents))
         scores = parallel.play(self.workers, players, matches, engine)
         self.tracebacks += scores.errors.values()
         sample = self.sample_of_games(players, matches, parts, scores)
-        if draw.purpose != "test":
+        if not test:
             sample.figures[SCORE][scores.table["failed"].all(axis=1)] = np.nan
         if not engine.compiled:
             sample.figures[FRAME_MS] = frame_times(scores)
@@ -242,38 +237,38 @@ class KesslerTask(Task):
         return sample.with_score([part.objective for part in self.objective.parts.values()])
 
     def measure(self, agents: Sequence[Agent], draw: Draw) -> Sample | None:
-        return self.play(agents, draw, self.engine)
+        matches, parts = self.matches(draw)
+        return self.play(agents, matches, parts, self.engine, draw.purpose == "test") if matches else None
 
-    def timed(self, agents: Sequence[Agent], draw: Draw, longest: float = math.inf) -> Sample:
-        slow = any(isinstance(each, UserController) and each.taken is not None for each in self.everyone)
-        sample = self.play(agents, draw, AS_EXPORTED, SCIKIT_FUZZY_SECONDS if slow else longest)
-        assert sample is not None
+    @property
+    def uses_scikit_fuzzy(self) -> bool:
+        return any(isinstance(each, UserController) and each.taken is not None for each in self.everyone)
+
+    def timed(self, agents: Sequence[Agent], draw: Draw) -> Sample:
+        matches, parts = self.matches(draw)
+        matches = cut_short(matches, SCIKIT_FUZZY_SECONDS if self.uses_scikit_fuzzy else math.inf)
+        sample = self.play(agents, matches, parts, AS_EXPORTED)
         return replace(sample, groups=np.arange(sample.size))  # The clock's luck is new in each game.
 
     def firing(self, agent: Agent, test_size: int) -> Firing | None:
-        """The test's games are among those watched, so no rule is called idle that fires in a game of the report."""
         if isinstance(self.player, UserController):
             return None
-        matches, _ = self.matches(Draw("test", 0, test_size))
-        if not self.slow:
-            matches += self.matches(Draw("validation", -1, WATCHED_GAMES))[0]
+        matches, _ = self.matches(Draw("test", 0, min(test_size, WATCHED_GAMES) if self.slow else WATCHED_GAMES))
         return Firing(firing_rates(agent, matches), plural(len(matches), "game"))
 
     def test(self, agents: Sequence[Agent], size: int) -> Sample:
-        parallel.warm_up(self.workers, REAL, self.everyone)
-        sample = self.play(agents, Draw("test", 0, size), REAL)
-        assert sample is not None
-        return sample
-
-    def test_seconds(self, agent: Agent) -> float | None:
-        if self.engine.name == "kessler":
-            return None
-        matches, _ = self.matches(Draw("validation", -1, self.trial_size))
-        parallel.warm_up(self.workers, REAL, self.everyone)
-        some = matches[:: max(1, len(matches) // (self.workers.jobs * len(self.game_parts)))]
-        began = time.perf_counter()
-        parallel.play(self.workers, [self.flying(agent)], some, REAL)
-        return SLOWED * (time.perf_counter() - began) / len(some)
+        """In the search's engine, if the referee bears that out. Otherwise the exports play in kesslergame."""
+        sample = self.sample(agents, Draw("test", 0, size))
+        self.countdown.begin("Refereeing in kesslergame")
+        engine = REAL if self.uses_scikit_fuzzy else AS_EXPORTED  # The library itself would take hours.
+        some = sample.where(np.isin(np.arange(sample.size), referee.refereed_games(sample)))
+        exported = self.play(agents, list(some.cases), some.parts.tolist(), engine, test=True)
+        self.timings = replace(exported, groups=np.arange(exported.size))
+        self.difference = referee.first_difference(some, exported)
+        if not self.difference:
+            return sample
+        self.countdown.begin("Testing in kesslergame")
+        return self.play(agents, *self.matches(Draw("test", 0, min(size, referee.MOST_REPLAYED))), engine, test=True)
 
     def rival_names(self, sample: Sample) -> list[str]:
         specs = {id(rival): spec for part in self.game_parts for spec, rival in part.rivals.items()}
@@ -293,9 +288,10 @@ class KesslerTask(Task):
 
     def results(self, agents: Sequence[Agent], sample: Sample) -> Results:
         figures = [counted(sample, name).compare(name, 0, -1) for name in self.shown]
-        timed = Draw("validation", -1, slow_games(sample.size))
-        longest = TIMED_SECONDS * max(sample.size, FEWEST_TIMED) / len(self.matches(timed)[0])
-        figures.append(self.timed(agents, timed, longest).compare(FRAME_MS, 0, -1))
+        assert self.timings is not None
+        timed = self.timed(agents, Draw("validation", -1, referee.FEWEST)) if self.uses_scikit_fuzzy else self.timings
+        figures.append(timed.compare(FRAME_MS, 0, -1))
+        note = referee.agreement_note(self.timings.size) if self.engine.name == "fast" else ""
         names = np.array([match.scenario.family for match in sample.cases])
         families = [
             self.family(part, family, sample.where((sample.parts == index) & (names == family)))
@@ -305,7 +301,9 @@ class KesslerTask(Task):
         before, after = (tallies(sample, row, self.rival_names(sample)) for row in (0, -1))
         return Results(
             cases=sample.size,
-            kind="games in kesslergame",
+            kind="games in kesslergame" if self.difference else self.kind,
+            note=referee.difference_note(self.difference) if self.difference else note,
+            overrules_validation=bool(self.difference),
             figures=figures,
             families=families,
             duels_before=before,
@@ -335,7 +333,3 @@ def cut_short(matches: list[Match], longest: float) -> list[Match]:
         x._replace(scenario=x.scenario.lasting(longest)) if x.scenario.arguments["time_limit"] > longest else x
         for x in matches
     ]
-
-
-def slow_games(test_games: int) -> int:
-    return min(max(test_games // TEST_GAMES_A_SLOW_ONE, SLOW_GAMES[0]), SLOW_GAMES[1])

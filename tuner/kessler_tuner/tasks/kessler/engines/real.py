@@ -18,6 +18,7 @@ from kessler_tuner.tasks.kessler.engines.deaths import Watched, deaths_in
 from kessler_tuner.tasks.kessler.engines.matches import SCORE, Engine, Match, Scores, failure_of
 from kessler_tuner.tasks.kessler.players import Player
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
+from kessler_tuner.tasks.kessler.standalone import controller_class, standalone_source
 
 Actions = tuple[float, float, bool, bool]
 IDLE = (0.0, 0.0, False, False)
@@ -115,9 +116,7 @@ def controller_for(player: Player, compiled: bool) -> Any:
         from kessler_tuner.tasks.kessler.sim.machine import CompiledController  # Numba takes a second to import.
 
         return CompiledController(player)
-    from kessler_agent.controller import FuzzyController  # It imports kesslergame, and so tkinter.
-
-    return FuzzyController(player)
+    return controller_class(standalone_source(player))()
 
 
 def run_game(scenario: Scenario, controllers: Sequence[Any], safe_mode: bool = False) -> Any:

@@ -14,6 +14,7 @@ from kessler_tuner.runtime.compiler.records import BUFFER_WIDTH
 from kessler_tuner.tasks.kessler.engines.real import Actions, require_kesslergame, run_game
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 from kessler_tuner.tasks.kessler.sim.machine import CompiledController
+from kessler_tuner.tasks.kessler.standalone import controller_class
 
 CHECKED_FRAMES = 240  # Of each game. Plain Python is slow.
 TOLERANCE = 1e-7  # Python and compiled code may round a last bit differently.
@@ -29,11 +30,9 @@ class BothFailedError(Exception):
 def check_parity(agent: Agent, source: str, scenarios: Iterable[Scenario]) -> None:
     """Play an exported `source` in kesslergame, and raise if the compiled agent senses or acts otherwise."""
     require_kesslergame()
-    exported: dict[str, Any] = {"__name__": __name__}
-    exec(compile(source, "the exported file", "exec", dont_inherit=True), exported)
     for scenario in scenarios:
         opening = scenario.lasting(min(scenario.arguments["time_limit"], CHECKED_FRAMES / scenario.frequency))
-        pairs = [Pair(agent, exported["TunedController"](), scenario.name) for _ in range(scenario.ships)]
+        pairs = [Pair(agent, controller_class(source)(), scenario.name) for _ in range(scenario.ships)]
         try:
             run_game(opening, pairs)
         except BothFailedError as error:
