@@ -129,7 +129,7 @@ def test_a_study_of_genes_is_as_small_as_a_python_controller_needs_unless_it_say
     table = {"agent": CASES / "genome.py", "genes": {"genes": {"bounds": [0, 1]}}, "validation_games": 30, **said}
     study = prepare(read_study(table, {}), tmp_path, Workers(1), print).task.study
     assert (study.settings.games, study.settings.trials, study.settings.time) == sizes
-    assert "validation_games" in study.insisted and (not sizes[2] or "test_games" not in study.insisted)
+    assert "validation_games" in study.explicit and (not sizes[2] or "test_games" not in study.explicit)
 
 
 @st.composite

@@ -1,5 +1,6 @@
 """The parameters that a study's games never exercise."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -21,8 +22,9 @@ Play = Callable[[Sequence[Agent], Draw, float], Scores]  # The last argument cut
 
 def unused_in_games(space: Space, play: Play, search_games: int, scenarios: int, seed: int) -> list[str]:
     """`scenarios` is how many fixed ones there are. Each gets about three chances, as only one may have mines."""
-    games = max(1, min(round(SHARE * search_games / ROUNDS), MOST_GAMES), -(-3 * scenarios // ROUNDS))
-    sizes = [*((1, seconds) for seconds in SHORT_ROUNDS), *[(games, float("inf"))] * ROUNDS]
+    most, least = min(round(SHARE * search_games / ROUNDS), MOST_GAMES), max(1, math.ceil(3 * scenarios / ROUNDS))
+    sizes = [(1, seconds) for seconds in SHORT_ROUNDS]
+    sizes += [(max(least, min(2**n, most)), math.inf) for n in range(ROUNDS)]  # The first have the most to bisect.
     ended_well = []
 
     def outcomes(draw: Draw, seconds: float, agents: Sequence[Agent]) -> list[object]:
