@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kessler_agent.agent import Agent
+from kessler_agent.controller import FuzzyController
 from kessler_agent.errors import InputError
 from kessler_agent.explanation import keeps_target, ranking_stage, target_of
 from kessler_agent.game.world import asteroid_at
@@ -68,7 +69,7 @@ class AgentWitness(Witness):
     """Reads a FuzzyController's working from the buffer on which it has just decided."""
 
     def __init__(self, agent: Agent, log: TextIO | None) -> None:
-        super().__init__(agent)
+        super().__init__(agent, FuzzyController(agent))
         self.agent, self.controller.log, self.reasons = agent, log, PolicyReasons(self.controller.wiring)
 
     def explain(self, frame: int) -> Noted | None:
