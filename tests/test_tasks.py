@@ -21,6 +21,7 @@ MANUAL = (Path(__file__).parents[1] / "docs" / "your-task.md").read_text(encodin
 SMALL = {"population": 4, "trials": 8, "games": 4, "validation_games": 4, "test_games": 4}
 STUDIES = {
     "function": {"agent": "heater.toml", "cost": "cost.py:cost"},
+    "scorecard": {"examples": "rows.csv", "target": "power", "trials": 0},
     "table": {"agent": "heater.toml", "examples": "rows.csv"},
     "kessler": {"agent": "paper", "scenarios": "short.json"},
     "own": {"agent": "heater.toml", "task": "heating.py:Heating", "wanted": 18},
@@ -78,10 +79,10 @@ def test_the_three_sets_of_cases_never_meet(task):
 
 def test_a_study_is_the_same_on_two_jobs_resumed_and_from_its_own_folder(study):
     whole = tune(study, "../whole", jobs=2)
-    tune(study, "../parts", trials=5, jobs=1)
+    tune(study, "../parts", trials=min(study["trials"], 5), jobs=1)
     for each in Path().iterdir():
         shutil.rmtree(each) if each.is_dir() else each.unlink()
-    parts = tune("../parts/rerun.toml", "../parts", trials=8, jobs=1)
+    parts = tune("../parts/rerun.toml", "../parts", trials=study["trials"], jobs=1)
     assert parts.trials().equals(whole.trials()) and parts.best.systems == whole.best.systems
     assert [each.params for each in parts.study.trials] == [each.params for each in whole.study.trials]
     page, formats = kessler_tuner.report("../parts").read_text(encoding="utf-8"), formats_of(parts.summary)

@@ -69,7 +69,8 @@ class Difference:
             spliced = (old if place in places else new for place, (old, new) in paired.items())
             rules = after.rules if places.isdisjoint(paired) else tuple(filter(None, spliced))
             system = before if f"{before.name}.{OUTPUT}" in places else after  # The inference goes with the output.
-            systems.append(replace(system, inputs=inputs, rules=rules))
+            terms = system.output.terms | {x: y for x, y in after.output.terms.items() if x not in before.output.terms}
+            systems.append(replace(system, inputs=inputs, rules=rules, output=replace(system.output, terms=terms)))
         start, agent = self.start, self.agent
         zones = {x: (start if f"zones.{x}" in places else agent).zones[x] for x in agent.zones}
         constants = {x: (start if f"constants.{x}" in places else agent).constants[x] for x in agent.constants}

@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from kessler_agent.errors import InputError
 from kessler_tuner.api.inference import infer_table
+from kessler_tuner.exchange.cells import Cells
 from kessler_tuner.exchange.description import scorecard_text
 from kessler_tuner.exchange.tables import check_size
 from kessler_tuner.exchange.words import word_key
@@ -62,7 +63,10 @@ class Scorecard(BaseEstimator):  # type: ignore[misc]
         target = as_name(name if isinstance(name, str) and name.strip() else "y")
         while word_key(target) in map(word_key, table.columns):
             target += "_predicted"
-        examples = Examples(*read_inputs(table), target, wanted.astype(float), classes)
+        cells = Cells(table)
+        columns, words = read_inputs(cells, list(map(as_name, table.columns)))
+        self.notices_ = cells.notices
+        examples = Examples(columns, words, target, wanted.astype(float), classes, np.arange(len(table)) + 1)
         self.agent_ = learn(examples, self.max_rules, check_random_state(self.random_state).randint(2**31 - 1))[-1]
         self.n_rules_ = sum(len(system.rules) for system in self.agent_.systems)
 

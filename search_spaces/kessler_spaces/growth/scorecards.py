@@ -1,12 +1,17 @@
 """A draft and its points, as the systems of an agent."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
+from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.model import And, Antecedent, Is, Not, Output, Rule, System
 from kessler_agent.fuzzy.sentences import format_antecedent
 from kessler_spaces.grid import round_steps
 from kessler_spaces.growth.proposals import Conditions, Draft, Inputs, needs_not
 from kessler_spaces.growth.terms import Condition, Scale, above, rounded
+
+NAMED_POINTS = re.compile(r"[-+]\d[\d.e+-]*")
 
 
 class Wording:
@@ -50,12 +55,30 @@ def scorecards(
     return tuple(systems)
 
 
+def points_name(points: float) -> str:
+    return f"{points:+.14g}"
+
+
+def with_points_named(agent: Agent) -> Agent:
+    """A term that was named for its points, such as "+25", takes the name of what tuning has made them."""
+    for system in agent.systems:
+        terms = system.output.terms
+        names = {
+            x: points_name(y) if NAMED_POINTS.fullmatch(x) and isinstance(y, float) else x for x, y in terms.items()
+        }
+        if system.output.baseline is not None:
+            output = replace(system.output, terms={names[name]: term for name, term in terms.items()})
+            rules = tuple(replace(rule, consequent=names[rule.consequent]) for rule in system.rules)
+            agent = agent.with_system(replace(system, output=output, rules=rules))
+    return agent
+
+
 def scorecard_lines(system: System) -> list[str] | None:
     """A system as a sum, if it is a scorecard."""
     points = [x * rule.weight for rule in system.rules if isinstance(x := system.output.terms[rule.consequent], float)]
     if system.output.baseline is None or len(points) < len(system.rules) or any(rule.hedges for rule in system.rules):
         return None
-    signed = [f"{each:+.14g}" for each in points]
+    signed = list(map(points_name, points))
     width = max(map(len, signed), default=0)
     lines = [
         f"  {x:>{width}}  IF {format_antecedent(rule.antecedent)}" for x, rule in zip(signed, system.rules, strict=True)
@@ -69,5 +92,5 @@ def output_for(baseline: float, points: Sequence[float]) -> tuple[Output, list[s
     step = round_steps(gains - losses or abs(baseline) / 10.0 or 1.0)[1]
     baseline, points = rounded(baseline, step), [rounded(each, step) for each in points]
     low, high = rounded(baseline + losses - step, step), rounded(baseline + gains + step, step)
-    names = [f"{each:+.14g}" for each in points]
+    names = list(map(points_name, points))
     return Output(low, high, dict(zip(names, points, strict=True)), baseline, baseline=baseline), names

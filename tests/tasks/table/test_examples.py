@@ -1,5 +1,3 @@
-import logging
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +6,7 @@ from hypothesis import strategies as st
 
 from kessler_agent.errors import InputError
 from kessler_tuner.exchange import tables
+from kessler_tuner.exchange.cells import Cells
 from kessler_tuner.exchange.tables import read_table
 from kessler_tuner.tasks.table.examples import read_examples
 
@@ -17,7 +16,8 @@ TABLE = "\n".join(["Nr,who,Größe (cm),smoker,legs,cost", *ROWS, ""])
 
 def examples_in(text, tmp_path, target="cost", kind=None):
     (path := tmp_path / "data.csv").write_bytes(text.encode())
-    return read_examples(read_table(path, [target]), target, kind)
+    cells = Cells(read_table(path, [target]))
+    return read_examples(cells, target, kind), " ".join(cells.notices)
 
 
 @pytest.mark.parametrize(
@@ -30,22 +30,24 @@ def examples_in(text, tmp_path, target="cost", kind=None):
     ],
     ids=["plain", "title", "decimal-commas", "padded"],
 )
-def test_row_numbers_names_and_constants_are_left_out_with_a_notice(text, tmp_path, caplog):
-    with caplog.at_level(logging.INFO):
-        examples = examples_in(text, tmp_path)
+def test_row_numbers_names_and_constants_are_left_out_with_a_notice(text, tmp_path):
+    examples, notices = examples_in(text, tmp_path)
     assert {name: column[:3].tolist() for name, column in examples.columns.items()} == {
         "Größe (cm)": [0.5, 7.5, 14.5],
         "smoker": [2, 1, 2],
     }
     assert list(examples.words["smoker"].terms) == ["no", "Yes"] and examples.wanted[:2].tolist() == [0.25, 5.25]
-    assert all(f'"{name}" is left out' in caplog.text for name in ("Nr", "who", "legs"))
+    assert (
+        notices == """Left out, as a row's number or name: "Nr", "who". Left out, as the same in every row: "legs"."""
+    )
 
 
-def test_empty_cells_are_counted(tmp_path, caplog):
-    with caplog.at_level(logging.INFO):
-        examples = examples_in(TABLE.replace(",7.5,", ",?,").replace(",14.5,", ",,").replace(",9.25", ",NA"), tmp_path)
+def test_empty_cells_are_counted(tmp_path):
+    examples, notices = examples_in(
+        TABLE.replace(",7.5,", ",?,").replace(",14.5,", ",,").replace(",9.25", ",NA"), tmp_path
+    )
     assert len(examples.wanted) == 22 and np.isnan(examples.columns["Größe (cm)"]).sum() == 2
-    assert '"cost" is empty in 2 rows' in caplog.text and '"Größe (cm)" is empty in 2 rows' in caplog.text
+    assert '"cost" is empty in 2 rows' in notices and '"Größe (cm)" is empty in 2 rows' in notices
 
 
 @pytest.mark.parametrize(
@@ -76,14 +78,14 @@ def test_a_fault_is_named_by_row_and_column(old, new, message, tmp_path):
 )
 def test_a_target_is_a_class_if_it_is_words_or_codes(values, kind, classes):
     table = pd.DataFrame({"y": values * 5})
-    assert read_examples(table, "y", kind).classes == classes
+    assert read_examples(Cells(table), "y", kind).classes == classes
 
 
 def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="201 inputs, and the limit is 200"):
-        read_examples(pd.DataFrame(np.eye(202)).add_prefix("x"), "x0")
+        read_examples(Cells(pd.DataFrame(np.eye(202)).add_prefix("x")), "x0")
     with pytest.raises(InputError, match="101 classes, and the limit is 100"):
-        read_examples(pd.DataFrame({"y": [f"word {n}" for n in range(101)]}), "y")
+        read_examples(Cells(pd.DataFrame({"y": [f"word {n}" for n in range(101)]})), "y")
     monkeypatch.setattr(tables, "MAX_ROWS", 23)
     with pytest.raises(InputError, match="There are 24 rows"):
         examples_in(TABLE, tmp_path)
@@ -93,7 +95,7 @@ def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch):
 @given(st.lists(st.sampled_from([*'1,,;."\n\n\t -?e', "y", "x", "2,5", "1e99", "é", "\x00", "\r"]), max_size=30))
 def test_any_text_is_read_or_refused(tmp_path_factory, pieces):
     try:
-        examples = examples_in("x,y\n" + "".join(pieces), tmp_path_factory.getbasetemp(), "y")
+        examples, _ = examples_in("x,y\n" + "".join(pieces), tmp_path_factory.getbasetemp(), "y")
     except InputError as error:
         assert str(error)
     else:

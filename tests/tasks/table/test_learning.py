@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from kessler_agent.files.agents import read_agent, write_agent
 from kessler_agent.fuzzy.sentences import format_antecedent
 from kessler_tuner import convert, export, import_agent, infer, show
+from kessler_tuner.exchange.cells import Cells
 from kessler_tuner.tasks.table.examples import read_examples
 from kessler_tuner.tasks.table.learning import learn
 
 
 def grown(table, target="y", max_rules=None):
-    return learn(read_examples(table, target), max_rules)[-1]
+    return learn(read_examples(Cells(table), target), max_rules)[-1]
 
 
 def points_of(agent):
@@ -69,7 +70,7 @@ def test_the_reasons_for_a_row_add_up_to_its_answer(houses):
 
 
 def test_max_rules_is_kept_to_and_each_smaller_agent_is_given(houses):
-    assert [len(agent.system().rules) for agent in learn(read_examples(houses[0], "y"), 2)] == [0, 1, 2]
+    assert [len(agent.system().rules) for agent in learn(read_examples(Cells(houses[0]), "y"), 2)] == [0, 1, 2]
 
 
 @pytest.mark.parametrize("copies", [1, 6])

@@ -109,6 +109,8 @@ def infer_table(agent: Agent, source: pd.DataFrame | str | Path, system: str | N
             if np.isnan(values).any():
                 place = cells.place(name, int(np.isnan(values).argmax()))
                 raise InputError("The cell is empty. Give it a number, or delete the row.", place)
+    for notice in cells.notices:
+        log.info("%s", notice)
     if isinstance(source, str | Path):
         table = table.reset_index(drop=True)
         for name, values in columns.items():

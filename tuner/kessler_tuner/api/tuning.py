@@ -47,6 +47,9 @@ def tune(
     whole_gain: bool = False,
     optimiser: str | None = None,
     sampler: BaseSampler | None = None,
+    target: str | None = None,
+    max_rules: int | None = None,
+    kind: str | None = None,
 ) -> Any:
     """Run a study, or resume the one in `out`, which is runs/NAME unless it is given.
 
@@ -54,9 +57,11 @@ def tune(
     be an Agent or a controller, `scenarios` a list of Scenario, `cost` a function, and `examples` a pandas table. It
     returns a StudyResult; or with `repeats`, which runs that many seeds from `seed` onwards, a RepeatsResult.
     `sampler` is any Optuna sampler, in place of the study's optimiser.
+
+    `study` may also be a CSV file or a pandas table, from which rules are grown to predict its column `target`.
     """
     overrides = {"trials": trials, "time": time, "seed": seed, "engine": engine, "test_games": test_games}
-    overrides["validation_games"] = validation_games
+    overrides |= {"validation_games": validation_games, "target": target, "max_rules": max_rules, "kind": kind}
     if isinstance(study, Mapping) and not isinstance(study.get("scenarios", ""), str):
         study = {
             **study,

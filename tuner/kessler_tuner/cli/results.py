@@ -4,7 +4,7 @@ from rich import box
 from rich.table import Table
 
 from kessler_tuner.cli.terminal import result_console
-from kessler_tuner.exchange.description import printable, setting_rows, variable_rows
+from kessler_tuner.exchange.description import printable, scorecard_text, setting_rows, variable_rows
 from kessler_tuner.report.measures import Formats, formats_of, pruning_note, put_back_note
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.study.file_names import BEST, REPEATS, REPORT, START
@@ -50,6 +50,10 @@ def print_study(result: StudyResult) -> None:
         judge = command_line("evaluate", result.folder / START, result.folder / BEST, "--study", result.folder)
         say(kept, f"The verdict on the winner as it was: {outcome.verdict}", f"To test the edit: {judge}")
         return
+    if not result.summary.trials:  # The rules were grown, so there is no change to tell of.
+        say(*scorecard_text(best).splitlines(), "", *([] if outcome.readable else outcome.audit))
+        print_verdict(result, outcome)
+        return
     print_changes(outcome)
     for system in best.systems:
         rules = [rule for rule in outcome.rules if rule.system == system.name]
@@ -82,12 +86,16 @@ def print_study(result: StudyResult) -> None:
     for part, weights in result.summary.weights.items():
         name = f"Score in {part}" if len(result.summary.weights) > 1 else "Score"
         say(f"{name} = {formats.formula(weights)}")
-    say(outcome.verdict, *result.summary.warnings, "", f"Agent:  {result.folder / BEST}")
-    if (result.folder / REPORT).exists():
-        say(f"Report: {result.folder / REPORT}")
+    print_verdict(result, outcome)
     if result.summary.controller and best.systems and all(system.output.universe for system in best.systems):
         export = command_line("export", result.folder, "--format", "scikit-fuzzy", "--out", "hand_in.py")
         say(f"For your own file with these terms in it: {export}")
+
+
+def print_verdict(result: StudyResult, outcome: Outcome) -> None:
+    say(outcome.verdict, *result.summary.warnings, "", f"Agent:  {result.folder / BEST}")
+    if (result.folder / REPORT).exists():
+        say(f"Report: {result.folder / REPORT}")
 
 
 def print_changes(outcome: Outcome) -> None:

@@ -17,7 +17,7 @@ from kessler_tuner.runtime.shell import command_line
 SeedOption = Annotated[int | None, Option(help="The same seed gives the same result.")]
 JobsOption = Annotated[int | None, Option(help="How many cores to use.", show_default="all")]
 ENGINE_HELP = "fast (the compiled simulator) or kessler (the game itself)."
-STUDY_HELP = "A study file, your controller's file.py, or a built-in study such as pilot, paper, pareto or champion."
+STUDY_HELP = "A study file, your controller's file.py, a table.csv, or a built-in study such as pilot or champion."
 
 
 class Note:
@@ -56,6 +56,9 @@ def tune(
         bool, Option("--whole-gain", help="Keep every change, even those that hardly matter.")
     ] = False,
     optimiser: Annotated[str | None, Option(help="cma-es, ga (a genetic algorithm), nsga-ii, tpe or random.")] = None,
+    target: Annotated[str | None, Option(metavar="COLUMN", help="For a table: the column to predict.")] = None,
+    max_rules: Annotated[int | None, Option(help="For a table: the most rules to grow.", show_default="12")] = None,
+    kind: Annotated[str | None, Option(help="For a table: whether the target is a number or a class.")] = None,
 ) -> None:
     """Tune an agent, test it on unseen games, and print its rules."""
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -97,6 +100,9 @@ def tune(
             repeats=repeats,
             whole_gain=whole_gain,
             optimiser=optimiser,
+            target=target,
+            max_rules=max_rules,
+            kind=kind,
         )
     from kessler_tuner.cli.results import print_repeats, print_study
 

@@ -1,6 +1,5 @@
 """What the cells of a table mean: numbers however they are written, words, and nothing."""
 
-import logging
 import math
 import re
 from collections.abc import Mapping
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kessler_agent.errors import InputError, located
+from kessler_agent.errors import InputError, located, plural
 from kessler_agent.fuzzy.definition import MAX_NUMBER, read_number
 from kessler_agent.fuzzy.model import Input, Output
 from kessler_tuner.exchange.tables import column_of
@@ -26,12 +25,11 @@ THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[,.\s'])\d{3}(?:(?P=mark)\d{3})*(?:[.,]\d+)?")
 SAMPLED_ROWS = 2_000  # Those that show whether commas are decimal.
 
-log = logging.getLogger(__name__)
-
 
 class Cells:
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table
+        self.notices: list[str] = []  # Of what was left out, filled or taken for granted.
 
     def column(self, name: str) -> pd.Series:
         place = column_of(self.table, name)
@@ -90,29 +88,27 @@ class Cells:
         if isinstance(variable, Input) and variable.words:
             codes, texts = self.distinct(name)
             values = np.array([words.get(word_key(text), 0.0) for text in texts])[codes]
-            if others := [text for text in texts if text and word_key(text) not in words]:
-                rows = np.isin(np.array(texts, object), others)[codes].sum()
-                log.info(
-                    '"%s" has a word that is none of its terms in %s, such as "%s".', name, counted(rows), others[0]
-                )
+            if not values.all():
+                first = self.table.index[int(values.argmin())]
+                self.notices.append(f'"{name}" is none of its words in {rows_in(values == 0.0)}, from row {first}.')
             return values
         values = self.numbers(name, words)
         if isinstance(variable, Output):
             return values
-        if outside := np.count_nonzero((values < variable.low) | (values > variable.high)):
-            span = f"{variable.low:g} to {variable.high:g}"
-            if outside == np.count_nonzero(~np.isnan(values)):
-                log.warning('Every "%s" is outside its range, which is %s. Is it in another unit?', name, span)
-            else:
-                log.info('"%s" is outside its range of %s in %s.', name, span, counted(outside))
-        if variable.missing is not None and (empty := np.isnan(values)).any():
-            log.info('"%s" is empty in %s, and counts as %g there.', name, counted(empty.sum()), variable.missing)
-            return np.where(empty, variable.missing, values)
-        return values
+        empty, outside = np.isnan(values), (values < variable.low) | (values > variable.high)
+        span = f"its range of {variable.low:g} to {variable.high:g}"
+        if outside.sum() > 1 and (outside | empty).all():
+            self.notices.append(f'Every "{name}" is outside {span}. Is it in another unit?')
+        elif outside.any():
+            self.notices.append(f'"{name}" is outside {span} in {rows_in(outside)}.')
+        if variable.missing is None or not empty.any():
+            return values
+        self.notices.append(f'"{name}" is empty in {rows_in(empty)}, and counts as {variable.missing:g} there.')
+        return np.where(empty, variable.missing, values)
 
 
-def counted(rows: int | np.integer) -> str:
-    return "1 row" if rows == 1 else f"{rows:,} rows"
+def rows_in(chosen: NDArray[np.bool_]) -> str:
+    return plural(int(chosen.sum()), "row")
 
 
 def ungrouped(text: str) -> str:

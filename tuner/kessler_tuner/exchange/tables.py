@@ -126,9 +126,3 @@ def column_of(table: pd.DataFrame, name: str) -> int | None:
 
 def csv_text(table: pd.DataFrame) -> str:
     return table.map(as_text).rename(columns=as_text).to_csv(index=False, lineterminator="\n", na_rep="nan")
-
-
-def numbers_in(table: pd.DataFrame, name: str) -> list[float]:
-    from kessler_tuner.exchange.cells import Cells
-
-    return list(Cells(table).numbers(name).tolist())

@@ -51,24 +51,31 @@ def panel_figure(panel: Panel) -> Figure:
     return {"data": own.get("data", []), "layout": layout}
 
 
-def term_figures(start: Agent, best: Agent, system: System, palette: Palette) -> dict[str, Figure]:
-    """Each variable's terms before and after, with a star on those that moved. A linear consequent has no picture."""
-    figures, before = {}, variables_of(start.system(system.name))
+def term_figures(start: Agent | None, best: Agent, system: System, palette: Palette) -> dict[str, Figure]:
+    """Each variable's terms before and after, with a star on those that moved. A linear consequent has no picture.
+
+    Grown terms have no `start`, and of those only the inputs that are numbers have one.
+    """
+    figures, was = {}, (start or best).system(system.name)
     for name, after in variables_of(system).items():
-        colours, moved = palette[system.name, name], moved_terms(start.system(system.name), system, name)
-        old, new = term_traces(before[name], colours, "y2", []), term_traces(after, colours, "y", moved)
-        if not new:
+        colours, moved = palette[system.name, name], moved_terms(was, system, name)
+        old, new = term_traces(variables_of(was)[name], colours, "y2", []), term_traces(after, colours, "y", moved)
+        if not new or not (start or (isinstance(after, Input) and not after.words)):
             continue
         span = [after.low - MARGIN * (after.high - after.low), after.high + MARGIN * (after.high - after.low)]
         degree = {"range": [0.0, 1.15], "tickvals": [0, 1], "fixedrange": True}
+        rows = {"yaxis": axis("", **degree)}
+        if start:
+            new = [*({**trace, "showlegend": False, "opacity": 0.55} for trace in old), *new]
+            rows["yaxis"] = axis("after", domain=[0.0, 0.45], **degree)
+            rows["yaxis2"] = axis("before", domain=[0.55, 1.0], **degree)
         figures[name] = figure(
-            [*({**trace, "showlegend": False, "opacity": 0.55} for trace in old), *new],
-            250,
+            new,
+            250 if start else 170,
             margin={"l": 40, "r": 8, "t": 30, "b": 40},
             legend={**LEGEND, "x": -0.1, "font": {"size": 11}, "tracegroupgap": 0},
             xaxis=axis(label_of(best, name, after, system), range=span, fixedrange=True),
-            yaxis=axis("after", domain=[0.0, 0.45], **degree),
-            yaxis2=axis("before", domain=[0.55, 1.0], **degree),
+            **rows,
         )
     return figures
 

@@ -43,7 +43,9 @@ def figures(
     plots, known = plots_of(study).named, {each.name: each for system in study.best.systems for each in system.inputs}
     axes = [name and resolve_name(name, known, "input") for name in (across, up)]
     values = {resolve_name(name, known, "input"): value for name, value in (at or {}).items()}
-    plots |= {f"surface {each.name}": surface_figure(study, each, axes, values) for each in study.best.systems}
+    for system in study.best.systems:
+        if system.inputs:
+            plots[f"surface {system.name}"] = surface_figure(study, system, axes, values)
     return {name: go.Figure(each).update_layout(template="none") for name, each in plots.items()}
 
 
@@ -60,7 +62,7 @@ def plots_of(study: StudyResult) -> Plots:
     named = {
         f"terms {system.name} {name}": each
         for system in best.systems
-        for name, each in term_figures(start, best, system, palette).items()
+        for name, each in term_figures(start if summary.planned_trials else None, best, system, palette).items()
     }
     if best.zones:
         named["zones"] = zones_figure(start, best)

@@ -129,6 +129,7 @@ def system_data(agent: Agent, system: System, palette: Palette) -> dict[str, Any
     consequents = list(system.output.terms)
     return {
         **{key: getattr(system, key) for key in ("name", "inference", "aggregation")},
+        "baseline": system.output.baseline,
         "inputs": [variable(each.name, each) for each in system.inputs],
         "output": variable(system.name, system.output),
         "rules": [{"term": consequents.index(rule.consequent), "weight": rule.weight} for rule in system.rules],

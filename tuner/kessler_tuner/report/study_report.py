@@ -34,6 +34,7 @@ def report_page(study: StudyResult) -> str:
     summary, outcome, start, best = study.summary, study.summary.outcome, study.start, study.best
     plots, palette = plots_of(study), palette_of(start, best)
     systems = [system_change(start.system(each.name), each, outcome, palette) for each in best.systems]
+    viewed = [each for each in systems if each.after.inputs]
     settings = setting_changes(start, best)
     figures = outcome.test.figures if outcome else []
     scored = [name for weights in summary.weights.values() for name in weights if name not in summary.headline]
@@ -53,6 +54,8 @@ def report_page(study: StudyResult) -> str:
         headline=headline,
         changes=in_brief(systems, settings),
         systems=systems,
+        viewed=viewed,
+        grown=not summary.planned_trials,
         settings=settings,
         palette=palette,
         moved_terms=moved_terms,
@@ -62,7 +65,7 @@ def report_page(study: StudyResult) -> str:
                 "before": viewer_data(start, each.before, palette),
                 "after": viewer_data(best, each.after, palette),
             }
-            for each in systems
+            for each in viewed
         ],
         audit=outcome.audit if outcome else audit(best, start, summary.trends).lines(),
         measures=measures,

@@ -49,7 +49,7 @@ class Run:
             self.warnings.append(
                 f"These parameters stay as they are, since they have no effect in this study: {names}."
             )
-        if not self.space.holds_start:
+        if task.study.settings.trials and not self.space.holds_start:
             self.warnings.append(
                 "The search starts from the nearest agent to yours that is readable and within bounds."
             )
@@ -75,7 +75,8 @@ class Run:
             table.save()
             if standing and self.is_finished(standing, search.trials):
                 self.recorder.save_as_finished()
-                log.info("This study has finished its %d trials. To go on, ask for more with --trials.", search.trials)
+                more = f" its {search.trials} trials. To go on, ask for more with --trials" if search.trials else ""
+                log.info("This study has finished%s.", more)
             else:
                 self.go_on(journal, table)
             table.finish()

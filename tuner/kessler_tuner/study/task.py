@@ -25,7 +25,7 @@ from kessler_tuner.study.objective import Objective, Part, read_objective
 from kessler_tuner.study.samples import Sample, rule_figures
 from kessler_tuner.study.scoring import Rules, Scorer
 from kessler_tuner.study.settings import Study, StudySettings
-from kessler_tuner.study.summary import Panel, Results
+from kessler_tuner.study.summary import Finding, Panel, Results
 from kessler_tuner.tasks.kessler.controllers.copies import data_among
 
 PROBE = Draw("validation", -1, 2)  # Shows whether `score` ever answers, and what it reads.
@@ -266,6 +266,10 @@ class Task:
     def panels(self, agents: Sequence[Agent], sample: Sample) -> list[Panel]:
         """Tables and plots of the test, for the report and the dashboard. The winner is the last of the agents."""
         return []
+
+    def verdict(self, finding: Finding, usual: str, winner: Agent) -> str:
+        """The verdict's sentence, which a task may put in its own measures. The finding stays the study's."""
+        return usual
 
     def firing(self, agent: Agent, test_size: int) -> Firing | None:
         """How often the rules fire, if that can be observed."""

@@ -6,6 +6,10 @@ const held = (variable, x) => (variable.clamp ? clamp(x, variable.low, variable.
 
 /** Each rule's part of the strength that counts. Under "max", that is only the strongest rule of each term. */
 function sharesOf(system, strengths) {
+  if (system.baseline !== null) {  // In a scorecard, it is the rule's part of all the points that are added or taken.
+    const points = strengths.map((strength, rule) => Math.abs(strength * system.output.terms[system.rules[rule].term].constant));
+    return points.map((each) => each && each / total(points));
+  }
   const strongest = [];
   system.rules.forEach(({ term }, rule) => {
     if (!(strengths[strongest[term]] >= strengths[rule])) strongest[term] = rule;

@@ -95,11 +95,16 @@ class Viewer {
     byId("output").dataset.exact = output;
     const note = total(strengths) > 0 ? "" : "no rule fires; ";
     byId("other-output").textContent = `${note}${format(infer(this.pair[other], this.values).output, 6)} ${other} tuning`;
-    byId("conclusion").replaceChildren(...this.conclusion(system, shares, output));
+    byId("conclusion").replaceChildren(...this.conclusion(system, strengths, shares, output));
   }
 
-  /** Mamdani: the outline from which the output comes. TSK: each term's share, where it pulls. */
-  conclusion(system, shares, output) {
+  /** Mamdani: the outline from which the output comes. TSK: each term's share, where it pulls. A scorecard: its sum. */
+  conclusion(system, strengths, shares, output) {
+    if (system.baseline !== null) {
+      const added = strengths.map((strength, rule) => strength * levelOf(system, rule, this.values)).filter(Boolean);
+      const sum = added.map((points) => ` ${points < 0 ? "−" : "+"} ${format(Math.abs(points), 4)}`).join("");
+      return sketch(system.output, [], output, [`baseline ${format(system.baseline, 6)}${sum}`]);
+    }
     const { terms, low, high } = system.output, ruleOf = (term) => system.rules.findIndex((rule) => rule.term === term);
     const termShares = terms.map((_, term) => total(shares.filter((_, rule) => system.rules[rule].term === term)));
     const caption = terms.map((term, index) => termChip(term, `${Math.round(100 * termShares[index])}%`));

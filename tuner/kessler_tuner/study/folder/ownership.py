@@ -13,8 +13,12 @@ from kessler_tuner.study.folder.resolved import Resolved, read_resolved
 
 
 def study_begun_in(folder: Path) -> Resolved | None:
-    """None unless the folder has trials to lose."""
-    return read_resolved(folder) if (folder / RESOLVED).exists() and has_results(folder / JOURNAL) else None
+    """None unless the folder has trials to lose, or the winner of a study that needs none."""
+    has_trials = has_results(folder / JOURNAL)
+    if not (folder / RESOLVED).exists() or not (has_trials or (folder / BEST).exists()):
+        return None
+    resolved = read_resolved(folder)
+    return resolved if has_trials or resolved.study.get("trials") == 0 else None
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import audit
 from kessler_spaces.changes import Difference
+from kessler_spaces.growth.scorecards import with_points_named
 from kessler_tuner.study.cases import ENOUGH_TO_TELL, Draw
 from kessler_tuner.study.file_names import CLOSEST, FRONT, WHOLE
 from kessler_tuner.study.measures import SCORE
@@ -81,7 +82,9 @@ class Judge:
         games = self.games_to_weigh(rules)
         self.announce("Weighing the rules", budgets.weighing_cases(rules, games) or math.nan)
         worth = worths(task, winner.agent, WORTH, games) if games else {}
-        changes = self.weighed_changes(winner.agent)
+        changes = self.weighed_changes(winner.agent) if self.search.trials else []
+        if winner.agent != self.start:
+            winner = winner._replace(agent=with_points_named(winner.agent))
         firing = task.firing(winner.agent, self.test_games)
         rates, watched = firing or (None, "play")
         returned = winner.agent != self.start
@@ -94,7 +97,7 @@ class Judge:
         finding, verdict = verdict_of(self.evidence, test, task, returned, CLOSEST in self.others)
         checked = audit(winner.agent, self.start, self.space.trends, rates, watched)
         outcome = Outcome(
-            verdict=verdict,
+            verdict=task.verdict(finding, verdict, winner.agent),
             finding=finding,
             helped=finding == "helped",
             evidence=self.evidence,

@@ -1,6 +1,5 @@
 """A bare table as examples to learn from: what the target is, and which columns are numbers, words or of no use."""
 
-import logging
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -10,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kessler_agent.errors import InputError
+from kessler_agent.errors import InputError, plural
 from kessler_agent.fuzzy.definition import MAX_NAME_LENGTH, MAX_NAMES
 from kessler_agent.fuzzy.model import Input, word_input
 from kessler_spaces.emptiness import MOST_WORDS, is_label
-from kessler_tuner.exchange.cells import NUMBER, Cells, Floats, counted
+from kessler_tuner.exchange.cells import NUMBER, Cells, Floats, rows_in
 from kessler_tuner.exchange.tables import column_of
 from kessler_tuner.exchange.words import word_key
 
@@ -24,9 +23,8 @@ Kind = Literal["number", "class"]
 MAX_INPUTS = MAX_NAMES
 MAX_CLASSES = 100
 FEW = 10  # A column with no more different values may be a list of codes or of grades.
+RARE = 5  # Rows of a class.
 WITH_UNIT = re.compile(r"[$€£¥]?\s?[-+]?[$€£¥]?\d[\d.,]*\s?[^\s\d.,]{0,5}")
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -35,78 +33,78 @@ class Examples:
     words: dict[str, Input]  # Those inputs that are words. Their columns hold codes.
     target: str
     wanted: Floats  # The target's values, or each row's place among the classes.
-    classes: list[str]  # None, if the target is a number.
+    classes: list[str]  # Empty if the target is a number.
+    numbers: Rows  # Of the rows as they were given, from 1.
 
     def at(self, rows: Rows) -> "Examples":
-        return replace(self, columns={name: x[rows] for name, x in self.columns.items()}, wanted=self.wanted[rows])
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return replace(self, columns=columns, wanted=self.wanted[rows], numbers=self.numbers[rows])
 
 
-def read_examples(table: pd.DataFrame, target: str, kind: Kind | None = None) -> Examples:
-    if (place := column_of(table, target)) is None:
-        raise InputError(f'There is no column "{target}". Use one of: {", ".join(map(str, table.columns))[:400]}.')
-    target, cells = as_name(table.columns[place]), Cells(table)
+def read_examples(cells: Cells, target: str, kind: Kind | None = None) -> Examples:
+    names = [as_name(label) for label in cells.table.columns]
+    if (place := column_of(cells.table, target)) is None:
+        raise InputError(f'There is no column "{target}". Use one of: {", ".join(names)[:400]}.')
+    target = names.pop(place)
     wanted, classes = read_target(cells, target, kind)
-    if not (known := ~np.isnan(wanted)).any():
+    if (empty := np.isnan(wanted)).all():
         raise InputError(f'No row has a value of "{target}". Add some examples.')
-    if not known.all():
-        log.info('"%s" is empty in %s, which are left out.', target, counted(np.count_nonzero(~known)))
-    columns, words = read_inputs(table.iloc[known, [i for i in range(table.shape[1]) if i != place]], cells)
-    return Examples(columns, words, target, wanted[known], classes)
+    if empty.any():
+        cells.notices.append(f'"{target}" is empty in {rows_in(empty)}. Such rows are left out.')
+    examples = Examples(*read_inputs(cells, names), target, wanted, classes, np.arange(len(wanted)) + 1)
+    return examples.at(np.flatnonzero(~empty))
 
 
 def read_target(cells: Cells, name: str, kind: Kind | None) -> tuple[Floats, list[str]]:
     if kind == "number" or holds_numbers(cells, name):
         numbers = cells.numbers(name)
         values = np.unique(numbers[~np.isnan(numbers)]).tolist()
-        are_codes = len(values) <= FEW and values in (list(range(len(values))), list(range(1, len(values) + 1)))
+        are_codes = 1 < len(values) <= FEW and values[0] in (0, 1) and (np.diff(values) == 1).all()
         if kind is None and are_codes and len(numbers) > 2 * len(values):
-            log.info('"%s" is taken for %d classes. If it is an amount, give --kind number.', name, len(values))
+            cells.notices.append(f'"{name}" is taken for {len(values)} classes. For an amount, give --kind number.')
         elif kind != "class":
             return numbers, []
-        codes, classes = (
-            np.where(np.isnan(numbers), 0, np.searchsorted(values, numbers) + 1),
-            list(map(word_key, values)),
-        )
+        codes = np.where(np.isnan(numbers), 0, np.searchsorted(values, numbers) + 1)
+        classes = list(map(word_key, values))
     else:
         codes, classes = read_words(cells, name)
     if len(classes) > MAX_CLASSES:
         raise InputError(f'"{name}" has {len(classes):,} classes, and the limit is {MAX_CLASSES}. Merge the rare ones.')
-    counts = np.bincount(codes, minlength=len(classes) + 1)[1:]
-    if rare := [f'"{word}" ({counted(count)})' for word, count in zip(classes, counts, strict=True) if count < 5]:
-        log.info('"%s" has classes that may be too rare to learn: %s.', name, ", ".join(rare[:FEW]))
-    return np.where(codes > 0, codes - 1.0, np.nan), classes
+    counts = np.bincount(codes, minlength=len(classes) + 1)[1:].tolist()
+    if rare := [f'"{word}" ({plural(n, "row")})' for word, n in zip(classes, counts, strict=True) if n < RARE]:
+        cells.notices.append(f'"{name}" has classes that may be too rare to learn: {", ".join(rare[:FEW])}.')
+    return np.where(codes > 0, codes - 1.0, np.nan), list(map(as_name, classes))
 
 
-def read_inputs(table: pd.DataFrame, whole: Cells | None = None) -> tuple[dict[str, Floats], dict[str, Input]]:
-    if table.shape[1] > MAX_INPUTS:
-        raise InputError(f"There are {table.shape[1]:,} inputs, and the limit is {MAX_INPUTS}. Delete some columns.")
-    cells, columns, words = Cells(table), {}, {}
-    if whole:
-        cells.has_decimal_commas = whole.has_decimal_commas
-    for name in map(as_name, table.columns):
+def read_inputs(cells: Cells, names: list[str]) -> tuple[dict[str, Floats], dict[str, Input]]:
+    if len(names) > MAX_INPUTS:
+        raise InputError(f"There are {len(names):,} inputs, and the limit is {MAX_INPUTS}. Delete some columns.")
+    columns, words, labels, constants = {}, {}, [], []
+    for name in names:
         if not name or is_label(name):
-            log.info('"%s" is left out, as its header says that it numbers or names the rows.', name)
+            labels.append(name)
             continue
         if holds_numbers(cells, name):
             values, variable = cells.numbers(name), None
-            labels = are_row_numbers(values) and table.shape[1] > 1
+            empty, is_list = np.isnan(values), are_row_numbers(values) and len(names) > 1
         else:
             codes, texts = read_words(cells, name)
             values, variable = commonest_words(name, codes, texts)
-            labels = len(texts) > max(FEW, np.count_nonzero(codes) / 2)
-        known = values[~np.isnan(values)]
-        if labels:
-            log.info('"%s" is left out, as it numbers or names the rows.', name)
-        elif not len(known) or known.min() == known.max():
-            log.info('"%s" is left out, as it does not vary.', name)
+            empty, is_list = codes == 0, len(texts) > max(FEW, np.count_nonzero(codes) / 2)
+        if is_list:
+            labels.append(name)
+        elif len(np.unique(values[~np.isnan(values)])) < 2:
+            constants.append(name)
         else:
             columns[name] = values
             if variable:
                 words[name] = variable
-            elif len(known) < len(values):
-                log.info(
-                    '"%s" is empty in %s, where it counts as about its median.', name, counted(len(values) - len(known))
-                )
+            if empty.any():
+                filling = "none of its words" if variable else "about its median"
+                cells.notices.append(f'"{name}" is empty in {rows_in(empty)}, where it counts as {filling}.')
+    for reason, left_out in (("a row's number or name", labels), ("the same in every row", constants)):
+        if left_out:
+            cells.notices.append(f"Left out, as {reason}: " + ", ".join(f'"{name}"' for name in left_out) + ".")
     return columns, words
 
 
@@ -170,3 +168,10 @@ def groups_of(columns: list[Floats]) -> Rows:
     """A number for each row, which only its copies share."""
     hashes = pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(columns))), index=False)
     return pd.factorize(hashes)[0]
+
+
+def copies_in(columns: list[Floats]) -> float:
+    """How many times over a table holds its rows, beyond the repeats that few-valued columns have by chance."""
+    random = np.random.default_rng(0)
+    by_chance = groups_of([random.permutation(column) for column in columns]).max() + 1
+    return max(1.0, float(by_chance / (groups_of(columns).max() + 1)))

@@ -15,9 +15,12 @@ from kessler_spaces.emptiness import NEARLY_ALWAYS, cancelling_pairs
 from kessler_spaces.growth.proposals import Conditions, Draft
 from kessler_spaces.growth.terms import Condition, Floats
 
+Singles = NDArray[np.float32]
+
 CONJUNCTIONS = {"min": np.minimum, "product": np.multiply}
 LEAST_ROWS = 2.0  # The sum of a rule's strengths.
 CANCELLING = 0.25  # Two rules mostly cancel if their sum varies less than this share of what they do apart.
+ALIKE = 0.98  # The correlation of two rules that say the same.
 # However many rows there are, a loss falls by at most about this much in all. So a rule whose price is 20 must explain
 # 0.2% of the target, and a long table gets no rules for effects that are certain but too small to matter.
 MOST_EVIDENCE = 10_000.0
@@ -42,11 +45,18 @@ class TableJudge(ABC):
         self.truth, self.strength = kept(self.find_truth), kept(self.find_strength)
 
     @abstractmethod
-    def fit(self, draft: Draft) -> Fit: ...
+    def loss(self, draft: Draft) -> float: ...
 
-    @abstractmethod
-    def slopes(self, draft: Draft) -> tuple[Floats, Floats]:
-        """By system and row: how steeply half the loss falls as the output rises, and its curvature."""
+    def allows(self, draft: Draft) -> bool:
+        return True
+
+    def second_opinion(self, draft: Draft, larger: Draft) -> float:
+        return self.loss(draft) - self.loss(larger)
+
+    def loss_of_errors(self, unexplained: float) -> float:
+        """From the mean squared error, as a share of the target's variance."""
+        evidence = self.rows / self.copies
+        return evidence * math.log(unexplained + evidence / MOST_EVIDENCE)
 
     def find_truth(self, condition: Condition) -> Floats:
         return condition.truth(self.columns[condition.input])
@@ -63,21 +73,37 @@ class TableJudge(ABC):
         rows = [self.strength(rule.conditions, draft.conjunction) for rule in draft.rules]
         return np.array(rows).reshape(len(rows), self.rows)
 
+    def factors(self, draft: Draft, stems: Sequence[Conditions], lasts: Sequence[Condition]) -> tuple[Singles, Singles]:
+        """With a product for its last AND, a sum over the rows for every new rule is one product of these matrices."""
+        first = np.array([self.strength(stem, draft.conjunction) for stem in stems], np.float32)
+        return first, np.array([self.strength((each,), "min") for each in lasts], np.float32).T
+
+
+class ScorecardJudge(TableJudge):
+    @abstractmethod
+    def fit(self, draft: Draft) -> Fit: ...
+
+    @abstractmethod
+    def slopes(self, draft: Draft) -> tuple[Floats, Floats]:
+        """By system and row: how steeply half the loss falls as the output rises, and its curvature."""
+
     def loss(self, draft: Draft) -> float:
         return self.fit(draft).loss
 
     def allows(self, draft: Draft) -> bool:
-        shares = self.fit(draft).points[:, None] * self.strengths(draft)
-        systems = np.array([rule.system for rule in draft.rules])
-        return not any(cancelling_pairs(shares[systems == system], CANCELLING) for system in set(systems.tolist()))
-
-    def second_opinion(self, draft: Draft, larger: Draft) -> float:
-        return self.loss(draft) - self.loss(larger)
+        """No two rules of a system mostly cancel, or say the same."""
+        points, strengths = self.fit(draft).points, self.strengths(draft)
+        for system in {rule.system for rule in draft.rules}:
+            own = [rule.system == system for rule in draft.rules]
+            if not strengths[own].std(axis=1).all() or cancelling_pairs(points[own, None] * strengths[own], CANCELLING):
+                return False
+            if (np.abs(np.triu(np.atleast_2d(np.corrcoef(strengths[own])), 1)) > ALIKE).any():
+                return False
+        return True
 
     def gains(self, draft: Draft, stems: Sequence[Conditions], conditions: Sequence[Condition]) -> Floats:
-        """Rao's score test for each new rule. With a product for its last AND, all are a few matrix products."""
-        first = np.array([self.strength(stem, draft.conjunction) for stem in stems], np.float32)
-        last = np.array([self.strength((each,), "min") for each in conditions], np.float32).T
+        """Rao's score test for each new rule."""
+        first, last = self.factors(draft, stems, conditions)
         last_squared, strengths, (slopes, curvatures) = last * last, self.strengths(draft), self.slopes(draft)
         gains = []
         for system in self.systems:
@@ -91,8 +117,8 @@ class TableJudge(ABC):
         return np.array(gains, float)
 
 
-class NumberJudge(TableJudge):
-    systems = (0,)
+class NumberJudge(ScorecardJudge):
+    systems: Sequence[int] = (0,)
 
     def __init__(self, columns: Mapping[str, Floats], target: Floats, copies: float) -> None:
         super().__init__(columns, len(target), copies)
@@ -105,8 +131,7 @@ class NumberJudge(TableJudge):
         covariance = strengths @ strengths.T / self.rows - means * means[:, None]
         with_target = strengths @ self.target / self.rows
         points = np.linalg.solve(covariance + 1e-9 * np.eye(len(means)), with_target)
-        evidence = self.rows / self.copies
-        loss = evidence * math.log(1.0 - points @ with_target + evidence / MOST_EVIDENCE)
+        loss = self.loss_of_errors(1.0 - float(points @ with_target))
         points *= self.spread
         return Fit(loss, np.array([self.mean - points @ means]), points)
 
@@ -123,7 +148,7 @@ class NumberJudge(TableJudge):
         return tamed.loss(draft) - tamed.loss(larger)
 
 
-class ClassJudge(TableJudge):
+class ClassJudge(ScorecardJudge):
     """Each class has a system, whose output is its log-odds. Of two classes, only the second needs rules."""
 
     def __init__(self, columns: Mapping[str, Floats], target: NDArray[np.intp], classes: int, copies: float) -> None:

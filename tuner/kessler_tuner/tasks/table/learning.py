@@ -7,10 +7,10 @@ from kessler_agent.fuzzy.model import Input
 from kessler_spaces.growth.proposals import Draft
 from kessler_spaces.growth.scorecards import scorecards
 from kessler_spaces.growth.search import Growth
-from kessler_spaces.growth.terms import Floats, Scale, scale_of
+from kessler_spaces.growth.terms import Scale, scale_of
 from kessler_tuner.exchange.words import word_key
-from kessler_tuner.tasks.table.examples import Examples, Rows, groups_of
-from kessler_tuner.tasks.table.judges import ClassJudge, NumberJudge, TableJudge
+from kessler_tuner.tasks.table.examples import Examples, Rows, copies_in
+from kessler_tuner.tasks.table.judges import ClassJudge, NumberJudge, ScorecardJudge
 
 USUAL_RULES = 12  # The most, unless the user says. With many classes, it is one more than the classes.
 SEARCH_ROWS = 5_000  # The rules of a longer table are chosen on a sample. Their points are fitted on every row.
@@ -23,7 +23,7 @@ def learn(examples: Examples, max_rules: int | None = None, seed: int = 0) -> li
     random = np.random.default_rng(seed)
     sample = examples.at(sampled_rows(examples, SEARCH_ROWS, random))
     inputs = inputs_of(sample)
-    growth = Growth(judge_of(sample, inputs, copies_in(sample, random)), inputs)
+    growth = Growth(judge_of(sample, inputs, copies_in([*sample.columns.values(), sample.wanted])), inputs)
     grown = growth.grow(max(USUAL_RULES, len(examples.classes) + 1) if max_rules is None else max_rules, Draft())
     most = examples.at(sampled_rows(examples, FITTED_CELLS // max(len(examples.classes), 1), random))
     judge = judge_of(most, {name: inputs[name] for name in grown.inputs()}, 1.0)
@@ -52,18 +52,11 @@ def inputs_of(examples: Examples) -> dict[str, Scale | Input]:
     return inputs
 
 
-def judge_of(examples: Examples, inputs: dict[str, Scale | Input], copies: float) -> TableJudge:
+def judge_of(examples: Examples, inputs: dict[str, Scale | Input], copies: float) -> ScorecardJudge:
     columns = {name: np.nan_to_num(examples.columns[name], nan=each.missing or 0.0) for name, each in inputs.items()}
     if examples.classes:
         return ClassJudge(columns, examples.wanted.astype(np.intp), len(examples.classes), copies)
     return NumberJudge(columns, examples.wanted, copies)
-
-
-def copies_in(examples: Examples, random: np.random.Generator) -> float:
-    """How many times over the table holds its rows, beyond the repeats that few-valued columns have by chance."""
-    columns: list[Floats] = [*examples.columns.values(), examples.wanted]
-    by_chance = groups_of([random.permutation(column) for column in columns]).max() + 1
-    return max(1.0, float(by_chance / (groups_of(columns).max() + 1)))
 
 
 def system_names(examples: Examples) -> list[str]:
