@@ -4,21 +4,20 @@ The agent carries the text, so it plays the same in another process, on another 
 """
 
 import ast
-import builtins
 import importlib
 import linecache
 import re
-import sys
+import threading
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.abc import Loader, MetaPathFinder
+from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
 
 from kessler_agent.errors import InputError
+from kessler_agent.importer import RELATIVE_IMPORT, USER_PACKAGE, Importer
 from kessler_agent.policies.declaration import Policy
 from kessler_agent.senses.declaration import Sense, declared_in
 
@@ -26,10 +25,9 @@ MAX_TURNS = 10_000_000  # Of all of a user's loops together, in one decision or 
 ENDLESS_LOOP = f"Its loops turned {MAX_TURNS:,} times without an end. Make sure that this one stops"
 STAND_INS: dict[str, list[str]] = {}  # In an exported file: which of its names each module of kessler_agent has.
 TURNS = [0]
+LOADING = threading.Lock()  # All threads share sys.modules.
 
-Files = tuple[
-    tuple[str, str], ...
-]  # The path and the text of the file, and then of the modules beside it that it imports.
+Files = tuple[tuple[str, str], ...]  # The path and the text of the file, and then of the modules that it imports.
 
 
 @dataclass(frozen=True)
@@ -42,9 +40,7 @@ class Declared:
 class Code:
     files: Files
     path: str = field(default="", compare=False)  # Where the first file was read.
-    outline: Declared | None = field(
-        default=None, compare=False
-    )  # What it declares, if that is known without running it.
+    outline: Declared | None = field(default=None, compare=False)  # What it declares, if that is already known.
 
     @property
     def name(self) -> str:
@@ -52,7 +48,11 @@ class Code:
 
     @property
     def declared(self) -> Declared:
-        return self.outline or run_code(self.files)
+        return self.outline or run_code_once(self.files)
+
+    def fresh(self) -> "Code":
+        """With its files run again, so that a game finds nothing that another has left in their variables."""
+        return Code(self.files, self.path, run_code(self.files))
 
     def has(self, attribute: str) -> bool:
         """Whether its text reads an attribute of this name."""
@@ -83,59 +83,48 @@ class LoopCounter(ast.NodeTransformer):
         return node
 
 
-class Package(MetaPathFinder, Loader):
-    """Imports one agent's files under a name of their own, so that two agents may each have a helpers.py."""
+class TextImporter(Importer, Loader):
+    """Imports an agent's files from their texts."""
 
     def __init__(self, files: Files) -> None:
-        self.name = f"_agent_code_{id(self)}"
         self.files = {module_name(path): (path, text) for path, text in files}
-        self.modules = {
-            name.rsplit(".", up)[0] for name in [*self.files, *STAND_INS] for up in range(name.count(".") + 1)
-        }
+        names = {name.rsplit(".", up)[0] for name in [*self.files, *STAND_INS] for up in range(name.count(".") + 1)}
+        super().__init__([*names, *(f"{USER_PACKAGE}.{name}" for name in names)])
 
-    def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        top, _, name = fullname.partition(".")
-        if top != self.name or (name and name not in self.modules):
-            return None
-        file = self.files.get(name, ("__init__.py", ""))[0]
-        return ModuleSpec(fullname, self, is_package=file.endswith("__init__.py"))
+    def locate(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+        file, _ = self.files.get(name.removeprefix(f"{USER_PACKAGE}."), ("__init__.py", ""))
+        return ModuleSpec(name, self, is_package=file.endswith("__init__.py")) if name in self.names else None
 
     def exec_module(self, module: ModuleType) -> None:
-        name, names = module.__name__.partition(".")[2], vars(module)
+        name, names = module.__name__.removeprefix(f"{USER_PACKAGE}."), vars(module)
         if name in self.files:
             path, text = self.files[name]
             linecache.cache[path] = len(text), None, text.splitlines(keepends=True), path
-            names.update(__builtins__={**vars(builtins), "__import__": self.importing}, _count_turn=count_turn)
+            names["_count_turn"] = count_turn
             tree = ast.fix_missing_locations(LoopCounter().visit(ast.parse(text, path)))
             exec(compile(tree, path, "exec", dont_inherit=True), names)
         elif name in STAND_INS:
             names.update({each: globals()[each] for each in STAND_INS[name]}, __all__=STAND_INS[name])
-
-    def importing(
-        self, name: str, names: Any = None, local: Any = None, fromlist: Sequence[str] = (), level: int = 0
-    ) -> ModuleType:
-        top = name.partition(".")[0]
-        if level or top not in self.modules:
-            return __import__(name, names, local, fromlist, level)
-        module = __import__(f"{self.name}.{name}", names, local, fromlist)
-        return module if fromlist else sys.modules[f"{self.name}.{top}"]
 
 
 def module_name(path: str) -> str:
     return path[: -len(".py")].replace(".", "_").replace("/", ".").removesuffix(".__init__")
 
 
-@cache
 def run_code(files: Files) -> Declared:
-    package = Package(files)
-    sys.meta_path.insert(0, package)
-    forget_turns()
+    path, text = files[0]
+    main = f"{USER_PACKAGE}.{module_name(path)}" if RELATIVE_IMPORT.search(text) else module_name(path)
     try:
-        for name in [*STAND_INS, module_name(files[0][0])]:
-            module = importlib.import_module(f"{package.name}.{name}")
+        with LOADING, TextImporter(files).active():
+            forget_turns()
+            for name in [*STAND_INS, main]:
+                module = importlib.import_module(name)
     except (Exception, SystemExit) as error:
         raise blamed(error, dict(files)) from None
     return Declared(declared_in(vars(module), Sense), declared_in(vars(module), Policy))
+
+
+run_code_once = cache(run_code)
 
 
 def blamed(error: BaseException, files: Mapping[str, str]) -> InputError:

@@ -42,6 +42,8 @@ class FuzzyController(KesslerController):  # type: ignore[misc]
         return frame_verdicts(self.wiring, self.decision)
 
     def actions(self, ship_state: Any, game_state: Any) -> tuple[float, float, bool, bool]:
+        if not hasattr(game_state, "compact"):
+            raise RuntimeError('This controller needs kesslergame 2.4. Install it: pip install "kesslergame==2.4.*"')
         game = game_state.compact
         if not game["asteroids"]:
             return 0.0, 0.0, False, False

@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from kessler_tuner import InputError, export, init
+from kessler_tuner import InputError, evaluate, export, init, tournament
+from kessler_tuner.tasks.kessler import entries
 from kessler_tuner.tasks.kessler.exports.entry.archive import package_for
 from kessler_tuner.tasks.kessler.exports.entry.own_files import PackageTree
+from kessler_tuner.tasks.kessler.players import load_player
 
 PYTHON = os.environ.get("KESSLER_PYTHON_310", sys.executable)
 # The zip is unpacked beside the organisers' script. The game's window finds a sprite only among its own images.
@@ -50,6 +52,32 @@ class Pilot(KesslerController):
     "__init__.py": "import a_module_that_is_gone\n",
 }
 
+PRIVATE = {
+    "project/pilot.py": """
+class Pilot:
+    def actions(self, ship, game):
+        if game["time"] > 5:
+            open("soon.txt").close()
+        if game["map_size"][0] < 500:
+            import small_maps
+            open("rare.txt").close()
+        return 0, 90, True, False
+
+def train():
+    import passwords
+    open("../marks.csv")
+
+if __name__ == "__main__":
+    import passwords
+    train(open(".env"))
+""",
+    **dict.fromkeys(["project/soon.txt", "project/rare.txt", "project/.env", "marks.csv"], "1"),
+    **dict.fromkeys(["project/small_maps.py", "project/passwords.py"], "X = 1"),
+    "small.json": '{"num_asteroids": 1, "map_size": [400, 400], "time_limit": 1}',
+}
+SHIPS = [{"position": [300, 400]}, {"position": [700, 400]}]
+PILOT = "class Pilot:\n    def actions(self, *states):\n        return 0, 0, True, False\n"
+
 
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
@@ -65,6 +93,84 @@ def save(files, folder):
 def played(archive, package):
     zipfile.ZipFile(archive).extractall("organisers")
     return json.loads(subprocess.check_output([PYTHON, "-c", ORGANISER, package], cwd="organisers"))
+
+
+def own_files_in(archive):
+    return {name.partition("/own/")[2] for name in zipfile.ZipFile(archive).namelist() if "/own/" in name}
+
+
+def zipped(files, name="theirs.zip"):
+    with zipfile.ZipFile(name, "w") as archive:
+        for path, text in files.items():
+            archive.writestr(path, text)
+    return name
+
+
+def test_an_entry_holds_only_what_play_opens_and_what_is_listed(caplog):
+    save(PRIVATE, ".")
+    with caplog.at_level("INFO"):
+        export("project/pilot.py", "entry", "first.zip", team="Reds")
+    assert own_files_in("first.zip") == {"pilot.py", "small_maps.py", "soon.txt"} and "own/soon.txt" in caplog.text
+    export("project/pilot.py", "entry", "second.zip", team="Reds", files=["project/rare.txt"])
+    games = evaluate("first.zip", "second.zip", scenarios="small.json", jobs=1).games
+    assert games["failed"].tolist() == [True, False]
+    assert "rare.txt" in games["error"][0] and "--files" in games["error"][0]
+
+
+def test_an_entry_names_its_requirements_and_is_rehearsed_with_no_others():
+    pytest.importorskip("skfuzzy")
+    save({"pilot.py": f"import json, skfuzzy.control\ntry: import absent\nexcept ImportError: pass\n{PILOT}"}, ".")
+    archive = zipfile.ZipFile(export("pilot.py", "entry", "entry.zip", team="Reds"))
+    assert archive.read("Reds_final_agent/requirements.txt") == b"networkx\npackaging\nscikit-fuzzy\nscipy\n"
+
+
+def test_our_entry_plays_as_a_zip_and_as_a_folder():
+    save({"duel.json": json.dumps({"num_asteroids": 3, "time_limit": 1, "ship_states": SHIPS})}, ".")
+    zipfile.ZipFile(export("paper", "entry", "entry.zip", team="Reds")).extractall("unpacked")
+    assert not list(Path("unpacked").rglob("requirements.txt"))
+    agents = "paper", "entry.zip", "unpacked", "unpacked/Reds_final_agent"
+    games = tournament(*agents, scenarios="duel.json", jobs=1).games
+    assert not games["failed"].any() and games.groupby("side")["shots"].nunique().tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"T/__init__.py": "from .brain import Pilot", "T/brain.py": PILOT, "T/old.py": PILOT.replace("Pilot", "Old")},
+        {"T/__init__.py": "", "T/a.py": f"from . import b\n{PILOT}", "T/b.py": "", "__MACOSX/T/._a.py": "?"},
+        {"outer\\T\\a.py": f"from .b import X\n{PILOT}", "outer\\T\\b.py": "X = 1", "requirements.txt": ""},
+        {"a.py": PILOT.replace("Pilot", "Base"), "b.py": "import a\nclass Pilot(a.Base): pass", "run.py": "exit()"},
+    ],
+    ids=["package", "macOS", "PowerShell", "flat"],
+)
+def test_anyones_entry_is_an_agent(files, caplog):
+    with caplog.at_level("INFO"):
+        assert load_player(zipped(files)).name == "theirs.zip:Pilot"
+    assert "run as code" in caplog.text
+
+
+def test_an_entry_with_two_controllers_is_given_with_a_class():
+    archive = zipped({"T/a.py": PILOT, "T/b.py": PILOT.replace("Pilot", "Other")})
+    with pytest.raises(InputError, match=r"Pilot in a\.py, Other in b\.py"):
+        load_player(archive)
+    assert load_player(f"{archive}:Other").class_name == "Other"
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"../pilot.py": PILOT}, "outside its folder"),
+        ({"C:/pilot.py": PILOT}, "outside its folder"),
+        ({"pilot.py": PILOT * 100}, "at most"),
+        ({"notes.txt": ""}, "No Python file here has a controller"),
+        (None, "cannot be unpacked"),
+    ],
+)
+def test_a_bad_zip_is_refused(monkeypatch, files, words):
+    monkeypatch.setattr(entries, "MAX_BYTES", 1000)
+    save({"theirs.zip": "Not a zip"}, ".")
+    with pytest.raises(InputError, match=rf"theirs\.zip.*{words}"):
+        load_player(zipped(files) if files else "theirs.zip")
 
 
 def test_an_agent_with_its_own_code_plays_under_the_teams_name():
@@ -86,7 +192,11 @@ def test_a_controller_takes_its_modules_its_data_and_its_sprite_along():
 
 @pytest.mark.parametrize(
     ("line", "words"),
-    [("import kessler_tuner", "in a clean Python, the entry fails"), ("try: pass\nexcept* OSError: pass", "3.10")],
+    [
+        ("import kessler_tuner", "in a clean Python, the entry fails"),
+        ("__import__('tomlkit')", "No module named 'tomlkit'"),
+        ("try: pass\nexcept* OSError: pass", "3.10"),
+    ],
 )
 def test_an_entry_that_would_fail_at_the_competition_is_not_written(line, words):
     save(

@@ -122,9 +122,10 @@ def test_a_controllers_random_draws_repeat(tmp_path):
     player = load_player(
         controller(tmp_path, "DRAWS.append((random.random(), numpy.random.rand())); return 0, 0, 0", top)
     )
-    frames = play(player)[0]["frames"] + play(player)[0]["frames"]
-    draws = player.file.module.DRAWS
-    assert draws[: frames // 2] == draws[frames // 2 :] != []
+    play(player)
+    first = player.file.module.DRAWS
+    play(player)
+    assert first is not player.file.module.DRAWS and first == player.file.module.DRAWS != []
 
 
 @pytest.mark.parametrize(

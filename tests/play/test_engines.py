@@ -7,11 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from kessler_agent.controller import FuzzyController
 from kessler_agent.errors import InputError
-from kessler_tuner.runtime.compiled_game import source_class
+from kessler_tuner import evaluate
+from kessler_tuner.tasks.kessler import game_files
 from kessler_tuner.tasks.kessler.engines import games, real
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, choose_engine, matches_for, play_games
-from kessler_tuner.tasks.kessler.players import load_agent
+from kessler_tuner.tasks.kessler.game_files import source_class
+from kessler_tuner.tasks.kessler.players import load_agent, load_player
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 from kessler_tuner.tasks.kessler.scenarios.files import read_scenarios
 
@@ -113,3 +116,15 @@ def test_a_missing_tkinter_is_named_with_its_fix(monkeypatch):
     monkeypatch.setitem(sys.modules, "tkinter", None)
     with pytest.raises(InputError, match="python3-tk"):
         real.require_kesslergame()
+
+
+def test_an_unsupported_game_is_refused_with_the_command_that_installs_ours(monkeypatch):
+    monkeypatch.setattr(game_files, "version", lambda name: "2.2.0")
+    game_files.check_game_version.cache_clear()
+    with pytest.raises(InputError, match=r'(?s)2\.2\.0 is installed.*pip install .*"kesslergame==2\.4\.\*"'):
+        evaluate("paper", games=1)
+
+
+def test_an_agent_in_an_older_game_says_which_it_needs():
+    with pytest.raises(RuntimeError, match=r"needs kesslergame 2\.4"):
+        FuzzyController(load_player("paper")).actions({"id": 1}, {"asteroids": []})

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from kessler_tuner import InputError, evaluate
-from kessler_tuner.runtime.imports import install_command
+from kessler_tuner.runtime.packages import install_command
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
 from kessler_tuner.tasks.kessler.players import load_player
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES

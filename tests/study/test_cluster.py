@@ -1,14 +1,14 @@
-import pickle
+import shutil
 import socket
 from importlib.metadata import version
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 
 import pytest
 
 from kessler_tuner import InputError, init, tune
 from kessler_tuner.runtime import cluster as cluster_module
-from kessler_tuner.runtime.parcels import pack, unpack
-from kessler_tuner.runtime.user_code import UserFile
+from kessler_tuner.runtime.dependencies import needed_files
+from kessler_tuner.runtime.user_code import user_file
 from kessler_tuner.runtime.workers import Workers
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
@@ -70,17 +70,24 @@ def test_more_cores_than_trials_still_all_get_work():
     assert sorted(cells) == [(row, column) for row in range(2) for column in range(40)]
 
 
-def test_a_users_files_run_on_a_machine_that_lacks_them(tmp_path):
-    (tmp_path / "main.py").write_text("from helper import ANSWER", encoding="utf-8")
-    (tmp_path / "helper.py").write_text("ANSWER = 42", encoding="utf-8")
-    parcel = pack(UserFile(tmp_path / "main.py"))
-    for path in tmp_path.glob("*.py"):
-        path.unlink()
-    assert UserFile(unpack(parcel)).module.ANSWER == 42
+def test_a_users_files_reach_a_worker_that_lacks_them(tmp_path):
+    texts = {"main.py": "def answer():\n    from helper import TEXT\n    return TEXT", "data.txt": "42"}
+    for name, text in (texts | {"helper.py": "TEXT = open('data.txt').read()"}).items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+
+    def answer(path):
+        file = user_file(path)
+        return file.call(file.module.answer, 10)
+
+    with loopback_cluster(1, processes=True) as cluster, Workers(1, cluster.scheduler_address) as workers:
+        needed_files(user_file(tmp_path / "main.py"), [tmp_path / "data.txt"])
+        workers.cluster.upload_files()
+        shutil.rmtree(tmp_path)
+        assert workers.map(answer, [tmp_path / "main.py"], print) == ["42"]
 
 
-def test_a_windows_path_reaches_a_worker_as_a_path_of_its_own_system():
-    path = PureWindowsPath(r"C:\Users\me\controller.py")
-    sent = cluster_module.portable({path: [path]})
-    assert b"WindowsPath" not in sent
-    assert pickle.loads(sent) == {Path("C:/Users/me/controller.py"): [Path("C:/Users/me/controller.py")]}
+def test_a_windows_path_reaches_a_worker_as_the_path_of_its_copy(tmp_path):
+    (copy := tmp_path / "Users" / "me" / "controller.py").parent.mkdir(parents=True)
+    copy.touch()
+    sent = cluster_module.portable([PureWindowsPath(r"C:\Users\me\controller.py")])
+    assert b"WindowsPath" not in sent and cluster_module.arrived(sent, tmp_path) == [copy]

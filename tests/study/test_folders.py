@@ -8,6 +8,7 @@ import shutil
 import time
 from functools import partial
 from pathlib import Path, PureWindowsPath
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -88,6 +89,52 @@ def test_other_line_ends_are_the_same_study_and_other_data_is_not(project, kind)
         edit("data/thrust.txt", "20", "30")
         with pytest.raises(InputError, match=r"a change in the data in thrust\.txt"):
             tune("study.toml", "run", jobs=1)
+
+
+def test_a_folder_holds_only_what_play_opens_and_what_is_listed(project, caplog):
+    late = "if game_state['time'] > 2.5: open('late.txt').close()\n        return self.thrust"
+    edit("spinner.py", "return self.thrust", late)
+    for name in ("spinner.py", "games.py"):
+        edit(name, "from helper", "if __name__ == '__main__': open('.env'), open('../cost.py')\nfrom helper")
+    for name in (".env", "late.txt"):
+        Path(name).write_text("1", encoding="utf-8")
+    Path("study.toml").write_text(f'{SMALL}agent = "spinner.py"\nscenarios = "games.py"', encoding="utf-8")
+    with caplog.at_level("INFO"):
+        tune("study.toml", "run", jobs=1)
+    copies = {x.name for name in ("controller", "inputs") for x in Path("run", name).rglob("*") if x.is_file()}
+    assert copies == {"spinner.py", "games.py", "helper.py", "thrust.txt"} and "data/thrust.txt" in caplog.text
+    with pytest.raises(InputError, match=r"(?s)late\.txt.*`files` list"):
+        kessler_tuner.replay("run", scenarios="solo.json")
+    run("tune", "study.toml", "--out", "run", "--jobs", 1, "--files", "late.txt")
+    shutil.rmtree("data")
+    assert kessler_tuner.replay("run", scenarios="solo.json").exists()
+    assert not read_folder("run").edited
+    assert "own/late.txt" in str(ZipFile(kessler_tuner.export("run", "entry", "a.zip", team="A")).namelist())
+
+
+def test_a_resumed_folder_keeps_its_copies_where_they_are(project):
+    tune(study_of("controller"), "run", jobs=1, files=["../cost.py"])
+    before = sorted(Path("run").rglob("*.py"))
+    assert not tune("study.toml", "run", jobs=1).edited
+    assert sorted(Path("run").rglob("*.py")) == before and Path("run/controller/cost.py") in before
+
+
+def test_a_costs_files_are_listed_in_its_study_and_each_call_starts_anew(project):
+    source = "CALLS = []\ndef cost(rules, seed):\n    CALLS.append(seed)\n    return len(CALLS)"
+    Path("data_cost.py").write_text(source, encoding="utf-8")
+    edit(study_of("cost"), "cost =", 'files = ["data"]\ncost =')
+    assert set(tune("study.toml", "run", jobs=1).trials()["cost"]) == {1.0}
+    shutil.rmtree("data")
+    tune("run/rerun.toml", "again", jobs=1)
+    assert Path("again/inputs/cost-1/data/thrust.txt").exists()
+
+
+def test_an_entry_is_tuned_and_is_a_rival(project):
+    shutil.make_archive("../theirs", "zip", ".")
+    study = 'agent = "../theirs.zip"\nscenarios = "duels.json"\nrivals = ["../theirs.zip"]'
+    Path("study.toml").write_text(SMALL + study, encoding="utf-8")
+    tune("study.toml", "run", jobs=1)
+    assert not Path("run/errors.log").exists() and len(list(Path("run").rglob("thrust.txt"))) == 2
 
 
 def test_an_edited_copy_outlives_a_resume_from_the_original(project):

@@ -1,15 +1,14 @@
 """Knowing which files are read, and writing a file whole, even while another program has it open."""
 
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from kessler_agent.errors import InputError
 
@@ -17,41 +16,35 @@ PAUSES = (0.01, 0.04, 0.2, 0.75, 2.0)  # Seconds between attempts. A virus scann
 
 Done = TypeVar("Done")
 
-listeners: dict[int, set[Path]] = {}
 before_writing: ContextVar[Callable[[Path], None]] = ContextVar("before_writing", default=lambda _: None)
 """The running command's check of each file that it is about to write."""
 
 
+@dataclass(eq=False)
+class Reads:
+    paths: set[Path] = field(default_factory=set)
+    searches: list[Callable[[], object]] = field(default_factory=list)  # Each notes more paths, and takes a while.
+
+
+listeners: list[Reads] = []
+
+
 @contextmanager
-def files_read() -> Iterator[set[Path]]:
-    """Every file that Python opens to read meanwhile, in any thread, and whoever's code does it."""
-    listen()
-    found: set[Path] = set()
-    listeners[id(found)] = found
+def files_read() -> Iterator[Reads]:
+    """What is noted meanwhile, in any thread."""
+    listeners.append(reads := Reads())
     try:
-        yield found
+        yield reads
     finally:
-        del listeners[id(found)]
+        listeners.remove(reads)
 
 
-def note_read(*paths: Path) -> None:
-    """For files whose contents were kept from an earlier reading."""
-    for found in list(listeners.values()):
-        found.update(paths)
-
-
-@cache
-def listen() -> None:
-    def hear(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and listeners and isinstance(arguments[0], str | os.PathLike):
-            with suppress(OSError):  # The working folder may be gone.
-                path = Path(os.fsdecode(arguments[0])).absolute()
-                if path.parent.name == "__pycache__":
-                    path = path.parents[1] / f"{path.name.partition('.')[0]}.py"
-                if not arguments[2] & (os.O_WRONLY | os.O_TRUNC):
-                    note_read(path)
-
-    sys.addaudithook(hear)
+def note_read(*paths: Path, search: Callable[[], object] | None = None) -> None:
+    """Tell the running command of its inputs. `search` is called only if the command is about to replace a file."""
+    for reads in list(listeners):
+        reads.paths.update(path.absolute() for path in paths)
+        if search:
+            reads.searches.append(search)
 
 
 def patiently(action: Callable[[], Done], pauses: tuple[float, ...] = PAUSES) -> Done:
@@ -89,14 +82,14 @@ def write_bytes(path: Path, data: bytes, pauses: tuple[float, ...] = PAUSES) -> 
             with suppress(OSError):
                 draft.unlink()
     except OSError as error:
-        fix = " If another program has it open, close it there." * isinstance(error, PermissionError)
+        fix = " If another program has it open, close it there." if isinstance(error, PermissionError) else ""
         raise InputError(f"The file cannot be written ({error.strerror}).{fix}", str(path)) from None
 
 
 def keep_aside(path: Path) -> Path:
     """Copy a file that someone may have edited, as it is about to be replaced. Returns the copy."""
     data = path.read_bytes()
-    names = (path.with_name(f"edited-{f'{n}-' * (n > 1)}{path.name}") for n in count(1))
+    names = (path.with_name(f"edited-{n}-{path.name}" if n > 1 else f"edited-{path.name}") for n in count(1))
     kept = next(each for each in names if not each.exists() or each.read_bytes() == data)
     write_bytes(kept, data)
     return kept

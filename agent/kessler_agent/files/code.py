@@ -1,17 +1,16 @@
 """Reading an agent's code, and keeping a copy of it with an outline of what it declares."""
 
-import ast
 import os
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, count
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from kessler_agent.code import Code, Declared, blamed, run_code
+from kessler_agent.code import Code, Declared, run_code_once
 from kessler_agent.errors import InputError, located
 from kessler_agent.files.documents import read_text, write_text
+from kessler_agent.files.imports import imports_of
 
 MAX_MODULES = 100
 OUTLINE = "declared.json"
@@ -21,33 +20,15 @@ def read_code(home: Path, name: str, run: bool) -> Code:
     path = home / name.replace("\\", "/")
     if path.suffix.lower() != ".py":
         raise InputError('Give a Python file, such as code = "mine.py".', "code")
-    files: dict[str, str] = {}
-    waiting = [path.name]
-    while waiting:
-        if (file := waiting.pop(0)) not in files:
-            with located(file):
-                empty = file.endswith("__init__.py") and not (path.parent / file).read_bytes().strip()
-                files[file] = "" if empty else read_text(path.parent / file)
-            waiting += [each for each in imported_by(file, files[file]) if (path.parent / each).is_file()]
-        if len(files) > MAX_MODULES:
-            raise InputError(f"It imports more than {MAX_MODULES} files beside it. Install those as a package.", name)
+    path, files = path.parent.resolve() / path.name, {}
+    modules = [each for each in imports_of([path], [path.parent]).files if each.is_relative_to(path.parent)]
+    if len(modules) > MAX_MODULES:
+        raise InputError(f"It imports more than {MAX_MODULES} files beside it. Install those as a package.", name)
+    for module in modules:
+        with located(file := module.relative_to(path.parent).as_posix()):
+            empty = module.name == "__init__.py" and not module.read_bytes().strip()
+            files[file] = "" if empty else read_text(module)
     return Code(tuple(files.items()), str(path.resolve()), None if run else read_outline(path.parent / OUTLINE))
-
-
-def imported_by(file: str, text: str) -> Iterator[str]:
-    """The files that its imports would mean, if they lay beside the code."""
-    try:
-        tree = ast.parse(text, file)
-    except (SyntaxError, ValueError) as error:
-        raise blamed(error, {file: text}) from None
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            base = node.module.split(".") if isinstance(node, ast.ImportFrom) and node.module else []
-            if isinstance(node, ast.ImportFrom) and node.level:
-                base = [*PurePosixPath(file).parts[: -node.level], *base]
-            for parts in (base + alias.name.split(".") for alias in node.names):
-                for stem in ("/".join(parts[: end + 1]) for end in range(len(parts)) if parts[0] != "kessler_agent"):
-                    yield from (f"{stem}/__init__.py", f"{stem}.py")
 
 
 def outlines() -> TypeAdapter[list[Declared]]:
@@ -71,7 +52,7 @@ def copy_code(code: Code, folder: Path) -> Code:
         if not (folder / name).exists():
             write_text(folder / name, text)
     no_functions = {"__all__": {"__all__": {"__all__": {"function"}}}}
-    outline = outlines().dump_json([run_code(code.files)], indent=1, exclude=no_functions)
+    outline = outlines().dump_json([run_code_once(code.files)], indent=1, exclude=no_functions)
     write_text(folder / OUTLINE, outline.decode() + "\n")
     return replace(code, path=str((folder / code.name).resolve()))
 

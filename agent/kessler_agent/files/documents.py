@@ -12,7 +12,7 @@ import tomllib
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from kessler_agent.errors import InputError
-from kessler_agent.files.access import write_bytes
+from kessler_agent.files.access import note_read, write_bytes
 
 MAX_FILE_BYTES = 20_000_000
 NEWEST_VERSION = 3  # Of any of our formats but the agent file.
@@ -101,6 +101,7 @@ def validate(schema: type[SectionType], table: object) -> SectionType:
 
 def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
     """A file's text, without any byte-order mark and with plain newlines. Call it inside `located(path)`."""
+    note_read(path)
     try:
         if path.stat().st_size > max_bytes:
             raise InputError(f"The file is larger than the limit of {max_bytes // 1_000_000} MB.")

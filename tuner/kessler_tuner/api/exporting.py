@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from kessler_agent.agent import Agent
@@ -13,8 +14,9 @@ from kessler_tuner.exchange.description import markdown
 from kessler_tuner.exchange.formats import FORMATS, foreign_text, format_of
 from kessler_tuner.exchange.latex import latex
 from kessler_tuner.exchange.python_module import python_module
+from kessler_tuner.runtime.dependencies import listed_files
 from kessler_tuner.study.origins import with_true_origin
-from kessler_tuner.tasks.kessler.controllers.copies import needed_files
+from kessler_tuner.tasks.kessler.controllers.needs import controller_files
 from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
 
 PLAYING = ("controller", "entry", "scikit-fuzzy")
@@ -31,24 +33,26 @@ def export(
     *,
     team: str | None = None,
     sprite: str | Path | None = None,
+    files: Sequence[str | Path] = (),
 ) -> Path:
     """Write an agent as a "controller", for "scikit-fuzzy", as plain "python", "markdown" or "latex", or one of its
     systems as "fll", "fis" or "fcl". Where one such file cannot suit every tool, `tool` names the one to suit. An
-    "entry" is the zip that a competition asks for, with the name of a `team` and the picture `sprite`.
+    "entry" is the zip that a competition asks for, with the name of a `team` and the picture `sprite`. It holds
+    the `files` that are named, besides those that its controller is seen to open.
     """
     format, out = resolve_name(format, [*PLAYING, "python", "markdown", "latex", *FORMATS], "format"), Path(out)
     if (other := format_of(out)) in FORMATS and other != format:
         raise InputError(f"Such a file would be read as {other}. Give --format {other}, or another name.", str(out))
     if tool and format not in FORMATS:
         raise InputError("Only fll, fis and fcl have a tool to name. Leave out --tool.")
-    if (team or sprite) and format != "entry":
-        raise InputError("Only an entry has a team and a sprite. Give --format entry, or leave them out.")
+    if (team or sprite or files) and format != "entry":
+        raise InputError("Only an entry has a team, a sprite and files. Give --format entry, or leave them out.")
     if system and format in PLAYING:
         raise InputError("A controller holds all of the agent's systems. Leave out --system.")
     if format == "entry":
         from kessler_tuner.tasks.kessler.exports.entry.archive import write_entry
 
-        return write_entry(load_player(agent), team or "", Path(sprite) if sprite else None, out)
+        return write_entry(load_player(agent), team or "", Path(sprite) if sprite else None, listed_files(files), out)
     if format in PLAYING:
         text = python_text(agent, in_scikit_fuzzy=format != "controller")
     else:
@@ -80,7 +84,7 @@ def python_text(agent: AgentSpec, in_scikit_fuzzy: bool) -> str:
     if isinstance(player, Agent):
         return (scikit_fuzzy_source if in_scikit_fuzzy else controller_source)(with_true_origin(player))
     source = own_controller_source(player, in_scikit_fuzzy)
-    needed = [path for path in needed_files(player)[1:] if path not in player.rule_files]
+    needed = [path for path in controller_files(player)[1:] if path not in player.rule_files]
     if others := [os.path.relpath(path, player.file.path.parent) for path in needed if path.name != "__init__.py"]:
         log.info("Like the original, it uses %s, so keep it in the original's folder.", ", ".join(others))
     return source

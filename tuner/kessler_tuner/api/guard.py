@@ -12,8 +12,9 @@ from typing import Any
 
 from kessler_agent.errors import InputError
 from kessler_agent.files.access import before_writing, files_read
+from kessler_tuner.study.file_names import BEST, COPIES, LOCK, REPEATS, RESOLVED, RESULTS, SUMMARY
 
-KEEP_A_STUDY = ("tune", "report")  # These write a study's own files, and `storage.owning` says which they may.
+KEEP_A_STUDY = ("tune", "report")  # These write a study's own files, and `ownership` says which they may.
 
 
 @contextmanager
@@ -28,9 +29,11 @@ def guarded(command: str) -> Iterator[None]:
         outer(path)
         if among(path, written):
             raise InputError("Two of this command's results would go to this one file. Give two names.", str(path))
-        if among(path, read):
+        while read.searches and path.exists():
+            read.searches.pop()()
+        if among(path, read.paths):
             raise InputError("This would overwrite a file that the command reads. Give another name.", str(path))
-        if is_original_of(path, read):
+        if is_original_of(path, read.paths):
             raise InputError("This would overwrite the original of a file in the study. Give another name.", str(path))
         if folder := study_that_keeps(path):
             raise InputError(f"This name belongs to the study in {folder}. Give another name.", str(path))
@@ -70,8 +73,6 @@ def among(path: Path, others: set[Path]) -> bool:
 
 def is_original_of(path: Path, read: set[Path]) -> bool:
     """A study's folder is read in place of the files that it was made from, and knows only their names."""
-    from kessler_tuner.study.file_names import BEST, COPIES, RESOLVED, SUMMARY
-
     studies = {x.parent for x in list(read) if x.name in (BEST, SUMMARY) and x.with_name(RESOLVED).is_file()}
     copies = (each for study in studies for name in COPIES for each in (study / name).rglob("*"))
     return path.exists() and any(each.name.casefold() == path.name.casefold() for each in copies)
@@ -79,8 +80,6 @@ def is_original_of(path: Path, read: set[Path]) -> bool:
 
 def study_that_keeps(path: Path) -> Path | None:
     """Also if the file is not there yet, as the study may still write it."""
-    from kessler_tuner.study.file_names import COPIES, LOCK, REPEATS, RESOLVED, RESULTS
-
     path = path.resolve()
     for folder in path.parents:
         kept = path.relative_to(folder).parts[0].lower() in (*RESULTS, *COPIES, RESOLVED, LOCK)

@@ -62,7 +62,8 @@ def find_study(spec: Any) -> tuple[Any, Path | None, str | None]:
     if isinstance(spec, str) and spec.lower() in BUILT_IN_STUDIES:
         return read_data(BUILT_IN_STUDIES[spec.lower()]), BUILT_IN_STUDIES[spec.lower()], spec.lower()
     named = isinstance(spec, str | Path)
-    for task in () if named and str(spec).lower().endswith(".toml") else BUILT_IN_TASKS.values():
+    is_study = named and (str(spec).lower().endswith(".toml") or Path(spec, "study.toml").is_file())
+    for task in () if is_study else BUILT_IN_TASKS.values():
         if table := task.load().study_for(spec):
             file, bracket, arguments = str(spec).partition("(")
             return table, None, Path(file).name + bracket + arguments if named else None

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
@@ -14,6 +14,7 @@ from optuna.samplers import BaseSampler
 from kessler_agent.errors import InputError, located
 from kessler_agent.files.documents import write_text
 from kessler_tuner.api.studies import DEFAULT_STUDY, as_it_began, open_task, read_study
+from kessler_tuner.runtime.dependencies import listed_files
 from kessler_tuner.runtime.digests import digest
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.runtime.workers import Workers
@@ -50,13 +51,14 @@ def tune(
     target: str | None = None,
     max_rules: int | None = None,
     kind: str | None = None,
+    files: Sequence[str | Path] = (),
 ) -> Any:
     """Run a study, or resume the one in `out`, which is runs/NAME unless it is given.
 
     `study` is a built-in name, a study file, a controller, or a dict with a study file's keys. In a dict, `agent` may
     be an Agent or a controller, `scenarios` a list of Scenario, `cost` a function, and `examples` a pandas table. It
     returns a StudyResult; or with `repeats`, which runs that many seeds from `seed` onwards, a RepeatsResult.
-    `sampler` is any Optuna sampler, in place of the study's optimiser.
+    `sampler` is any Optuna sampler, in place of the study's optimiser. `files` are added to the study's own.
 
     `study` may also be a CSV file or a pandas table, from which rules are grown to predict its column `target`.
     """
@@ -68,6 +70,9 @@ def tune(
             "scenarios": saved_scenarios(study["scenarios"], Path(out or RUNS), seed or study.get("seed", 0)),
         }
     opened = read_study(study, overrides | {"optimiser": optimiser, "whole_gain": whole_gain or None})
+    if files:
+        listed = [*opened.settings.files, *listed_files(files)]
+        opened = replace(opened, settings=opened.settings.model_copy(update={"files": listed}))
     if sampler is not None:
         if not isinstance(sampler, BaseSampler):
             raise InputError("Give an Optuna sampler, such as optuna.samplers.TPESampler().", "sampler")

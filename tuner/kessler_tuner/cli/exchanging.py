@@ -76,9 +76,13 @@ def export(
     tool: ToolOption = None,
     team: Annotated[str | None, Option(metavar="NAME", help="For an entry: your team's name.")] = None,
     sprite: Annotated[Path | None, Option(help="For an entry: a PNG or JPEG of your ship, pointing up.")] = None,
+    files: Annotated[
+        list[Path] | None, Option(help="For an entry: a further file or folder to pack. It may be repeated.")
+    ] = None,
 ) -> None:
     """Write an agent as a controller, a competition entry, plain Python, Markdown or LaTeX, or for another tool."""
-    print(f"Wrote {kessler_tuner.export(agent, format, out, system, tool, team=team, sprite=sprite)}")
+    kessler_tuner.export(agent, format, out, system, tool, team=team, sprite=sprite, files=files or ())
+    print(f"Wrote {out}")
 
 
 def import_(

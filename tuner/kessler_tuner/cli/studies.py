@@ -59,6 +59,9 @@ def tune(
     target: Annotated[str | None, Option(metavar="COLUMN", help="For a table: the column to predict.")] = None,
     max_rules: Annotated[int | None, Option(help="For a table: the most rules to grow.", show_default="12")] = None,
     kind: Annotated[str | None, Option(help="For a table: whether the target is a number or a class.")] = None,
+    files: Annotated[
+        list[Path] | None, Option(help="A further file or folder that your code needs. It may be repeated.")
+    ] = None,
 ) -> None:
     """Tune an agent, test it on unseen games, and print its rules."""
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -103,6 +106,7 @@ def tune(
             target=target,
             max_rules=max_rules,
             kind=kind,
+            files=files or (),
         )
     from kessler_tuner.cli.results import print_repeats, print_study
 

@@ -1,19 +1,26 @@
 """Running tasks on an existing Dask cluster."""
 
+import filecmp
 import hashlib
 import io
 import logging
 import pickle
+import shutil
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
-from pathlib import Path, PurePath
-from typing import Any, Self, TypeVar
+from pathlib import Path, PurePath, PureWindowsPath
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+from uuid import uuid4
+from zipfile import ZipFile
 
 from kessler_agent.errors import InputError
+from kessler_tuner.runtime.user_code import loaded
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 30  # To wait for the first worker.
@@ -21,6 +28,8 @@ PLAYING_PACKAGES = ("kessler_agent", "kessler_tuner.runtime", "kessler_tuner.tas
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+unpacking = threading.Lock()  # A worker has threads.
 
 
 class Cluster:
@@ -30,6 +39,7 @@ class Cluster:
             fix = 'In the checkout, run with: uv run --extra dask. Elsewhere: pip install "dask[distributed]"'
             raise InputError(f"Dask is not installed. {fix}", self.place)
         distributed = import_module("distributed")
+        self.uploaded: dict[tuple[Path, ...], str] = {}
         self.killed_worker = distributed.KilledWorker
         if not address.rpartition("://")[2].rpartition(":")[0]:
             raise InputError("Give the scheduler's host and port, such as tcp://127.0.0.1:8786.", self.place)
@@ -39,7 +49,7 @@ class Cluster:
             problem = "No Dask scheduler answers there. Check the address, and that `dask scheduler` is running."
             raise InputError(problem, self.place) from None
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Cluster":
         try:
             self.check_workers()
         except BaseException:
@@ -81,21 +91,58 @@ class Cluster:
         # Nothing is scattered, as that is lost with its worker. The scheduler keeps each whole task for the next one.
         calls = [portable((function, task)) for task in tasks]
         try:
-            futures = self.client.map(checked, calls, pure=False, wanted=installation(), place=self.place)
-            return list(self.client.gather(futures))
+            settings = {"archive": self.upload_files(), "wanted": installation(), "place": self.place}
+            return list(self.client.gather(self.client.map(checked, calls, pure=False, **settings)))
         except (CancelledError, OSError, self.killed_worker) as error:
             raise self.lost(error) from None
 
+    def upload_files(self) -> str:
+        """Send the user's files to every worker, and to those that join later. Returns their archive's name."""
+        paths = sorted({path for file in loaded.values() for path in file.needed})
+        if tuple(paths) not in self.uploaded:
+            with TemporaryDirectory() as folder:
+                with ZipFile(archive := Path(folder, f"{uuid4().hex}.zip"), "w", strict_timestamps=False) as files:
+                    for path in paths:
+                        files.write(path)
+                self.client.upload_file(str(archive), load=False)
+            self.uploaded[tuple(paths)] = archive.name
+        return self.uploaded[tuple(paths)]
+
 
 def portable(value: object) -> bytes:
-    """Pickled for a machine of any kind: Linux cannot make the WindowsPath that a plain pickle would ask for."""
+    """Pickled with its paths in parts, for a machine that may be of another kind or lack the user's files."""
 
     class Pickler(import_module("cloudpickle").Pickler):  # type: ignore[misc]
-        def reducer_override(self, each: object) -> Any:
-            return (Path, (each.as_posix(),)) if isinstance(each, PurePath) else super().reducer_override(each)
+        def persistent_id(self, each: object) -> tuple[str, ...] | None:
+            return each.parts if isinstance(each, PurePath) else None
 
     Pickler(data := io.BytesIO()).dump(value)
     return data.getvalue()
+
+
+def arrived(call: bytes, copies: Path) -> Any:
+    """What `portable` was given. A path leads to the copy that was sent, unless the same file is on this machine."""
+
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, parts: tuple[str, ...]) -> Path:
+            path, copy = Path(*parts), copies.joinpath(*parts[1:])
+            was_sent = parts[:1] and PureWindowsPath(parts[0]).anchor and copy.exists()
+            return copy if was_sent and not is_shared(copies, parts[0]) else path
+
+    return Unpickler(io.BytesIO(call)).load()
+
+
+@cache
+def is_shared(copies: Path, anchor: str) -> bool:
+    """Whether this machine has all the originals, and so perhaps files that were not sent."""
+    pairs = [(each, anchor / each.relative_to(copies)) for each in copies.rglob("*") if each.is_file()]
+    return all(original.is_file() and filecmp.cmp(copy, original, shallow=False) for copy, original in pairs)
+
+
+@cache
+def unpacked(archive: Path) -> Path:
+    shutil.unpack_archive(archive, archive.with_suffix(""))
+    return archive.with_suffix("")
 
 
 @cache
@@ -113,9 +160,11 @@ def mismatch(worker: str, found: str, wanted: str, place: str) -> InputError:
     )
 
 
-def checked(call: bytes, wanted: str, place: str) -> Any:
+def checked(call: bytes, archive: str, wanted: str, place: str) -> Any:
     """Runs on a worker, which may have joined at any time."""
+    worker = import_module("distributed").get_worker()
     if installation() != wanted:
-        raise mismatch(import_module("distributed").get_worker().address, installation(), wanted, place)
-    function, task = pickle.loads(call)
+        raise mismatch(worker.address, installation(), wanted, place)
+    with unpacking:
+        function, task = arrived(call, unpacked(Path(worker.local_directory, archive)))
     return function(task)

@@ -1,34 +1,53 @@
 """Running a user's Python file: with its own imports and folder, in silence, and never for ever."""
 
+import copy
 import io
-import itertools
+import math
 import os
 import random
-import re
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property, lru_cache
 from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from itertools import takewhile
 from pathlib import Path
-from types import FrameType, ModuleType
-from typing import Any, ClassVar
+from types import ModuleType
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from kessler_agent.errors import InputError
-from kessler_agent.files.access import files_read, note_read
+from kessler_agent.files.access import note_read
 from kessler_agent.files.documents import MAX_FILE_BYTES, UTF16_MARKS, not_utf8
-from kessler_tuner.runtime.compiled_game import REFUSAL, STRICT, is_called_by_the_game
-from kessler_tuner.runtime.imports import CHECKOUT, CheckoutFinder, install_command, missing_modules
+from kessler_agent.files.imports import imports_of
+from kessler_agent.importer import RELATIVE_IMPORT, USER_PACKAGE, Importer
+from kessler_tuner.runtime.packages import install_command
 from kessler_tuner.runtime.runner import Glance, Result, Runner
+from kessler_tuner.runtime.snapshots import Place, Reducers, Snapshot, UncopyableError, Variables, is_installed
 
 START_SECONDS = 60.0  # To run a file, or to build a controller.
-RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.", re.MULTILINE)
-TRAINING = {("kessler_game.py", "run"), ("EasyGA.py", "evolve"), ("pygad.py", "run")}
-GUARD = 'Put the code that starts it under if __name__ == "__main__":, or behind an argument that is off by default.'
+NOT_COPIED = (
+    "A study's folder holds only the files that the code opened in its first moments. If this one was left behind, "
+    "name it in the study's `files` list or with --files, and run tune again."
+)
+
+File = TypeVar("File", bound="UserFile")
+
+
+class MissingFileError(Exception):
+    pass
+
+
+class StoppedError(Exception):
+    """We have stopped a user's code where `stack` ends."""
+
+    def __init__(self, problem: str, stack: traceback.StackSummary) -> None:
+        super().__init__(problem)
+        self.stack = stack
 
 
 class Home:
@@ -49,7 +68,10 @@ class Home:
             leave_home()
             Home.leaving.enter_context(self.surroundings())
             Home.occupied = self
-        return runner.limited(function, seconds, glance)
+        try:
+            return runner.limited(function, seconds, glance)
+        except (FileNotFoundError, ModuleNotFoundError) as error:
+            raise MissingFileError(f"{error}. {NOT_COPIED}") from error
 
     @contextmanager
     def surroundings(self) -> Iterator[None]:
@@ -90,44 +112,58 @@ def leave_home() -> None:
     Home.leaving.close()
 
 
-def stop_training(innermost: FrameType) -> None:
-    """A glance at code that is only being loaded or built, and so has no business playing games."""
-    for frame, _ in traceback.walk_stack(innermost):
-        if frame.f_code is Runner.limited.__code__:
-            return
-        if (Path(frame.f_code.co_filename).name, frame.f_code.co_name) in TRAINING:
-            raise TrainingStartedError(traceback.extract_stack(frame))
-        if is_called_by_the_game(frame):
-            raise TrainingStartedError(traceback.extract_stack(frame.f_back))
+class FolderImporter(Importer):
+    """Imports the modules that Python finds in a user's folders, or in those that the code adds to sys.path."""
+
+    def __init__(self, roots: list[Path], package: Path) -> None:
+        self.roots, self.package, self.outer_path = list(map(str, roots)), package, list(sys.path)
+        imported = [name for name, each in list(sys.modules.items()) if "." not in name and self.holds(spec_of(each))]
+        super().__init__(name for name in list(sys.modules) if name.partition(".")[0] in imported)
+
+    def locate(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+        if name == USER_PACKAGE:
+            (package := ModuleSpec(name, None)).submodule_search_locations = [str(self.package)]
+            return package
+        if "." in name:
+            return PathFinder.find_spec(name, path) if name.rpartition(".")[0] in self.names else None
+        spec = PathFinder.find_spec(name)
+        return spec if name not in sys.builtin_module_names and self.holds(spec) else None
+
+    def holds(self, spec: ModuleSpec | None) -> bool:
+        places = [Path(each) for each in spec.submodule_search_locations or [str(spec.origin)]] if spec else []
+        roots = {Path(each).absolute() for each in self.current_roots()}
+        return any(each.is_absolute() and each.parent in roots and not is_installed(each) for each in places)
+
+    def current_roots(self) -> list[str]:
+        return list(dict.fromkeys([*(x for x in sys.path if x in self.roots or x not in self.outer_path), *self.roots]))
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        self.outer_path, sys.path = sys.path, self.roots + sys.path
+        try:
+            with super().active():
+                yield
+        finally:
+            self.roots, sys.path = self.current_roots(), self.outer_path
 
 
-class TrainingStartedError(Exception):
-    def __init__(self, stack: traceback.StackSummary) -> None:
-        super().__init__(f"It starts a game or a training run as it is loaded, and was stopped. {GUARD}")
-        self.stack = stack
+def spec_of(module: object) -> ModuleSpec | None:
+    """A lazy module would load if it were asked, and the running script is nobody's module."""
+    return vars(module).get("__spec__") if type(module) is ModuleType and module.__name__ != "__main__" else None
 
 
 class UserFile(Home):
-    """A Python file that has been run. Its sibling modules are importable only while its own code runs, so two
-    controllers may each have an `agent.py`."""
-
-    numbers = itertools.count()
+    """A Python file that has been run. Its code plays in the copies that `fresh` gives."""
 
     def __init__(self, path: Path, root: Path | None = None, around: Any = None, source: bytes | None = None) -> None:
         """Call it inside `located(path)`. `root` is a further folder to import from, in place of the working one.
         `around` is given the function that runs the file, and calls it. `source` stands in for the file's."""
-        self.path = path.resolve()
-        top = self.path.parent
-        while (top / "__init__.py").exists() and top != top.parent:
-            top = top.parent
-        self.roots = list(dict.fromkeys(map(str, (self.path.parent, top, root or Path.cwd()))))
-        self.siblings: dict[str, ModuleType] = {}
-        # A package of its own makes relative imports work, and keeps the file's name from clashing with any other.
-        self.package = ModuleType(f"_user_{next(self.numbers)}")
-        self.package.__path__ = [str(top)]
-        parents = [self.package.__name__, *self.path.parent.relative_to(top).parts]
-        self.module = ModuleType(".".join([*parents, path.stem.replace(".", "_")]))
-        self.module.__file__, self.module.__package__ = str(self.path), ".".join(parents)
+        self.path, self.root = path.resolve(), root or Path.cwd()
+        self.packages = list(takewhile(lambda folder: (folder / "__init__.py").exists(), self.path.parents))
+        top = self.packages[-1].parent if self.packages else self.path.parent
+        self.importer = FolderImporter(list(dict.fromkeys([self.path.parent, top, self.root])), top)
+        self.package = ".".join([USER_PACKAGE, *self.path.parent.relative_to(top).parts])
+        self.variables: tuple[Snapshot, Variables] | None = None
         try:
             if self.path.stat().st_size > MAX_FILE_BYTES:
                 raise InputError(f"The file is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
@@ -136,99 +172,124 @@ class UserFile(Home):
             raise InputError(f"The file cannot be read ({error.strerror}). Check the path.") from None
         if self.source.startswith(UTF16_MARKS):
             raise not_utf8(self.source)
-        with self.blamed(), files_read() as read:
-            self.call(lambda: around(self.execute) if around else self.execute(), START_SECONDS, stop_training)
-        self.read = {self.path, *not_installed(read)}  # A later command that finds it already run depends on these too.
+        with self.blamed():
+            self.module = self.start(lambda: around(self.execute) if around else self.execute())
+            call_quietly(lambda: None, START_SECONDS)  # Once its home is left, the importer has its modules.
+        files = {
+            Path(file).resolve() for each in self.importer.modules.values() if (file := vars(each).get("__file__"))
+        }
+        self.modules = [self.path, *sorted(each for each in files - {self.path} if not is_installed(each))]
+        self.needed = set(self.modules)  # With what it is later seen to need.
+        note_read(*self.modules)
 
-    def execute(self) -> None:
-        sys.modules[self.package.__name__] = self.package
-        if RELATIVE_IMPORT.search(self.source):  # Otherwise it is a script, and plain Python runs no __init__.py.
-            import_module(self.module.__package__ or "")
-        sys.modules[self.module.__name__] = self.module
-        exec(compile(self.source, self.path, "exec", dont_inherit=True), vars(self.module))
+    def start(self, function: Callable[[], Result]) -> Result:
+        return self.call(function, START_SECONDS)
+
+    def execute(self) -> ModuleType:
+        if self.path.name == "__init__.py":
+            module = ModuleType(self.package)
+            module.__path__ = [str(self.path.parent)]
+        else:
+            module = ModuleType(f"{self.package}.{self.path.stem.replace('.', '_')}")
+            if RELATIVE_IMPORT.search(self.source.decode("latin-1")):  # For a script, Python runs no __init__.py.
+                import_module(self.package)
+        module.__file__, module.__package__ = str(self.path), self.package
+        self.importer.names.add(module.__name__)
+        sys.modules[module.__name__] = module
+        exec(compile(self.source, self.path, "exec", dont_inherit=True), vars(module))
+        return module
+
+    @property
+    def folders(self) -> list[Path]:
+        """Those from which it imports."""
+        return [(self.path.parent / root).resolve() for root in self.importer.roots]
+
+    @property
+    def sources(self) -> bytes:
+        return b"".join(path.read_bytes() for path in self.modules)
+
+    def reducers(self) -> Reducers:
+        """For objects of which pickle alone would make a wrong copy."""
+        return {}
+
+    @cached_property
+    def snapshot(self) -> Snapshot | None:
+        def take() -> Snapshot | None:
+            with suppress(UncopyableError):
+                return Snapshot(Place(self.importer, ["modules"]), self.folders, self.reducers())
+            return None
+
+        return self.call(take, math.inf)
+
+    def fresh(self: File) -> File:
+        """The file as it was when it had just been run, for one game or one call of a cost."""
+        if (snapshot := self.snapshot) is None:
+            with seeded(0):
+                again = type(self)(self.path, self.root, source=self.source)
+            self.module = again.module  # As after a snapshot, it shows the variables of the latest.
+            return again
+        file = copy.copy(self)
+        file.variables = snapshot, snapshot.copy()
+        return file
 
     @contextmanager
     def surroundings(self) -> Iterator[None]:
-        folder, before = os.getcwd(), (sys.path, sys.argv)  # noqa: PTH109  # It may run in every frame.
-        os.chdir(self.roots[0])
-        sys.path, sys.argv = self.roots + sys.path, [str(self.path)]
-        sys.meta_path.append(finder := CheckoutFinder())
-        sys.modules.update(self.siblings)
-        known = len(sys.modules)
+        if self.variables:
+            snapshot, variables = self.variables
+            snapshot.install(variables)
+        folder, arguments = os.getcwd(), sys.argv  # noqa: PTH109  # It may run in every frame.
+        os.chdir(self.path.parent)
+        sys.argv = [str(self.path)]
         try:
-            with super().surroundings():
+            with self.importer.active(), super().surroundings():
                 yield
         finally:
-            self.roots = list(dict.fromkeys(root for root in sys.path if root in self.roots or root not in before[0]))
-            sys.path, sys.argv = before
-            sys.meta_path.remove(finder)
+            sys.argv = arguments
             os.chdir(folder)
-            if len(sys.modules) > known:
-                self.siblings.update(filter(self.is_sibling, list(sys.modules.items())[known:]))
-            for name in self.siblings:
-                sys.modules.pop(name, None)
-
-    def is_sibling(self, entry: tuple[str, ModuleType]) -> bool:
-        """Whether a module was found through our roots, and not in a virtual environment that lies below one."""
-        top = entry[0].partition(".")[0]
-        places = [*getattr(sys.modules.get(top), "__path__", ()), getattr(sys.modules.get(top), "__file__", None)]
-        roots = {(self.path.parent / root).resolve() for root in self.roots}
-        found_here = any(Path(place).resolve().parent in roots for place in places if place)
-        return top != self.package.__name__ and (found_here or top == CHECKOUT)
-
-    def imported_files(self) -> list[Path]:
-        """The user's other modules that it has imported so far."""
-        relative = [each for name, each in sys.modules.items() if name.startswith(f"{self.package.__name__}.")]
-        own = [each for each in [*self.siblings.values(), *relative] if getattr(each.__spec__, "has_location", False)]
-        return sorted({Path(str(each.__file__)).resolve() for each in own} - {self.path})
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
         """Report whatever the file's code raises as bad input, at the file's own line."""
         try:
             yield
-        except Exception as error:
-            training = isinstance(error, TrainingStartedError)
-            frames = getattr(error, "stack") if training else traceback.extract_tb(error.__traceback__)  # noqa: B009
+        except Exception as caught:
+            error = caught.__cause__ or caught if isinstance(caught, MissingFileError) else caught
+            if isinstance(error, StoppedError):
+                frames, problem = error.stack, str(error)
+            else:
+                frames = traceback.extract_tb(error.__traceback__)
+                problem = f"Running it raised {type(error).__name__}: {error}".strip()
+            if fix := self.fix_for(error):
+                problem = f"{problem.rstrip('.')}. {fix}"
             lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
-            problem = str(error) if training else f"Running it raised {type(error).__name__}: {error}".strip()
-            fix = self.fix_for(error)
-            place = f"line {lines[-1]}" if lines else ""
-            raise InputError(f"{problem.rstrip('.')}. {fix}" if fix else problem, place) from None
+            raise InputError(problem, f"line {lines[-1]}" if lines else "") from None
 
-    def fix_for(self, error: Exception) -> str:
-        """What to do about the usual reasons why a file from a course or a competition does not run."""
-        if isinstance(error, ModuleNotFoundError):
-            modules = [str(error.name).partition(".")[0], *missing_modules(self.source, self.roots)]
-            command = install_command(name for name in modules if name not in (CHECKOUT, self.package.__name__))
-            own = "If it is a module of your own, run kessler-tuner in the folder that holds it."
-            return f"{own} To install what is missing:\n{command}" if command else own
-        if "kessler_game.py" in "".join(traceback.format_exception(error)):
-            return f"It starts a game as it is loaded. {GUARD}"
-        return STRICT if isinstance(error, TypeError) and REFUSAL.search(str(error)) else ""
+    def fix_for(self, error: BaseException) -> str:
+        if not isinstance(error, ModuleNotFoundError):
+            return ""
+        modules = [str(error.name).partition(".")[0], *imports_of([self.path], self.folders).required]
+        command = self.call(lambda: install_command(x for x in modules if x != USER_PACKAGE), START_SECONDS)
+        own = "If it is a module of your own, run kessler-tuner in the folder that holds it."
+        return f"{own} To install what is missing:\n{command}" if command else own
 
 
-def not_installed(paths: set[Path]) -> set[Path]:
-    libraries = tuple(each + os.sep for each in (sys.prefix, sys.base_prefix))
-    return {path for path in list(paths) if not str(path).startswith(libraries)}
+loaded: dict[tuple[Any, ...], Any] = {}
 
 
-def user_file(path: Path, root: Path | None = None) -> UserFile:
-    """A file runs once in each process, as in a competition; and again if it is edited, or for another command."""
-    file = run_once(path, root, path.stat().st_mtime_ns if path.exists() else 0)
-    note_read(*file.read)
-    return file
-
-
-@cache
-def run_once(path: Path, root: Path | None, modified: int) -> UserFile:
-    return UserFile(path, root)
+def user_file(path: Path, root: Path | None = None, kind: type[File] = UserFile) -> File:  # type: ignore[assignment]
+    """A file runs once in each process; and again if it is edited, or for another command."""
+    key = kind, path, root, path.stat().st_mtime_ns if path.exists() else 0
+    if key not in loaded:
+        with seeded(0):
+            loaded[key] = kind(path, root)
+    note_read(*loaded[key].needed)
+    return loaded[key]  # type: ignore[no-any-return]
 
 
 @lru_cache(maxsize=1)
 def begin_command(name: str) -> None:
     """A notebook and its workers outlive a command, and a file's modules or data may have changed since the last."""
-    run_once.cache_clear()
+    loaded.clear()
 
 
 @contextmanager

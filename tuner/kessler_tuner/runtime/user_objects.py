@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -10,7 +11,6 @@ from typing import Any, TypeVar
 
 from kessler_agent.errors import InputError, located
 from kessler_tuner.runtime.digests import digest, text_digest
-from kessler_tuner.runtime.parcels import Parcel, pack, unpack
 from kessler_tuner.runtime.user_code import UserFile, call_quietly, user_file
 
 Result = TypeVar("Result")
@@ -21,13 +21,13 @@ class UserObject:
     """It reaches any worker, with its file if it has one."""
 
     name: str
-    parcel: Parcel | None = None
+    path: Path | None = None
     module: str | None = None
     given: Any = None
 
     @property
     def file(self) -> UserFile | None:
-        return user_file(unpack(self.parcel)) if self.parcel else None
+        return user_file(self.path) if self.path else None
 
     def load(self) -> Any:
         if self.given is not None:
@@ -41,15 +41,22 @@ class UserObject:
             raise InputError(f"It cannot be loaded ({type(error).__name__}: {error}). {fix}") from None
         if not callable(found):
             raise InputError(f'There is no function or class "{self.name}" there. Check the name.')
+        if self.file:  # Libraries such as pydantic look a class's module up by its name.
+            sys.modules[self.file.module.__name__] = self.file.module
         return found
 
-    def caller(self) -> Callable[[Callable[[], Result], float], Result]:
-        """What makes a call in silence, within so many seconds, and in the folder of its file."""
-        return self.file.call if self.file else call_quietly
+    def caller(self, afresh: bool) -> Callable[[Callable[[], Result], float], Result]:
+        """What makes a call in silence, within so many seconds, and in the folder of its file.
+
+        With `afresh`, each call finds the file's variables as they were when it had just been run.
+        """
+        if (file := self.file) is None:
+            return call_quietly
+        return (lambda function, seconds: file.fresh().call(function, seconds)) if afresh else file.call
 
     def digest(self) -> str:
-        if self.parcel:
-            return text_digest(b"".join(self.parcel.sources))
+        if self.file:
+            return text_digest(self.file.sources)
         found = self.load()
         try:
             return digest(inspect.getsource(found))
@@ -64,7 +71,7 @@ def user_object(spec: Any, folder: Path) -> UserObject:
     if isinstance(spec, str) and (named := re.fullmatch(r"(.+\.py):(\w+)", spec, re.IGNORECASE)):
         path = folder / named[1]
         with located(path):
-            return UserObject(named[2], parcel=pack(user_file(path.resolve())))
+            return UserObject(named[2], path=user_file(path.resolve()).path)
     if isinstance(spec, str) and (named := re.fullmatch(r"(\w[\w.]*):(\w+)", spec)):
         return UserObject(named[2], module=named[1])
     if not callable(spec):

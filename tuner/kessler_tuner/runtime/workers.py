@@ -11,8 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, TypeVar
 from uuid import uuid4
 
 from joblib import Parallel, cpu_count, delayed
@@ -20,8 +19,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.backend.reduction import dumps
 
 from kessler_agent.errors import InputError
-from kessler_agent.files.access import files_read, note_read
-from kessler_tuner.runtime.user_code import begin_command, not_installed
+from kessler_tuner.runtime.user_code import begin_command
 
 MAX_JOBS = 1_024
 TASKS_A_JOB = 8  # So that the last task leaves the other cores idle only briefly.
@@ -53,7 +51,7 @@ class Workers:
 
             self.cluster = self.open.enter_context(Cluster(dask))
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Workers":
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -99,9 +97,7 @@ class Workers:
                 self.pools[where] = self.open.enter_context(Parallel(self.jobs, "threading", **ALL_AT_ONCE))
             return list(self.pools[where](delayed(function)(task) for task in tasks))
         run = self.in_one_process if self.jobs == 1 else self.in_processes
-        done = run(partial(for_command, self.command, function), tasks)
-        note_read(*(path for _, read in done for path in read))
-        return [result for result, _ in done]
+        return run(partial(for_command, self.command, function), tasks)
 
     def in_processes(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """joblib keeps the processes between calls. A Parallel that was kept would replace dead ones bare."""
@@ -121,11 +117,9 @@ class Workers:
             raise
 
 
-def for_command(command: str, function: Callable[[Task], Result], task: Task) -> tuple[Result, set[Path]]:
-    """In a worker process. With the result come the files that it read, which the command must not overwrite."""
+def for_command(command: str, function: Callable[[Task], Result], task: Task) -> Result:
     begin_command(command)
-    with files_read() as read:
-        return function(task), not_installed(read)
+    return function(task)
 
 
 def cut(count: int, pieces: int) -> list[slice]:

@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from kessler_agent.errors import InputError
@@ -24,6 +24,7 @@ from kessler_tuner.study.summary import FOLDER_VERSION, ParameterRecord
 Table = dict[str, Any]
 
 RENAMED_SINCE_1 = {"champion": "champion-1"}  # Built-in agents whose names have come to mean better ones.
+FOLDERS_ABOVE = 2  # Version 1's controller is looked for this far up: runs/NAME lies two below it.
 KEYS_OF_GAMES = ("engine", "copies", "arguments", "genes")  # Any study could have them, and only games read them.
 SHARES = ("accuracy", "cleared", "survival", "hit_share", "wins", "margin_share")
 MEASURES = {  # Versions 1 and 2 did not record theirs, as they had only these.
@@ -120,6 +121,17 @@ def summary_of(table: Any, folder: Path) -> Any:
             if (played := sum(1 for _ in rows) - 1) > table["trials"]:
                 added["extension"] = {"trials": played, "planned_trials": max(played, study.get("trials", 0))}
     return table | added
+
+
+def controller_of_version_1(spec: str, folder: Path) -> tuple[Path, str]:
+    """Its file and class. Only an absolute path was kept, and a project that has moved has the file near the folder."""
+    named, _, class_name = spec.rpartition(":")
+    parts, near = PureWindowsPath(named).parts[1:], [folder.resolve(), *folder.resolve().parents[:FOLDERS_ABOVE]]
+    places = [each.joinpath(*parts[-count:]) for count in range(len(parts) or 1, 0, -1) for each in near]
+    if path := next((each for each in [*places, Path(named)] if each.is_file()), None):
+        return path, class_name
+    problem = f"Its controller was {named}, which is gone. Put {PureWindowsPath(named).name} in or beside this folder."
+    raise InputError(problem, str(folder))
 
 
 def title_of(task: str, study: Table) -> str:

@@ -71,14 +71,14 @@ class Recorder:
     def plain(self, settings: BaseModel, only_given: bool = False) -> dict[str, Any]:
         """As a file would have them. That leaves out what was given as a Python object."""
         objects = {key for key in ("agent", "task", self.task.key) if not isinstance(getattr(settings, key, ""), str)}
-        left_out = {"format_version", "space", *objects}
+        left_out = {"format_version", "space", "files", *objects}
         table = settings.model_dump(exclude=left_out, exclude_none=True, exclude_unset=only_given)
         return dict(to_jsonable_python(table, fallback=repr))
 
     def digests(self) -> dict[str, str]:
         found: dict[str, str] = {}
-        for each in self.task.data:  # Files in different folders may share a name.
-            name = f"the data in {each.name}"
+        for each in sorted(path for path in self.task.files if path.suffix != ".py" and path.stat().st_size):
+            name = f"the data in {each.name}"  # Files in different folders may share a name.
             found[name] = found.get(name, "") + text_digest(each.read_bytes())
         found |= {"the agent": digest(format_agent(with_true_origin(self.space.agent))), **self.task.digests}
         return found | {PARAMETERS: digest(repr([(x.name, x.low, x.high, x.choices) for x in self.space.parameters]))}
@@ -108,11 +108,13 @@ class Recorder:
             self.rerun = read_data(rerun) if file_digest(rerun) == self.ledger.digests.get(names.RERUN) else {}
             return {}
         self.save(with_true_origin(self.space.agent), names.START)
-        inputs = Inputs(study, self.folder, self.task.data)
+        inputs = Inputs(study, self.folder)
         kept = self.task.keep(inputs)
         self.rerun = self.plain(study.settings, only_given=True) | {"name": study.name, "agent": names.START} | kept
         self.rerun["space"] = self.space.settings.model_dump(exclude_defaults=True, exclude_none=True)
         self.rerun.pop("time", None)
+        if inputs.listed_copies:
+            self.rerun["files"] = inputs.listed_copies
         self.copies, self.controller = inputs.copies, kept.get("agent")
         self.warnings += inputs.warnings
         return inputs.digests

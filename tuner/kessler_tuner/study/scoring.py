@@ -30,11 +30,12 @@ class Scorer(NamedTuple):
     measures: Mapping[str, Measure]
     code: UserObject  # Where `score` runs.
     seconds: float  # For each call.
+    afresh: bool = False  # Whether each call gets its own copy of the variables of the code's file.
 
     def table(self, agents: Sequence[Agent], cases: Sequence[Any]) -> tuple[Floats, list[str]]:
         """By agent, case and measure, with NaN where a call failed; and the tracebacks of those."""
         table, errors = np.full((len(agents), len(cases), len(self.measures)), np.nan), []
-        call, rule_bases = self.code.caller(), list(map(Rules, agents))
+        call, rule_bases = self.code.caller(self.afresh), list(map(Rules, agents))
         left = iter(list(np.ndindex(table.shape[:2])))
 
         def go_on() -> None:

@@ -13,6 +13,7 @@ from kessler_agent.errors import located
 from kessler_agent.files.agents import BUILT_IN_AGENTS
 from kessler_agent.files.documents import Caseless, FormatVersion, Portable, Section, validate
 from kessler_spaces.files import Listed, SpaceSettings, read_space
+from kessler_tuner.runtime.dependencies import listed_files
 from kessler_tuner.runtime.user_objects import UserObject
 
 MAX_GAMES = 100_000
@@ -40,6 +41,7 @@ class StudySettings(Section):
     agent: Source
     space: Source = "standard"
     triangles: bool = False
+    files: Annotated[list[Annotated[str | Path, Portable]], Listed] = Field(default=[])  # Copied with its code.
 
     games: Games | None = None  # Cases for each trial.
     cost_seconds: Annotated[StrictFloat, Field(gt=0.0, le=1e6)] = 30.0  # For each call of a task's `score`.
@@ -91,6 +93,10 @@ class Study:
     def home(self) -> Path:
         """The folder that its paths are relative to."""
         return self.origin.parent if self.origin else Path()
+
+    @property
+    def listed(self) -> list[Path]:
+        return listed_files(self.settings.files, self.home)
 
     @property
     def folder_name(self) -> str:

@@ -12,9 +12,9 @@ import numpy as np
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located
-from kessler_agent.files.access import files_read
 from kessler_spaces.space import Space
 from kessler_tuner.runtime.captures import captures
+from kessler_tuner.runtime.dependencies import needed_files, opened_by
 from kessler_tuner.runtime.workers import DIED, Workers
 from kessler_tuner.study.cases import Draw, Split
 from kessler_tuner.study.countdown import Countdown
@@ -26,7 +26,6 @@ from kessler_tuner.study.samples import Sample, rule_figures
 from kessler_tuner.study.scoring import Rules, Scorer
 from kessler_tuner.study.settings import Study, StudySettings
 from kessler_tuner.study.summary import Finding, Panel, Results
-from kessler_tuner.tasks.kessler.controllers.copies import data_among
 
 PROBE = Draw("validation", -1, 2)  # Shows whether `score` ever answers, and what it reads.
 REFERENCE = Draw("search", -1, 32)  # On which the starting agent shows what a bad case costs.
@@ -65,7 +64,7 @@ class Task:
         self.split: Split | None = None
         self.fixed_cases: Sequence[Any] = ()
         self.digests: dict[str, str] = {}  # Of everything that it reads from outside the study file, by name.
-        self.data: list[Path] = []  # The files that its code was seen to read.
+        self.files: list[Path] = []  # Its Python file, if it has one, and then all that its code needs.
         self.warnings: list[str] = []
         self.countdown = Countdown()
         self.tracebacks: list[str] = []  # Of whatever has failed since the list was last emptied.
@@ -198,17 +197,16 @@ class Task:
     # What the study asks as it goes.
 
     def check(self) -> None:
-        """Before anything is written: refuse what cannot work, and note in `digests` and `data` what is read."""
+        """Before anything is written: refuse what cannot work, and note in `digests` and `files` what is read."""
         if not self.measures or self.measures.keys() & OF_EVERY_TASK.keys():
             raise InputError(f"Give the task some measures, with names other than {', '.join(OF_EVERY_TASK)}.", "task")
         before = captures(self.code.load())
-        with files_read() as read:
-            self.probe()
+        self.probe()
         self.digests[f"the {self.key}"] = self.code.digest()
+        self.files = opened_by(self.portable.probe)
         if file := self.code.file:
-            self.data = data_among([*read, *file.read], file.roots)
+            self.files = needed_files(file, self.files, self.study.listed)
             return
-        self.data = data_among(read, [Path.cwd().anchor])
         for name, value in captures(self.code.load()).items():
             if before.get(name) == value:  # What a call changes, such as a count of calls, is not an input.
                 self.digests[f'the {self.key}\'s "{name}"'] = value
@@ -228,7 +226,7 @@ class Task:
 
     def keep(self, inputs: Inputs) -> dict[str, Any]:
         """Copy what the task reads into the study's folder. Returns the keys that name the copies in rerun.toml."""
-        return {self.key: inputs.code(self.key, getattr(self.settings, self.key), self.code)}
+        return {self.key: inputs.code(self.key, getattr(self.settings, self.key), self.code, self.files)}
 
     def prepare(self) -> None:
         """Whatever must be compiled or started before the search, and should not be timed with it."""
@@ -312,6 +310,9 @@ class Portable:
             study = replace(self.study, settings=task_class.Settings.model_construct(**self.values))
             Portable.latest = {self.identity: task_class(study, None)}
         return self.latest[self.identity]
+
+    def probe(self) -> None:
+        self.task().probe()
 
 
 class Block(NamedTuple):

@@ -17,7 +17,7 @@ from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.measures import Measure, Measures
 from kessler_tuner.study.samples import Sample
-from kessler_tuner.study.scoring import Rules
+from kessler_tuner.study.scoring import Rules, Scorer
 from kessler_tuner.study.settings import Source, Study, StudySettings
 from kessler_tuner.study.task import PROBE, Task
 
@@ -38,8 +38,8 @@ class FunctionTask(Task):
         super().__init__(study, workers)
         with located("cost"):
             self.code = user_object(self.settings.cost, study.home)
-            self.cost = self.code.load()
-            self.takes_seed = takes_seed(self.cost)
+            self.takes_seed = takes_seed(self.code.load())
+        self.file = self.code.file
         if not self.takes_seed:
             self.trial_size, self.kind = 1, "calls of the cost"
             self.warnings.append("The cost takes no seed, so nothing is held out from the search.")
@@ -49,11 +49,16 @@ class FunctionTask(Task):
         cost = self.settings.cost
         return f"Cost: {PurePosixPath(cost).name if isinstance(cost, str) else 'given in Python'}"
 
+    @property
+    def scorer(self) -> Scorer:
+        return super().scorer._replace(afresh=True)
+
     def score(self, rules: Rules, case: int) -> float:
+        cost = getattr(self.file.module, self.code.name) if self.file else self.code.load()
         if self.takes_seed:
-            return float(self.cost(rules, case))
+            return float(cost(rules, case))
         with seeded(case):
-            return float(self.cost(rules))
+            return float(cost(rules))
 
     def measure(self, agents: Sequence[Agent], draw: Draw) -> Sample | None:
         if not self.takes_seed and draw.purpose != "search":

@@ -271,6 +271,7 @@ class LowerPass(compiler_machinery.LoweringPass):  # type: ignore[misc]
             noalias=hasattr(translation.function, "has_row_to_itself"),
             abi_tags=(),
         )
+        description.global_dict = translation.function.__globals__  # Or Numba would import its module by name.
         with context.push_code_library(translation):
             Lowering(context, translation, description, state.func_ir, metadata=state.metadata).lower()
         translation.symbol, translation.returns, state.cr = description.mangled_name, state.return_type, translation

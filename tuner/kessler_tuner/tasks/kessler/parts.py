@@ -1,6 +1,7 @@
 """The kinds of game in a study: their scenarios and rivals, and the copies of those in its folder."""
 
 import inspect
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,16 @@ from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
 from kessler_agent.files.agents import BUILT_IN_AGENTS, format_agent
 from kessler_agent.files.code import copy_code
+from kessler_tuner.runtime.dependencies import update
 from kessler_tuner.runtime.digests import digest, text_digest
-from kessler_tuner.runtime.parcels import pack
 from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.file_names import BEST, CODE
 from kessler_tuner.study.folder.inputs import Inputs
 from kessler_tuner.study.settings import Study
-from kessler_tuner.tasks.kessler.controllers.copies import keep_copy, update
+from kessler_tuner.tasks.kessler.controllers.copies import keep_copy
+from kessler_tuner.tasks.kessler.controllers.needs import controller_files
 from kessler_tuner.tasks.kessler.players import Player, is_controller, load_player
-from kessler_tuner.tasks.kessler.scenarios.files import is_family
+from kessler_tuner.tasks.kessler.scenarios.files import is_family, scenario_files
 from kessler_tuner.tasks.kessler.scenarios.pools import Pool
 from kessler_tuner.tasks.kessler.settings import KesslerSettings, PartSettings
 
@@ -58,7 +60,7 @@ def open_part(study: Study, top: KesslerSettings, name: str, part: PartSettings)
 def player_digest(player: Player) -> str:
     if isinstance(player, Agent):
         return digest(format_agent(player))
-    sources = b"".join(pack(player.file).sources) if player.path else code_of(player.given)
+    sources = player.file.sources if player.path else code_of(player.given)
     sources += repr(player.arguments).encode() if player.arguments else b""
     return text_digest(sources) + (player_digest(player.agent) if player.agent else "")
 
@@ -75,9 +77,17 @@ def code_of(given: object) -> bytes:
 def keep_parts(inputs: Inputs, settings: KesslerSettings) -> dict[str, Any]:
     """The keys that name scenarios and rivals, with the folder's copies in place of the originals."""
     table = settings.model_dump(include={"scenarios", "rivals", "parts"}, exclude_unset=True, exclude_none=True)
-    for section in [table, *table.get("parts", {}).values()]:
+    sections = [table, *table.get("parts", {}).values()]
+    specs = [re.split(r"(?i)(?<=\.py):", each["scenarios"]) for each in sections if "scenarios" in each]
+
+    def needs(path: Path) -> list[Path]:
+        """Each of a file's functions may open other files."""
+        names = [":".join(rest) for file, *rest in specs if (inputs.study.home / file).resolve() == path]
+        return list(dict.fromkeys(x for name in names for x in scenario_files(path, name, inputs.listed_near(path))))
+
+    for section in sections:
         if "scenarios" in section and not is_family(section["scenarios"].partition(":")[0]):
-            section["scenarios"] = inputs.file("scenarios", section["scenarios"])
+            section["scenarios"] = inputs.file("scenarios", section["scenarios"], needs)
         if "rivals" in section:
             section["rivals"] = [keep_rival(inputs, spec) for spec in section["rivals"]]
     return table
@@ -93,7 +103,8 @@ def keep_rival(inputs: Inputs, spec: str) -> str:
         copied = replace(player, code=player.code and copy_code(player.code, place / CODE))
         update(place / BEST, format_agent(copied, place).encode())
         return inputs.noted(whole, place)
-    copy = keep_copy(player, place)
+    player = player.listing(inputs.listed_near(player.file.path))
+    copy = keep_copy(player, inputs, place, controller_files(player))
     if player.agent is None or is_controller(whole):
         return inputs.noted(whole, place, f"/{copy}")
     update(place / BEST, format_agent(player.agent).encode())  # It was another study's winner.

@@ -41,7 +41,7 @@ def standalone_source(agent: Agent) -> str:
     files = {name: source.splitlines(keepends=True) for name, source in agent.code.files}
     text += f"# Your own code, line by line. It runs as a module of its own.\nCODE = {literal(files)}\n\n{library()}"
     text += f"\n\nSTAND_INS.update({literal(stand_ins(agent.code))})\n"
-    return text + FOOTER.format(code=', Code(tuple((name, "".join(lines)) for name, lines in CODE.items()))')
+    return text + FOOTER.format(code=', Code(tuple((name, "".join(lines)) for name, lines in CODE.items())).fresh()')
 
 
 def stand_ins(code: Code) -> dict[str, list[str]]:

@@ -23,8 +23,9 @@ from kessler_tuner.study.settings import Study
 from kessler_tuner.study.summary import Family, Results, WorstGame
 from kessler_tuner.study.task import Firing, Task
 from kessler_tuner.tasks.kessler import referee
-from kessler_tuner.tasks.kessler.controllers.copies import data_read_by, keep_copy
+from kessler_tuner.tasks.kessler.controllers.copies import keep_copy
 from kessler_tuner.tasks.kessler.controllers.genes import Setup
+from kessler_tuner.tasks.kessler.controllers.needs import controller_files
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.engines import parallel
 from kessler_tuner.tasks.kessler.engines.firing import firing_rates
@@ -94,7 +95,7 @@ class KesslerTask(Task):
         if not is_controller(spec):
             return None
         if isinstance(spec, str | Path):
-            return {"agent": Path(spec), "name": Path(re.split(r"(?i)\.py\b", str(spec))[0]).name}
+            return {"agent": Path(spec), "name": Path(re.split(r"(?i)\.(?:py|zip)\b", str(spec))[0]).name}
         return {"agent": spec, "name": (spec if isinstance(spec, type) else type(spec)).__name__}
 
     def starting_agent(self) -> Agent:
@@ -111,6 +112,8 @@ class KesslerTask(Task):
             raise InputError("A Python controller keeps its own shapes. Leave out triangles.")
         elif self.settings.genes is None:
             self.player = with_chromosome(spec, self.player)
+        if isinstance(self.player, UserController):
+            self.player = self.player.listing(self.study.listed)
         return load_agent(self.player)
 
     def space(self, held: Collection[str]) -> Space:
@@ -148,7 +151,8 @@ class KesslerTask(Task):
     def check(self) -> None:
         if isinstance(self.player, UserController):
             check_controller(self.player)
-            self.digests["the controller"], self.data = player_digest(self.player), data_read_by(self.player)
+            self.digests["the controller"] = player_digest(self.player)
+            self.files = controller_files(self.player) if self.player.path else []
         else:
             matches, _ = self.matches(Draw("search", 0, self.trial_size))
             check_export(self.player, [matches[0].scenario, matches[-1].scenario])
@@ -162,7 +166,11 @@ class KesslerTask(Task):
         return name == "rivals" or super().known_by_content(key, value)
 
     def keep(self, inputs: Inputs) -> dict[str, Any]:
-        copy = keep_copy(self.player, inputs.folder, self.data) if isinstance(self.player, UserController) else None
+        copy = (
+            keep_copy(self.player, inputs, inputs.folder, self.files)
+            if isinstance(self.player, UserController)
+            else None
+        )
         return keep_parts(inputs, self.settings) | ({"agent": copy} if copy else {})
 
     def prepare(self) -> None:

@@ -25,10 +25,11 @@ from pydantic import Field
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located, resolve_name
+from kessler_agent.files.access import note_read
 from kessler_agent.files.agents import read_agent
 from kessler_agent.files.documents import Section, validate
 from kessler_agent.fuzzy.model import System
-from kessler_tuner.runtime.user_code import TrainingStartedError, user_file
+from kessler_tuner.runtime.user_code import StoppedError, user_file
 from kessler_tuner.tasks.kessler.controllers.genes import (
     FORMS,
     MAX_GENES,
@@ -41,8 +42,10 @@ from kessler_tuner.tasks.kessler.controllers.genes import (
     middle_of,
     plain_data,
 )
+from kessler_tuner.tasks.kessler.controllers.needs import controller_files
 from kessler_tuner.tasks.kessler.controllers.survey import ONE_FRAME, Survey, with_systems
 from kessler_tuner.tasks.kessler.controllers.user_controller import HANG_SECONDS, UserController
+from kessler_tuner.tasks.kessler.game_files import GameFile, check_game_version
 
 GAMES_OWN = re.compile(r"(.*\.)?kesslergame\.controller(_gamepad)?")
 STAND_INS = (False, None)  # Tried in turn for the arguments that a constructor needs and nobody has given.
@@ -58,9 +61,10 @@ class Declarations(Section):
 def load_controller(path: Path, call: str = "", setup: Setup | None = None, root: Path | None = None) -> UserController:
     """Run the file. `call` is a class's name, perhaps with arguments. Without one, it is the file's only controller."""
     class_name, bracket, rest = call.partition("(")
+    check_game_version()
     with located(path):
         root = root or Path.cwd()
-        module = user_file(path.resolve(), root).module
+        module = user_file(path.resolve(), root, GameFile).module
         classes = controller_classes(vars(module))
         if not classes:
             raise InputError("No class here has an actions method. Give the file that defines the controller.")
@@ -73,7 +77,10 @@ def load_controller(path: Path, call: str = "", setup: Setup | None = None, root
             setup = setup or Setup()
             arguments = written_arguments(classes[class_name], bracket + rest, vars(module)) | setup.arguments
             player = UserController(path.resolve(), class_name, f"{path.name}:{class_name}", root)
-            return describe(classes[class_name], replace(player, setup=Setup(arguments=arguments, genes=setup.genes)))
+            player = replace(player, setup=Setup(arguments=arguments, genes=setup.genes))
+            player = describe(classes[class_name], player)
+    note_read(search=lambda: controller_files(player))
+    return player
 
 
 def controller_classes(names: Mapping[str, Any]) -> dict[str, type]:
@@ -131,10 +138,7 @@ def describe(kind: Any, player: UserController) -> UserController:
 def uses_scikit_fuzzy(player: UserController) -> bool:
     if player.path is None:
         return "skfuzzy.control" in sys.modules
-    sources = [
-        player.file.source,
-        *(path.read_bytes() for path in player.file.imported_files() if path.suffix == ".py"),
-    ]
+    sources = [path.read_bytes() for path in player.file.modules if path.suffix == ".py"]
     named = any("skfuzzy" in (text := decode_source(source)) and "ControlSystem" in text for source in sources)
     return named and bool(sys.modules.get("skfuzzy") or find_spec("skfuzzy"))
 
@@ -208,7 +212,7 @@ def made_playable(kind: Any, player: UserController) -> UserController:
         tried: UserController = replace(shaped, arguments=player.arguments | dict.fromkeys(needed, stand_in))
         try:
             failure = Survey(tried, ONE_FRAME, traced=False).error
-        except (InputError, TrainingStartedError, TimeoutError) as error:
+        except (InputError, StoppedError, TimeoutError) as error:
             errors.insert(0, error)
             break
         except Exception as error:
@@ -224,7 +228,7 @@ def made_playable(kind: Any, player: UserController) -> UserController:
     except Exception as error:
         problem, place = getattr(error, "problem", repr(error)), getattr(error, "place", "")
         if needed:
-            where = f'after its name, as in "{player.name}({needed[0]}=[0.2, 0.5])", or ' * bool(player.path)
+            where = f'after its name, as in "{player.name}({needed[0]}=[0.2, 0.5])", or ' if player.path else ""
             fix = f"Give that {where}in a study file's [arguments] or [genes]."
             problem = f"It needs {', '.join(needed)}, and False or None will not do. {problem.rstrip('.')}. {fix}"
         raise InputError(problem, place) from None

@@ -6,11 +6,11 @@ from typing import Any
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located, resolve_name
 from kessler_tuner.exchange.reading import without_others_inputs
-from kessler_tuner.runtime.user_code import UserFile
 from kessler_tuner.tasks.kessler.controllers.declarations import controller_classes, load_controller
 from kessler_tuner.tasks.kessler.controllers.survey import Survey
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Converter, parts_of
 from kessler_tuner.tasks.kessler.controllers.takeover.tracing import Tracer, held_by
+from kessler_tuner.tasks.kessler.game_files import GameFile
 
 
 def convert(controls: list[Any], name: str = "converted", tracer: Tracer | None = None) -> Agent:
@@ -28,7 +28,7 @@ def convert_file(path: Path, name: str) -> Agent:
     """Every ControlSystem that a file or its controller makes, or the one that a variable or an attribute holds."""
     with located(path):
         tracer = Tracer()
-        names = {key: value for key, value in vars(UserFile(path, around=tracer).module).items() if key[:2] != "__"}
+        names = {key: value for key, value in vars(GameFile(path, around=tracer).module).items() if key[:2] != "__"}
         found = dict(held_by(names))
         classes = controller_classes(names)
     if classes and name not in found and f"{name}.ctrl" not in found:

@@ -9,10 +9,11 @@ from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
 from kessler_spaces.links import Links
-from kessler_tuner.runtime.user_code import START_SECONDS, UserFile, seeded, supervised
+from kessler_tuner.runtime.user_code import START_SECONDS, seeded, supervised
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Converter, Key
 from kessler_tuner.tasks.kessler.controllers.takeover.tracing import Tracer, held_by, tracing_by
 from kessler_tuner.tasks.kessler.controllers.user_controller import Guarded, UserController
+from kessler_tuner.tasks.kessler.game_files import GameFile
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
@@ -68,7 +69,7 @@ class Survey:
         self.systems: dict[Any, Taken] = {}
         self.ship_id = 0
         with seeded(seed):
-            file = UserFile(player.path, player.root, self.tracer, source) if afresh and player.path else None
+            file = GameFile(player.path, player.root, self.tracer, source) if afresh and player.path else None
             self.guarded = Guarded(player, UntracedRules, True, file)
             self.guarded.adapting = adapting
             if self.guarded.takeover:

@@ -1,11 +1,14 @@
 """A user's own controller as a player: built anew for each game with a trial's values, and guarded while it plays."""
 
 import copy
+import math
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from kessler_agent.agent import Agent
@@ -14,10 +17,12 @@ from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
 from kessler_spaces.links import Links
 from kessler_tuner.runtime.runner import Glance, Result
-from kessler_tuner.runtime.user_code import START_SECONDS, Home, UserFile, stop_training, user_file
+from kessler_tuner.runtime.snapshots import Place, Snapshot, UncopyableError
+from kessler_tuner.runtime.user_code import START_SECONDS, Home, call_quietly, user_file
 from kessler_tuner.tasks.kessler.controllers.adapter import adapted, checked
 from kessler_tuner.tasks.kessler.controllers.genes import FirstAssignment, Form, Genes, Setup, in_form
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Key
+from kessler_tuner.tasks.kessler.game_files import GameFile, fuzzy_reducers, stop_training
 
 if TYPE_CHECKING:
     from kessler_tuner.tasks.kessler.controllers.takeover.answers import Rules, Takeover
@@ -42,15 +47,19 @@ class UserController:
     bounds: dict[str, tuple[float, ...]] = field(default_factory=dict)  # Of those constants.
     rule_bases: Any = None  # Laid out as its `rule_base` is, with the prefix of each one's systems in its place.
     rule_files: tuple[Path, ...] = ()
+    listed: tuple[Path, ...] = ()  # The files that the user says it needs.
     taken: dict[Key, tuple[str, ...]] | None = None  # If it uses scikit-fuzzy, the systems of each ControlSystem.
     links: Links = field(default_factory=Links)
     hang_seconds: float = HANG_SECONDS
 
     @property
-    def file(self) -> UserFile:
+    def file(self) -> GameFile:
         if self.path is None:
             raise InputError("This needs the controller's source. Save it in a .py file, and name that.", self.name)
-        return user_file(self.path, self.root)
+        return user_file(self.path, self.root, GameFile)
+
+    def listing(self, files: Sequence[Path]) -> "UserController":
+        return replace(self, listed=tuple(dict.fromkeys([*self.listed, *files])))
 
     def build(self, rules: "Rules" = RuleBase, answering: bool = True) -> "Guarded":
         """A new controller for one game. `rules` makes its systems ready, and unless `answering` its simulations
@@ -91,8 +100,40 @@ class UserController:
         return function(systems(self.rule_bases))
 
 
+class Idle:
+    """A controller that does nothing."""
+
+    def actions(self, ship_state: object, game_state: object) -> tuple[float, float, bool, bool]:
+        return 0.0, 0.0, False, False
+
+
 class OverwrittenError(Exception):
     """The constructor has set a tuned attribute."""
+
+
+class Given(Home):
+    """The home of a class or an instance from Python, in one game. Outside it, the caller's variables are untouched."""
+
+    def __init__(self, player: UserController) -> None:
+        kinds = (player.given if isinstance(player.given, type) else type(player.given)).__mro__
+        files = [getattr(sys.modules.get(kind.__module__), "__file__", None) for kind in kinds]
+        folders = [Path.cwd(), *(Path(file).parent for file in files if file)]
+        first = Place(SimpleNamespace(given=player.given))
+        try:
+            self.snapshot = call_quietly(lambda: Snapshot(first, folders, fuzzy_reducers()), math.inf)
+        except UncopyableError as error:
+            problem = f"Each game needs its own copy of the variables that it uses, and that fails: {error}."
+            raise InputError(f"{problem} Save it in a .py file, and name that.", player.name) from None
+        self.variables = self.snapshot.copy()
+
+    @contextmanager
+    def surroundings(self) -> Iterator[None]:
+        self.snapshot.install(self.variables)
+        try:
+            with super().surroundings():
+                yield
+        finally:
+            self.snapshot.install(self.snapshot.original)
 
 
 class Guarded(Home):
@@ -100,18 +141,18 @@ class Guarded(Home):
 
     unanswered: ClassVar[UserController | None] = None  # Whose was the last call, if it never returned.
 
-    def __init__(self, player: UserController, rules: "Rules", answering: bool, file: UserFile | None = None) -> None:
+    def __init__(self, player: UserController, rules: "Rules", answering: bool, file: GameFile | None = None) -> None:
         """`file` stands in for its own."""
-        file = file or (player.file if player.path else None)
+        file = file or (player.file.fresh() if player.path else None)
+        self.home = file or Given(player)
         self.player, self.rules, self.file, self.name = player, rules, file, player.name
         self.controller: Any = None
         self.ship_id, self.adapting = 0, True
         self.seconds = 0.0  # What the last decision took, without the cost of guarding and adapting it.
         self.takeover: Takeover | None = None
         if player.taken is not None:
-            from kessler_tuner.tasks.kessler.controllers.takeover import (
-                answers,  # scikit-fuzzy is there only if the user needs it.
-            )
+            # scikit-fuzzy is there only if the user needs it.
+            from kessler_tuner.tasks.kessler.controllers.takeover import answers
 
             systems = {each.name: each for each in player.agent.systems} if player.agent else {}
             tuned = {key: [systems[name] for name in names] for key, names in player.taken.items()}
@@ -142,8 +183,7 @@ class Guarded(Home):
 
     @contextmanager
     def surroundings(self) -> Iterator[None]:
-        home = self.file.surroundings() if self.file else super().surroundings()
-        with home, self.takeover.active() if self.takeover else nullcontext():
+        with self.home.surroundings(), self.takeover.active() if self.takeover else nullcontext():
             yield
 
     def actions(self, ship_state: Any, game_state: Any) -> tuple[float, float, bool, bool]:

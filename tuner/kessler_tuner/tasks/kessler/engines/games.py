@@ -6,10 +6,11 @@ from importlib.metadata import version
 
 from kessler_agent.agent import Agent
 from kessler_agent.files.agents import BUILT_IN_AGENTS, read_agent
-from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
+from kessler_tuner.tasks.kessler.controllers.user_controller import Idle, UserController
 from kessler_tuner.tasks.kessler.engines.fast import compile_inference, play_fast
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, Scores, matches_for
 from kessler_tuner.tasks.kessler.engines.real import play_real, require_kesslergame
+from kessler_tuner.tasks.kessler.game_files import check_game_version
 from kessler_tuner.tasks.kessler.players import Player
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 from kessler_tuner.tasks.kessler.sim.state import MODELLED_SHIPS
@@ -26,6 +27,7 @@ def play_games(players: Sequence[Player], matches: Sequence[Match], engine: Engi
 
 def choose_engine(wanted: Engine, players: Sequence[Player], matches: Sequence[Match]) -> Engine:
     """The wanted engine, or kesslergame if the simulator does not model these games."""
+    check_game_version()
     reason = beyond_simulator(wanted, matches) if wanted.name == "fast" else None
     if reason:
         logging.getLogger(__name__).warning("%s, so the games run in kesslergame, which is much slower.", reason)
@@ -49,13 +51,6 @@ def beyond_simulator(engine: Engine, matches: Sequence[Match]) -> str | None:
     return None
 
 
-class Idle:
-    """Stands in for a user's controller, which might hang or crash, while what it needs is compiled."""
-
-    def actions(self, ship_state: object, game_state: object) -> tuple[float, float, bool, bool]:
-        return 0.0, 0.0, False, False
-
-
 def warm_up(engine: Engine, players: Iterable[Player | None] = ()) -> None:
     """Compile or load what these players need, so that it is not timed, nor done by every worker at once."""
     different = list({id(each): each for each in players}.values())
@@ -63,5 +58,6 @@ def warm_up(engine: Engine, players: Iterable[Player | None] = ()) -> None:
     if controllers := [each for each in different if isinstance(each, UserController)]:
         for each in controllers if engine.compiled else ():
             compile_inference(each)
+        # The user's own might hang or crash this process.
         agents.append(UserController(None, "Idle", "Idle", given=Idle))
     play_games(agents or [read_agent(BUILT_IN_AGENTS["paper"])], [Match(FAMILIES["field"](0).lasting(0.1))], engine)

@@ -3,15 +3,12 @@
 import threading
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from kessler_tuner.runtime.parcels import Parcel, pack, unpack
-from kessler_tuner.runtime.user_code import user_file
 from kessler_tuner.runtime.workers import DIED, Where, Workers, can_be_sent
+from kessler_tuner.tasks.kessler.controllers.needs import controller_files
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.engines.matches import SCORE, Engine, Match, Scores
 from kessler_tuner.tasks.kessler.players import Player
@@ -32,7 +29,10 @@ def place_for(workers: Workers, engine: Engine, players: Sequence[Player | None]
 
 def warm_up(workers: Workers, engine: Engine, players: Sequence[Player | None]) -> None:
     """Compile here, so that the workers do not each do it; then start them, so that this is not timed."""
-    if not workers.cluster:
+    if workers.cluster:
+        for each in {id(x): x for x in players if isinstance(x, UserController) and x.path}.values():
+            controller_files(each)  # The cluster is sent what that finds.
+    else:
         present = [each for each in players if each is not None]
         warm_task((engine, present))
         workers.map(warm_task, [(engine, present)] * workers.jobs, warm_task, place_for(workers, engine, players))
@@ -44,12 +44,7 @@ def play(workers: Workers, players: Sequence[Player], matches: Sequence[Match], 
     tasks: list[Games] = [(players[rows], matches[columns], engine) for rows, columns in blocks]
     scores = Scores(np.zeros((len(players), len(matches)), SCORE), {})
     everyone = [*players, *(match.rival for match in matches)]
-    if workers.cluster:
-        files = {each.path: each.file for each in everyone if isinstance(each, UserController) and each.path}
-        parcels = {path: pack(file) for path, file in files.items()}
-        results = workers.cluster.map(play_far_away, [(task, parcels) for task in tasks])
-    else:
-        results = workers.map(play_task, tasks, partial(play_singly, workers), place_for(workers, engine, everyone))
+    results = workers.map(play_task, tasks, partial(play_singly, workers), place_for(workers, engine, everyone))
     for (rows, columns), result in zip(blocks, results, strict=True):
         place(result, scores, rows.start, columns.start)
     return scores
@@ -80,26 +75,13 @@ def play_task(task: Games) -> Scores:
         return games.play_games(*task)
 
 
-def play_far_away(task: tuple[Games, dict[Path, Parcel]]) -> Scores:
-    (players, matches, engine), parcels = task
-
-    def here(player: Player) -> Player:
-        if not isinstance(player, UserController) or player.path is None:
-            return player
-        path = unpack(parcels[player.path])
-        return player if path == player.path else replace(player, path=path, root=None)
-
-    matches = [match._replace(rival=match.rival and here(match.rival)) for match in matches]
-    return play_task((list(map(here, players)), matches, engine))
-
-
 def warm_task(task: tuple[Engine, Sequence[Player]]) -> None:
     from kessler_tuner.tasks.kessler.engines import games
 
     games.warm_up(*task)
     for player in task[1]:
         if isinstance(player, UserController) and player.path:
-            user_file(player.path, player.root)  # Its imports may take seconds.
+            player.file.fresh()  # Its imports may take seconds.
 
 
 def fatal_game(task: Games) -> Scores:

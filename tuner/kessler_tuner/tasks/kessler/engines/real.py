@@ -16,6 +16,7 @@ from kessler_tuner.runtime.user_code import seeded, supervised
 from kessler_tuner.tasks.kessler.controllers.user_controller import Guarded
 from kessler_tuner.tasks.kessler.engines.deaths import Watched, deaths_in
 from kessler_tuner.tasks.kessler.engines.matches import SCORE, Engine, Match, Scores, failure_of
+from kessler_tuner.tasks.kessler.game_files import check_game_version
 from kessler_tuner.tasks.kessler.players import Player
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 from kessler_tuner.tasks.kessler.standalone import controller_class, standalone_source
@@ -25,6 +26,7 @@ IDLE = (0.0, 0.0, False, False)
 
 
 def require_kesslergame() -> None:
+    check_game_version()
     try:
         import kesslergame  # noqa: F401
     except ImportError as error:

@@ -1,12 +1,13 @@
 """The `controller` export, and the check that it plays as the compiled agent does."""
 
-import ast
 import logging
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 from kessler_agent.agent import Agent
-from kessler_agent.code import Code, module_name
+from kessler_agent.code import Code
+from kessler_agent.files.imports import imports_of
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 from kessler_tuner.tasks.kessler.standalone import standalone_source
@@ -35,8 +36,5 @@ def check_export(agent: Agent, scenarios: Iterable[Scenario]) -> None:
 
 def packages_of(code: Code) -> list[str]:
     """What it imports that neither Python, the game nor the exported file brings."""
-    nodes = [node for _, source in code.files for node in ast.walk(ast.parse(source))]
-    imported = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    imported += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
-    there = [*sys.stdlib_module_names, "kesslergame", "kessler_agent", *(module_name(name) for name, _ in code.files)]
-    return sorted({name.partition(".")[0] for name in imported} - {name.partition(".")[0] for name in there})
+    imported = imports_of([Path(code.path)], [Path(code.path).parent]).others
+    return sorted(set(imported) - {*sys.stdlib_module_names, "kesslergame"})

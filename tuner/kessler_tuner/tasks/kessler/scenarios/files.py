@@ -5,19 +5,22 @@ import logging
 import math
 import random
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AllowInfNan, Field, model_validator
 
 from kessler_agent.errors import InputError, located, resolve_name
+from kessler_agent.files.access import note_read
 from kessler_agent.files.documents import FormatVersion, Section, read_data, validate
 from kessler_agent.game.world import MAX_HITS, hits_in
-from kessler_tuner.runtime.compiled_game import lenient_scenarios
-from kessler_tuner.runtime.user_code import START_SECONDS, UserFile, seeded, user_file
+from kessler_tuner.runtime.dependencies import needed_files, opened_by
+from kessler_tuner.runtime.user_code import START_SECONDS, seeded, user_file
+from kessler_tuner.tasks.kessler.game_files import GameFile, lenient_scenarios
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
@@ -45,7 +48,7 @@ class AsteroidSection(Section):
     size: Annotated[int, Field(ge=1, le=4)] | None = None
 
     @model_validator(mode="after")
-    def placed(self) -> Self:
+    def placed(self) -> "AsteroidSection":
         if self.position is None and (self.speed, self.angle, self.size) != (None, None, None):
             raise ValueError("Give the asteroid a position, such as [100, 200]")
         return self
@@ -75,7 +78,7 @@ class ScenarioSection(Section):
     random_ast_splits: bool = False
 
     @model_validator(mode="after")
-    def playable(self) -> Self:
+    def playable(self) -> "ScenarioSection":
         if bool(self.num_asteroids) == bool(self.asteroid_states):
             raise ValueError("Give either num_asteroids or asteroid_states")
         hits = (self.num_asteroids or 0) * hits_in(4) + sum(hits_in(a.size or 4) for a in self.asteroid_states or ())
@@ -104,8 +107,9 @@ def find_family(name: ScenarioSpec) -> Family | None:
     named = re.fullmatch(r"(.+\.py):([^\W\d]\w*)", str(name), re.IGNORECASE) if isinstance(name, str | Path) else None
     if not named or not (path := Path(named[1])).is_file():
         return None
-    with located(path), seeded(0), lenient_scenarios():
-        file = user_file(path.resolve())
+    with located(path), lenient_scenarios():
+        file = user_file(path.resolve(), kind=GameFile)
+    note_read(search=partial(scenario_files, path, named[2]))
     function = getattr(file.module, named[2], None)
     if not inspect.isfunction(function) or not takes_seed(function):
         return None
@@ -113,7 +117,8 @@ def find_family(name: ScenarioSpec) -> Family | None:
     def game(seed: int) -> Scenario:
         with located(path), located(f"{named[2]}({seed})"):
             with file.blamed(), seeded(seed), lenient_scenarios():
-                made = list(scenarios_in(file.call(lambda: function(seed), START_SECONDS)))
+                own = file.fresh()
+                made = list(scenarios_in(own.call(lambda: getattr(own.module, named[2])(seed), START_SECONDS)))
             if len(made) != 1:
                 raise InputError(f"It returned {len(made)} scenarios. A function of a seed returns one Scenario.")
             section = validate(ScenarioSection, arguments_of(made[0]))
@@ -215,8 +220,9 @@ def python_tables(path: Path, seed: int, part: str) -> tuple[list[Any], dict[str
     If `part` names a function, what that returns is the only variable. So it is if no variable holds a Scenario, and
     one function makes them.
     """
+    note_read(search=partial(scenario_files, path, part))
     with seeded(seed), lenient_scenarios():  # Such files often place their asteroids at random as they run.
-        file = UserFile(path)
+        file = GameFile(path)
         names = {name: value for name, value in vars(file.module).items() if not name.startswith("__")}
         makers = [name for name, x in names.items() if inspect.isfunction(x) and "Scenario" in x.__code__.co_names]
         if len(makers) == 1 and not part.isidentifier() and not takes_seed(names[makers[0]]):
@@ -233,6 +239,13 @@ def python_tables(path: Path, seed: int, part: str) -> tuple[list[Any], dict[str
         fix = f"If a function makes them, name it after a colon, as in {path.name}:{[*makers, 'wall'][0]}"
         raise InputError(f"{part}() returns no Scenario." if function else f"No variable holds a Scenario. {fix}")
     return [arguments_of(scenario) for _, scenario in found.values()], parts
+
+
+def scenario_files(path: Path, part: str, listed: Sequence[Path] = ()) -> list[Path]:
+    """A Python file of scenarios, and then what it needs to make them."""
+    with located(path), lenient_scenarios():
+        file = user_file(path.resolve(), kind=GameFile)
+    return needed_files(file, opened_by(partial(open_scenarios, f"{path}:{part}" if part else path, 0)), listed)
 
 
 def scenarios_in(variable: Any) -> Iterator[Any]:

@@ -129,7 +129,8 @@ class Takeover:
         self.on_take(system, taken)
         self.prepare(taken)
         if is_tried() and not isinstance(system, DeferredSystem):  # It may have been given inputs before it was ours.
-            self.given |= {x: value for x in taken.parts.inputs if (value := x.input["current"]) is not None}
+            used = [x for x in taken.parts.inputs if x in type(x).input.data]  # Asking would keep the rest for ever.
+            self.given |= {x: value for x in used if (value := x.input["current"]) is not None}
         return taken
 
     def mark_of(self, system: Any) -> str:

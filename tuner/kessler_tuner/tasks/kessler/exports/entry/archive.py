@@ -10,8 +10,9 @@ from pathlib import Path
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
 from kessler_agent.files.access import write_bytes
+from kessler_tuner.runtime.packages import requirements_of
 from kessler_tuner.study.origins import with_true_origin
-from kessler_tuner.tasks.kessler.exports.controller import controller_source
+from kessler_tuner.tasks.kessler.exports.controller import controller_source, packages_of
 from kessler_tuner.tasks.kessler.exports.entry.own_files import Files, own_files
 from kessler_tuner.tasks.kessler.exports.entry.rehearsal import rehearse
 from kessler_tuner.tasks.kessler.exports.entry.sprites import own_sprite, sprite_for
@@ -27,40 +28,18 @@ import kesslergame
 
 TEAM = {team!r}
 SPRITE = {sprite!r}
-{imports}
+HOME = os.path.join(os.path.dirname(os.path.abspath(__file__)), {home!r})
 
-
-class TunedController(kesslergame.KesslerController):
-    name = TEAM
-
-    def __init__(self, *arguments, **named):
-        self.ship_id = 0
-        self.pilot = {construct}
-
-    @property
-    def custom_sprite_path(self):
-        """Copy this file to kesslergame/graphics/images to see it. A game that lacks it would fail to draw the ship."""
-        known = os.path.isfile(os.path.join(os.path.dirname(kesslergame.__file__), "graphics", "images", SPRITE))
-        return SPRITE if known or not self.ship_id else None
-
-    def actions(self, ship_state, game_state):
-        self.pilot.ship_id = self.ship_id
-        return {act}
-'''
-ANYWHERE = {
-    "imports": "from .{module} import TunedController as _Pilot",
-    "construct": "_Pilot(*arguments, **named)",
-    "act": "self.pilot.actions(ship_state, game_state)",
-}
-AT_HOME = {
-    "imports": '''
 
 def _at_home(function, *arguments, **named):
     """The controller may name its files from its own folder."""
     folder = os.getcwd()
-    os.chdir(_HOME)
+    os.chdir(HOME)
     try:
         return function(*arguments, **named)
+    except FileNotFoundError as error:
+        fix = "If the entry should hold this file, export it again and name the file with --files, or in `files`."
+        raise FileNotFoundError(str(error) + ". " + fix) from error
     finally:
         os.chdir(folder)
 
@@ -71,33 +50,57 @@ def _load():
     return TunedController
 
 
-_HOME = os.path.join(os.path.dirname(os.path.abspath(__file__)), {home!r})
-_Pilot = _at_home(_load)''',
-    "construct": "_at_home(_Pilot, *arguments, **named)",
-    "act": "_at_home(self.pilot.actions, ship_state, game_state)",
-}
+_Pilot = _at_home(_load)
+
+
+class TunedController(kesslergame.KesslerController):
+    name = TEAM
+
+    def __init__(self, *arguments, **named):
+        self.ship_id = 0
+        self.pilot = _at_home(_Pilot, *arguments, **named)
+
+    @property
+    def custom_sprite_path(self):
+        """Copy this file to kesslergame/graphics/images to see it. A game that lacks it would fail to draw the ship."""
+        known = os.path.isfile(os.path.join(os.path.dirname(kesslergame.__file__), "graphics", "images", SPRITE))
+        return SPRITE if known or not self.ship_id else None
+
+    def actions(self, ship_state, game_state):
+        self.pilot.ship_id = self.ship_id
+        return _at_home(self.pilot.actions, ship_state, game_state)
+'''
+NEVER_REQUIRED = {"kesslergame", "kessler-tuner"}  # The organisers have the game, and the rehearsal refuses us.
 
 log = logging.getLogger(__name__)
 
 
-def write_entry(player: Player, team: str, sprite: Path | None, out: Path) -> Path:
+def write_entry(player: Player, team: str, sprite: Path | None, listed: list[Path], out: Path) -> Path:
     """It is written only once it has played."""
     package = package_for(team)
     if out.suffix.lower() != ".zip":
         raise InputError(f"An entry is a zip. Give --out {package}.zip", str(out))
     picture = sprite_for(team, sprite or own_sprite(player))
     if isinstance(player, Agent):
+        if listed:
+            raise InputError("Only a Python controller opens files. Leave this out.", "--files")
         files: Files = {Path("controller.py"): controller_source(with_true_origin(player)).encode()}
+        modules = packages_of(player.code) if player.code else []
     else:
-        files = own_files(player)
+        files, modules = own_files(player.listing(listed))
     check_syntax(files)
     main, sprite_name = next(iter(files)), package + picture.suffix
-    style = AT_HOME if any(path.suffix != ".py" for path in files) else ANYWHERE
-    place = {"module": ".".join(main.with_suffix("").parts), "home": main.parent.as_posix()}
-    source = ENTRY.format(team=team, sprite=sprite_name, **{key: text.format(**place) for key, text in style.items()})
-    data = zipped(package, {**files, Path("__init__.py"): source.encode(), Path(sprite_name): picture.data})
-    rehearse(data, package, player)
+    module, home = ".".join(main.with_suffix("").parts), main.parent.as_posix()
+    files[Path("__init__.py")] = ENTRY.format(team=team, sprite=sprite_name, module=module, home=home).encode()
+    files[Path(sprite_name)] = picture.data
+    if requirements := [name for name in requirements_of(modules) if name.lower() not in NEVER_REQUIRED]:
+        files[Path("requirements.txt")] = "".join(f"{name}\n" for name in requirements).encode()
+    data = zipped(package, files)
+    rehearse(data, package, requirements, player)
     write_bytes(out, data)
+    log.info("Packed: %s", ", ".join(path.as_posix() for path in sorted(files)))
+    if requirements:
+        log.info("It requires %s.", ", ".join(requirements))
     log.info("It has played a duel in a clean Python. Load it with: from %s import TunedController", package)
     if out.name != f"{package}.zip":
         log.info("The organisers expect the name %s.zip.", package)

@@ -1,35 +1,32 @@
 """A user's controller and all that it needs, as the files of a package that imports its own modules relatively."""
 
 import ast
-import logging
 import os
 import re
-import sys
 from collections.abc import Sequence
 from importlib.util import decode_source
 from pathlib import Path
 
-from kessler_tuner.runtime.imports import CHECKOUT, PACKAGES
-from kessler_tuner.tasks.kessler.controllers.copies import needed_files
+from kessler_agent.files.imports import imports_of
+from kessler_tuner.tasks.kessler.controllers.needs import controller_files
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.exports.hand_in.own_controller import own_controller_source
+from kessler_tuner.tasks.kessler.game_files import CHECKOUT
 
 Files = dict[Path, bytes]
 
 OWN = Path("own")  # The folder of the package that holds them, so that none can clash with the entry's own files.
 GAME = "kesslergame"
-WITH_THE_GAME = {GAME, "numpy", *sys.stdlib_module_names}
-
-log = logging.getLogger(__name__)
+GAME_SECONDS = 60.0  # For which it is watched, to see what it opens.
 
 
-def own_files(player: UserController) -> Files:
-    """By their places in the package, and the tuned controller first. They keep their places among themselves."""
+def own_files(player: UserController) -> tuple[Files, list[str]]:
+    """By their places in the package, with the tuned controller first; and the other modules that they import."""
     tuned = own_controller_source(player, in_scikit_fuzzy=False)
-    main, *others = needed_files(player)
-    never_run = {folder / "__init__.py" for folder in main.parents} - set(player.file.imported_files())
+    main, *others = controller_files(player, GAME_SECONDS)
+    never_run = {folder / "__init__.py" for folder in player.file.packages} - set(player.file.modules)
     paths = [main, *(each for each in others if each not in {*player.rule_files, *never_run})]
-    layout = PackageTree(paths, [(main.parent / root).resolve() for root in player.file.roots])
+    layout = PackageTree(paths, player.file.folders)
     files = {}
     for path in paths:
         if path.suffix == ".py":
@@ -37,19 +34,26 @@ def own_files(player: UserController) -> Files:
             files[layout.places[path]] = layout.rewritten(text, path).encode()
         else:
             files[layout.places[path]] = path.read_bytes()
-    if packages := sorted(PACKAGES.get(name, name) for name in layout.foreign - WITH_THE_GAME):
-        log.info("It imports %s. Check that the organisers have that.", ", ".join(packages))
-    return files
+    return files, imports_of([path for path in paths if path.suffix == ".py"], player.file.folders).others
 
 
 class PackageTree:
     def __init__(self, paths: Sequence[Path], roots: Sequence[Path]) -> None:
         """`roots` are the folders from which the controller imports."""
         self.top = Path(os.path.commonpath([each.parent for each in paths]))
-        self.roots, self.places = roots, {path: OWN / path.relative_to(self.top) for path in paths}
-        main = self.places[paths[0]]
-        self.places[paths[0]] = main.with_stem(re.sub(r"\W|^(?=\d)", "_", main.stem))  # It may be "my-agent.py".
-        self.foreign: set[str] = set()  # The top-level modules that are imported and are not the user's.
+        self.main, self.roots = paths[0], roots
+        self.places = {path: self.place_of(path) for path in paths}
+
+    def place_of(self, path: Path) -> Path:
+        """The controller's file and the folders above it get names that Python can import, unlike "my-agent.py"."""
+        if path == self.top:
+            return OWN
+        name = path.name
+        if path == self.main:
+            name = f"{identifier(path.stem)}.py"
+        elif path in self.main.parents:
+            name = identifier(name)
+        return self.place_of(path.parent) / name
 
     def module_in_package(self, module: str) -> tuple[str, ...] | None:
         """Where a module is now, if it is one of the user's."""
@@ -59,7 +63,7 @@ class PackageTree:
                 return (*place.with_suffix("").parts, *rest)
             if any(path.suffix == ".py" and path.is_relative_to(root / first) for path in self.places):
                 whole = root.joinpath(first, *rest)
-                return (OWN / whole.relative_to(self.top)).parts if whole.is_relative_to(self.top) else None
+                return self.place_of(whole).parts if whole.is_relative_to(self.top) else None
         return None
 
     def rewritten(self, text: str, path: Path) -> str:
@@ -83,7 +87,7 @@ class PackageTree:
         if node.level or not node.module:
             return ast.unparse(node)
         parts = self.module_in_package(node.module)
-        source = dots + ".".join(parts) if parts else self.installed(node.module)
+        source = dots + ".".join(parts) if parts else installed(node.module)
         return f"from {source} import {', '.join(map(ast.unparse, node.names))}"
 
     def binding(self, alias: ast.alias, dots: str) -> str:
@@ -91,17 +95,20 @@ class PackageTree:
         first = alias.name.partition(".")[0]
         whole, outer = map(self.module_in_package, (alias.name, first))
         if whole is None:
-            return f"import {ast.unparse(ast.alias(self.installed(alias.name), alias.asname))}"
+            return f"import {ast.unparse(ast.alias(installed(alias.name), alias.asname))}"
         bound = [(whole, alias.asname or first)]
         if outer and outer != whole and not alias.asname:
             bound.append((outer, first))
         return "; ".join(
-            f"from {dots}{'.'.join(above)} import {last}" + f" as {name}" * (name != last)
+            f"from {dots}{'.'.join(above)} import {last if name == last else f'{last} as {name}'}"
             for (*above, last), name in bound
         )
 
-    def installed(self, module: str) -> str:
-        """A fork of the game names it after the folder that holds it."""
-        name = module.removeprefix(f"{CHECKOUT}.") if module.startswith(f"{CHECKOUT}.{GAME}") else module
-        self.foreign.add(name.partition(".")[0])
-        return name
+
+def identifier(name: str) -> str:
+    return re.sub(r"\W|^(?=\d)", "_", name)
+
+
+def installed(module: str) -> str:
+    """A fork of the game names it after the folder that holds it."""
+    return module.removeprefix(f"{CHECKOUT}.") if module.startswith(f"{CHECKOUT}.{GAME}") else module

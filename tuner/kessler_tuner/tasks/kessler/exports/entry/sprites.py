@@ -8,7 +8,9 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw
 
 from kessler_agent.errors import InputError
+from kessler_agent.files.access import note_read
 from kessler_agent.files.documents import MAX_FILE_BYTES
+from kessler_tuner.tasks.kessler.controllers.needs import sprite_of
 from kessler_tuner.tasks.kessler.controllers.survey import ONE_FRAME, Survey
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.players import Player
@@ -30,6 +32,7 @@ def sprite_for(team: str, path: Path | None) -> Sprite:
         ImageDraw.Draw(image).polygon(DART, f"hsl({zlib.crc32(team.encode()) % 360}, 80%, 60%)", "white", 4)
         image.save(buffer, "PNG")
         return Sprite(buffer.getvalue(), ".png")
+    note_read(path)
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"The sprite is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB.", str(path))
@@ -42,8 +45,4 @@ def sprite_for(team: str, path: Path | None) -> Sprite:
 
 
 def own_sprite(player: Player) -> Path | None:
-    """The one that a controller names, if it lies beside its file."""
-    if not isinstance(player, UserController):
-        return None
-    named = getattr(Survey(player, ONE_FRAME).guarded.controller, "custom_sprite_path", None)
-    return path if named and (path := player.file.path.parent / named).is_file() else None
+    return sprite_of(player, Survey(player, ONE_FRAME)) if isinstance(player, UserController) else None

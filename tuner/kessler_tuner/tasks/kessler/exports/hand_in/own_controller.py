@@ -15,10 +15,10 @@ from types import ModuleType
 from typing import Any
 
 from kessler_agent.errors import InputError
+from kessler_agent.files.imports import imports_of
 from kessler_agent.fuzzy.definition import system_to_table
 from kessler_agent.fuzzy.model import System
 from kessler_tuner.exchange.bundle import bundle, literal
-from kessler_tuner.runtime.imports import certain_imports
 from kessler_tuner.tasks.kessler.controllers import adapter
 from kessler_tuner.tasks.kessler.controllers.genes import Chromosome, Form, Gene, Genes, members
 from kessler_tuner.tasks.kessler.controllers.survey import Survey
@@ -128,7 +128,7 @@ class HandIn:
         if form == "array":
             return f"{self.spelling.numpy}.array({expression}, dtype=float)"
         stand_in = f"{inspect.getsource(Gene)}\n\n{inspect.getsource(Chromosome)}\nreturn Chromosome"
-        needed = any("EasyGA" in ast.unparse(each) for each in certain_imports(self.player.file.source))
+        needed = "EasyGA" in imports_of([self.player.file.path], []).required
         maker = "from EasyGA.structure import Chromosome as _Chromosome" if needed else ""
         self.sections.append(maker or self.enclosed("_Chromosome", f"from typing import Any\n\n{stand_in}"))
         return f"_Chromosome({expression})"

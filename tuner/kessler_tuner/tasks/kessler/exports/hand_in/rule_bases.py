@@ -20,7 +20,7 @@ from kessler_agent.fuzzy.universe import evenly, is_sampled, on_universe
 from kessler_spaces.grid import is_multiple
 from kessler_spaces.terms import bends
 from kessler_tuner.exchange.vocabulary import FUZZYLITE_THRESHOLD
-from kessler_tuner.runtime.imports import install_command
+from kessler_tuner.runtime.packages import install_command
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import DEFUZZIFIERS, distinct
 from kessler_tuner.tasks.kessler.controllers.takeover.shapes import points_of
 from kessler_tuner.tasks.kessler.exports.hand_in.calls import Spelling, numbers
