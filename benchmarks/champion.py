@@ -23,11 +23,12 @@ from kessler_agent.agent import Agent
 from kessler_tuner import evaluate
 from kessler_tuner.tasks.kessler.engines.deaths import Watched, deaths_in
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, matches_for, play_games, warm_up
-from kessler_tuner.tasks.kessler.engines.real import controller_for, run_game
+from kessler_tuner.tasks.kessler.engines.real import controller_for
 from kessler_tuner.tasks.kessler.exports.controller import controller_source
 from kessler_tuner.tasks.kessler.players import load_agent
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 from kessler_tuner.tasks.kessler.scenarios.files import read_scenarios
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
 OUTSIDE = Path(__file__).resolve().parents[2] / "shared" / "scenarios"

@@ -21,13 +21,13 @@ from kessler_agent.controller import FuzzyController
 from kessler_agent.decision.frame import decide
 from kessler_agent.explanation import target_of
 from kessler_agent.game.world import MAX_THRUST, MAX_TURN_RATE
-from kessler_tuner.tasks.kessler.engines.real import run_game
 from kessler_tuner.tasks.kessler.players import load_agent
 from kessler_tuner.tasks.kessler.replay.deaths import account_of
 from kessler_tuner.tasks.kessler.replay.phrases import NOTABLE_AMOUNT
 from kessler_tuner.tasks.kessler.replay.reasons import PolicyReasons
 from kessler_tuner.tasks.kessler.replay.witnesses import record
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "docs" / "examples"
 AGENTS = ("paper", "champion-1", "champion", "pilot", "course")  # One for each policy.

@@ -17,9 +17,10 @@ from skfuzzy_paper import ScikitPaper
 
 from kessler_tuner.runtime.inference import CompiledRuleBase, infer_batch
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, matches_for, play_games, warm_up
-from kessler_tuner.tasks.kessler.engines.real import controller_for, run_game
+from kessler_tuner.tasks.kessler.engines.real import controller_for
 from kessler_tuner.tasks.kessler.players import load_agent
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
 ROUNDS = 3

@@ -5,7 +5,7 @@ from kessler_agent.explanation import verdicts
 from kessler_agent.files.agents import check_agent
 from kessler_agent.senses.catalogue import SENSES
 from kessler_agent.senses.forecast import note_mine
-from kessler_tuner.tasks.kessler.engines.real import run_game
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
 ANY = {"range": [-1e9, 1e9], "terms": {"any": [-1e9, -1e9, 1e9, 1e9]}}

@@ -9,9 +9,9 @@ from tests.scenes import Scripted, rock, scene, sensed
 from kessler_agent.controller import FuzzyController
 from kessler_agent.game.world import NEVER
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
-from kessler_tuner.tasks.kessler.engines.real import run_game
 from kessler_tuner.tasks.kessler.players import load_agent
 from kessler_tuner.tasks.kessler.replay.reasons import PolicyReasons
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 
 FAR = rock(50, 50)
 

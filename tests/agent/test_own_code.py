@@ -17,8 +17,8 @@ from kessler_agent.files.notices import notices_of
 from kessler_agent.policies import marksman
 from kessler_tuner import InputError
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
-from kessler_tuner.tasks.kessler.engines.real import run_game
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 GAME = FAMILIES["field"](1).lasting(4.0)

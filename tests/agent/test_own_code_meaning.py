@@ -17,10 +17,10 @@ from kessler_tuner import InputError
 from kessler_tuner.runtime.compiler import stand_ins
 from kessler_tuner.runtime.compiler.machine_code import CompiledError
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
-from kessler_tuner.tasks.kessler.engines.real import run_game
 from kessler_tuner.tasks.kessler.exports.controller import check_export
 from kessler_tuner.tasks.kessler.exports.parity import check_parity
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 from kessler_tuner.tasks.kessler.sim.machine import CompiledController
 from kessler_tuner.tasks.kessler.standalone import standalone_source
 

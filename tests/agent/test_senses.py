@@ -16,8 +16,8 @@ from kessler_agent.game.world import NEVER
 from kessler_agent.senses.catalogue import SENSES
 from kessler_agent.senses.danger import room_ahead
 from kessler_agent.senses.forecast import OWN_BULLET
-from kessler_tuner.tasks.kessler.engines.real import run_game
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 
 PAPER, MARKSMAN = (read_agent(BUILT_IN_AGENTS[name]) for name in ("paper", "marksman"))
 

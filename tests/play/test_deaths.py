@@ -1,7 +1,7 @@
 import pytest
 
 from kessler_tuner.tasks.kessler.engines.deaths import Watched, deaths_in
-from kessler_tuner.tasks.kessler.engines.real import run_game
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
 FAR_ROCK = {"position": (900, 700), "speed": 0, "angle": 0, "size": 1}

@@ -16,12 +16,13 @@ from kessler_tuner import RuleBase, import_agent
 from kessler_tuner.tasks.kessler.controllers import survey
 from kessler_tuner.tasks.kessler.controllers.scikit_fuzzy import convert
 from kessler_tuner.tasks.kessler.controllers.takeover.tracing import Tracer
-from kessler_tuner.tasks.kessler.engines.real import run_game
 from kessler_tuner.tasks.kessler.players import load_player
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 
 fuzz, ctrl = pytest.importorskip("skfuzzy"), pytest.importorskip("skfuzzy.control")
 Takeover = pytest.importorskip("kessler_tuner.tasks.kessler.controllers.takeover.answers").Takeover
+patched = pytest.importorskip("kessler_tuner.tasks.kessler.controllers.takeover.patches").patched
 CASES = Path(__file__).parents[1] / "fixtures" / "controllers"
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -115,7 +116,7 @@ def test_random_systems_give_scikit_fuzzys_outputs_when_taken_over_and_when_impo
     tracer = Tracer()
     system = tracer(lambda: random_system(seed))
     wanted = outputs(system, 8)
-    with (takeover := Takeover({}, RuleBase)).active():
+    with patched(takeover := Takeover({}, RuleBase)):
         answered = outputs(system, 8)
         assert takeover.take(system).rules
     spans = {x.label: np.ptp(x.universe) for x in system.consequents}
@@ -160,7 +161,7 @@ def test_a_kept_simulation_keeps_a_stale_output_as_scikit_fuzzys_does():
         return found
 
     wanted = outputs()
-    with Takeover({}, RuleBase).active():
+    with patched(Takeover({}, RuleBase)):
         assert outputs() == wanted
     assert [len(each) for each in wanted] == [0, 2, 2, 0, 2, 0, 0]
 

@@ -10,13 +10,13 @@ import pytest
 import kessler_tuner
 from kessler_agent.controller import FuzzyController
 from kessler_agent.fuzzy.model import Input
-from kessler_tuner.tasks.kessler.engines.real import run_game
 from kessler_tuner.tasks.kessler.players import load_agent
 from kessler_tuner.tasks.kessler.replay.deaths import account_of
 from kessler_tuner.tasks.kessler.replay.phrases import phrase
 from kessler_tuner.tasks.kessler.replay.witnesses import record
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
 from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 
 truth = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/reasons.py")))
 DUEL = FAMILIES["field-duel"](3).lasting(5.0)

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from kessler_agent.game.state import blank
-from kessler_tuner.tasks.kessler.engines.real import run_game
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 from kessler_tuner.tasks.kessler.sim.game import advance, set_up
 from kessler_tuner.tasks.kessler.sim.state import Craft, Game

@@ -1,6 +1,7 @@
 """What has no effect in a study's games stays where it was, and what is wrong with a controller is said first."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -83,7 +84,16 @@ def test_a_swallowed_error_is_named_before_any_search(tmp_path, caplog):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("random_terms", "line 42: It draws its terms at random.*fixed numbers")]
+    ("name", "message"),
+    [
+        ("random_terms", "line 42: It draws its terms at random.*fixed numbers"),
+        ("trains_when_built", "line 48: It starts a game or a training run as it is built. Move that out of __init__"),
+        pytest.param(
+            "needs_312",
+            "line 7: .*SyntaxError.*This is Python 3.1.*a later one",
+            marks=pytest.mark.skipif(sys.version_info >= (3, 12), reason="It is valid here."),
+        ),
+    ],
 )
 def test_a_refusal_has_the_line_and_a_remedy(name, message, tmp_path):
     with pytest.raises(InputError, match=message):

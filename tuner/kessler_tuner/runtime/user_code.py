@@ -262,9 +262,14 @@ class UserFile(Home):
             if fix := self.fix_for(error):
                 problem = f"{problem.rstrip('.')}. {fix}"
             lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
+            if isinstance(error, SyntaxError) and error.filename == str(self.path):
+                lines.append(error.lineno)
             raise InputError(problem, f"line {lines[-1]}" if lines else "") from None
 
     def fix_for(self, error: BaseException) -> str:
+        if isinstance(error, SyntaxError):
+            running = f"This is Python {sys.version_info.major}.{sys.version_info.minor}."
+            return f"{running} If the file runs in a later one, install kessler-tuner there, or rewrite that line."
         if not isinstance(error, ModuleNotFoundError):
             return ""
         modules = [str(error.name).partition(".")[0], *imports_of([self.path], self.folders).required]

@@ -29,7 +29,13 @@ from kessler_tuner.runtime.user_code import START_SECONDS, StoppedError, UserFil
 GAME_VERSION = "2.4"
 CHECKOUT = "src"  # The folder of the game's repository that holds its package.
 TRAINING = {("kessler_game.py", "run"), ("EasyGA.py", "evolve"), ("pygad.py", "run")}
-GUARD = 'Put the code that starts it under if __name__ == "__main__":, or behind an argument that is off by default.'
+WHEN_LOADED = (
+    'It starts a game or a training run as it is loaded. Put the code that starts it under if __name__ == "__main__":.'
+)
+WHEN_BUILT = (
+    "It starts a game or a training run as it is built. Move that out of __init__, and make what it found the default "
+    "of an argument, such as chromosome=[...]. A study then tunes that."
+)
 REFUSAL = re.compile(r"object expected; got|cannot inherit from compiled")
 STRICT = (
     "This kesslergame is compiled, so it takes only the exact types that it declares, and its classes cannot be "
@@ -63,8 +69,10 @@ class GameFile(UserFile):
     def fix_for(self, error: BaseException) -> str:
         if isinstance(error, TypeError) and REFUSAL.search(str(error)):
             return STRICT
-        in_a_game = "kessler_game.py" in "".join(traceback.format_exception(error))
-        return super().fix_for(error) or (f"It starts a game as it is loaded. {GUARD}" if in_a_game else "")
+        frames = traceback.extract_tb(error.__traceback__)
+        if isinstance(error, StoppedError) or all(Path(x.filename).name != "kessler_game.py" for x in frames):
+            return super().fix_for(error)
+        return super().fix_for(error) or training_problem(frames)
 
 
 class CheckoutFinder(Loader):
@@ -105,14 +113,19 @@ def fill_antecedent(variable: Any, state: tuple[dict[str, Any], Any]) -> None:
 
 def stop_training(innermost: FrameType) -> None:
     """A glance at code that is only being loaded or built, and so has no business playing games."""
-    problem = f"It starts a game or a training run as it is loaded, and was stopped. {GUARD}"
     for frame, _ in traceback.walk_stack(innermost):
         if frame.f_code is Runner.limited.__code__:
             return
         if (Path(frame.f_code.co_filename).name, frame.f_code.co_name) in TRAINING:
-            raise StoppedError(problem, traceback.extract_stack(frame))
+            stack = traceback.extract_stack(frame)
+            raise StoppedError(training_problem(stack), stack)
         if is_called_by_the_game(frame):
-            raise StoppedError(problem, traceback.extract_stack(frame.f_back))
+            stack = traceback.extract_stack(frame.f_back)
+            raise StoppedError(training_problem(stack), stack)
+
+
+def training_problem(stack: traceback.StackSummary) -> str:
+    return WHEN_LOADED if any(frame.name == "<module>" for frame in stack) else WHEN_BUILT
 
 
 @cache

@@ -11,6 +11,7 @@ from kessler_tuner.runtime.user_code import seeded, supervised
 from kessler_tuner.tasks.kessler.controllers.survey import SURVEY_SECONDS, Survey
 from kessler_tuner.tasks.kessler.controllers.user_controller import Guarded, Idle, UserController
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 
 PATIENCE = 20.0  # s, after which a slow controller's duel is cut short.
 
@@ -22,8 +23,6 @@ def controller_files(player: UserController, seconds: float = SURVEY_SECONDS) ->
 
 
 def play_for(player: UserController, seconds: float) -> None:
-    from kessler_tuner.tasks.kessler.engines.real import run_game  # That module needs players, as this does.
-
     if sprite := sprite_of(player, Survey(player, traced=False)):
         note_read(sprite)
     with seeded(0):

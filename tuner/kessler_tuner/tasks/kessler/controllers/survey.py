@@ -15,6 +15,7 @@ from kessler_tuner.tasks.kessler.controllers.takeover.tracing import Tracer, hel
 from kessler_tuner.tasks.kessler.controllers.user_controller import Guarded, UserController
 from kessler_tuner.tasks.kessler.game_files import GameFile
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.real_game import require_kesslergame, run_game
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -57,11 +58,6 @@ class Survey:
     ) -> None:
         """`afresh` runs its file again, or `source` in its place, so as to see what that builds too. Unless
         `adapting`, it gets the game's own states. Unless `traced`, it runs faster, and `tracer` sees nothing."""
-        from kessler_tuner.tasks.kessler.engines.real import (  # That module needs players, as this does.
-            require_kesslergame,
-            run_game,
-        )
-
         require_kesslergame()
         self.tracer, self.error = Tracer(traced, trace), None
         self.answers: list[tuple[float, float, bool, bool]] = []

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -152,11 +153,12 @@ class Guarded(Home):
         self.takeover: Takeover | None = None
         if player.taken is not None:
             # scikit-fuzzy is there only if the user needs it.
-            from kessler_tuner.tasks.kessler.controllers.takeover import answers
+            from kessler_tuner.tasks.kessler.controllers.takeover import answers, patches
 
             systems = {each.name: each for each in player.agent.systems} if player.agent else {}
             tuned = {key: [systems[name] for name in names] for key, names in player.taken.items()}
             self.takeover = answers.Takeover(tuned, rules, answering)
+            self.patched = partial(patches.patched, self.takeover)
 
     def start(self, around: Any = None) -> "Guarded":
         """Build the controller. `around` is given the function that does so, and calls it."""
@@ -183,7 +185,7 @@ class Guarded(Home):
 
     @contextmanager
     def surroundings(self) -> Iterator[None]:
-        with self.home.surroundings(), self.takeover.active() if self.takeover else nullcontext():
+        with self.home.surroundings(), self.patched() if self.takeover else nullcontext():
             yield
 
     def actions(self, ship_state: Any, game_state: Any) -> tuple[float, float, bool, bool]:

@@ -7,7 +7,8 @@ from kessler_agent.agent import Agent
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.engines.fast import alike
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, beyond_simulator
-from kessler_tuner.tasks.kessler.engines.real import controller_for, require_kesslergame, run_game
+from kessler_tuner.tasks.kessler.engines.real import controller_for
+from kessler_tuner.tasks.kessler.scenarios.real_game import require_kesslergame, run_game
 from kessler_tuner.tasks.kessler.sim.machine import CompiledController, simulator
 from kessler_tuner.tasks.kessler.sim.seating import CompiledAgent, Seat
 

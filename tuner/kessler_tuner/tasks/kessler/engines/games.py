@@ -9,10 +9,11 @@ from kessler_agent.files.agents import BUILT_IN_AGENTS, read_agent
 from kessler_tuner.tasks.kessler.controllers.user_controller import Idle, UserController
 from kessler_tuner.tasks.kessler.engines.fast import compile_inference, play_fast
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, Scores, matches_for
-from kessler_tuner.tasks.kessler.engines.real import play_real, require_kesslergame
+from kessler_tuner.tasks.kessler.engines.real import play_real
 from kessler_tuner.tasks.kessler.game_files import check_game_version
 from kessler_tuner.tasks.kessler.players import Player
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
+from kessler_tuner.tasks.kessler.scenarios.real_game import require_kesslergame
 from kessler_tuner.tasks.kessler.sim.state import MODELLED_SHIPS
 
 __all__ = ["Engine", "Match", "Scores", "choose_engine", "matches_for", "play_games", "warm_up"]

@@ -1,10 +1,7 @@
 """Games in kesslergame itself."""
 
-import copy
 import math
-import random
 import time
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,26 +13,13 @@ from kessler_tuner.runtime.user_code import seeded, supervised
 from kessler_tuner.tasks.kessler.controllers.user_controller import Guarded
 from kessler_tuner.tasks.kessler.engines.deaths import Watched, deaths_in
 from kessler_tuner.tasks.kessler.engines.matches import SCORE, Engine, Match, Scores, failure_of
-from kessler_tuner.tasks.kessler.game_files import check_game_version
 from kessler_tuner.tasks.kessler.players import Player
-from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
+from kessler_tuner.tasks.kessler.scenarios.real_game import require_kesslergame as require_kesslergame
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 from kessler_tuner.tasks.kessler.standalone import controller_class, standalone_source
 
 Actions = tuple[float, float, bool, bool]
 IDLE = (0.0, 0.0, False, False)
-
-
-def require_kesslergame() -> None:
-    check_game_version()
-    try:
-        import kesslergame  # noqa: F401
-    except ImportError as error:
-        if "tkinter" not in (error.name or ""):
-            raise
-        raise InputError(
-            "kesslergame needs tkinter, and this Python lacks it. Install it: python3-tk on Debian or Ubuntu, "
-            'python-tk in Homebrew, or "tcl/tk" in the Windows installer.'
-        ) from None
 
 
 class Timed:
@@ -119,25 +103,3 @@ def controller_for(player: Player, compiled: bool) -> Any:
 
         return CompiledController(player)
     return controller_class(standalone_source(player))()
-
-
-def run_game(scenario: Scenario, controllers: Sequence[Any], safe_mode: bool = False) -> Any:
-    """kesslergame's Score, with one team for each ship. The caller's random state is left as it was."""
-    import kesslergame
-
-    arguments = copy.deepcopy(scenario.arguments)  # The game edits them.
-    for number, ship in enumerate(arguments["ship_states"], 1):
-        ship.update(team=number, team_name=str(number))
-    settings = {
-        "graphics_type": kesslergame.GraphicsType.NoGraphics,
-        "frequency": scenario.frequency,
-        "random_ast_splits": scenario.random_splits,
-        "competition_safe_mode": safe_mode,
-    }
-    callers_state = random.getstate()
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Ship .* command outside of allowable range")
-            return kesslergame.KesslerGame(settings).run(kesslergame.Scenario(**arguments), list(controllers))[0]
-    finally:
-        random.setstate(callers_state)

@@ -22,10 +22,11 @@ from kessler_agent.game.world import asteroid_at
 from kessler_tuner.runtime.user_code import seeded, supervised
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.engines.deaths import LIVES, Watched, deaths_in
-from kessler_tuner.tasks.kessler.engines.real import controller_for, run_game
+from kessler_tuner.tasks.kessler.engines.real import controller_for
 from kessler_tuner.tasks.kessler.players import Player
 from kessler_tuner.tasks.kessler.replay.reasons import PolicyReasons, Ranks, RuleBaseReasons
 from kessler_tuner.tasks.kessler.replay.recording import MAX_FRAMES, Noted, Recording, brief
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
 MAX_HELD = 30_000_000  # Numbers of the rankings that are held in memory while the game is played.
@@ -120,7 +121,7 @@ class RuleBaseWitness(Witness):
 
     def __init__(self, player: UserController) -> None:
         from kessler_tuner.runtime.inference import CompiledRuleBase
-        from kessler_tuner.tasks.kessler.controllers.watching import Watcher  # Numba takes a second to import.
+        from kessler_tuner.tasks.kessler.replay.watching import Watcher  # Numba takes a second to import.
 
         self.watcher = Watcher(player)
         super().__init__(player, self.watcher.controller)

@@ -7,8 +7,7 @@ back to scikit-fuzzy at any moment, which gives the same outputs more slowly.
 
 import logging
 import pickle
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -21,13 +20,12 @@ from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
 from kessler_agent.fuzzy.universe import on_universe
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Converter, Key, Variable, fingerprint, parts_of
-from kessler_tuner.tasks.kessler.controllers.takeover.patches import (
+from kessler_tuner.tasks.kessler.controllers.takeover.library import (
     ORIGINALS,
     TRIED_VERSIONS,
     DeferredSystem,
     Simulation,
     is_tried,
-    patched,
     size_of,
 )
 
@@ -94,15 +92,6 @@ class Takeover:
         self.given: dict[Variable, Any] = {}  # scikit-fuzzy keeps an input with its variable, not its simulation.
         self.fault: Exception | None = None  # An error of ours, which the controller may have swallowed.
         self.on_take: Callable[[Any, Taken], object] = lambda system, taken: None
-
-    @contextmanager
-    def active(self) -> Iterator[None]:
-        self.swap_terms()
-        try:
-            with patched(self):
-                yield
-        finally:
-            self.swap_terms()
 
     def swap_terms(self) -> None:
         for variable, other in self.arrays.items():

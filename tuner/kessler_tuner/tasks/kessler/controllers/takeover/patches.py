@@ -7,32 +7,32 @@ patched: they give it the trial's terms, and it computes the outputs itself.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-import skfuzzy
 from skfuzzy import control
 
-if TYPE_CHECKING:
-    from kessler_tuner.tasks.kessler.controllers.takeover.answers import Takeover
+from kessler_tuner.tasks.kessler.controllers.takeover.answers import Takeover
+from kessler_tuner.tasks.kessler.controllers.takeover.library import (
+    ORIGINALS,
+    ControlSystem,
+    DeferredSystem,
+    Simulation,
+    is_tried,
+    size_of,
+)
 
-TRIED_VERSIONS = ("0.5.0",)
-Simulation, ControlSystem = control.ControlSystemSimulation, control.ControlSystem
 NUMBERS = (float, int, np.floating, np.integer)
-ORIGINALS: dict[tuple[Any, str], Callable[..., Any]] = {}
 
 
 class Answering:
-    takeover: ClassVar["Takeover"]  # That of the controller which is running. Only one ever is.
-
-
-def is_tried() -> bool:
-    return skfuzzy.__version__ in TRIED_VERSIONS
+    takeover: ClassVar[Takeover]  # That of the controller which is running. Only one ever is.
 
 
 @contextmanager
-def patched(takeover: "Takeover") -> Iterator[None]:
+def patched(takeover: Takeover) -> Iterator[None]:
     Answering.takeover, methods = takeover, patches(is_tried())
+    takeover.swap_terms()
     for (owner, name), method in methods.items():
         setattr(owner, name, method)
     try:
@@ -40,30 +40,7 @@ def patched(takeover: "Takeover") -> Iterator[None]:
     finally:
         for owner, name in methods:
             setattr(owner, name, ORIGINALS[owner, name])
-
-
-class DeferredSystem(ControlSystem):  # type: ignore[misc,valid-type]
-    """Builds its graph only if it is asked for. That takes longer than a whole game, and every game starts anew."""
-
-    added: list[Any]
-
-    def addrule(self, rule: Any) -> None:
-        if "graph" in vars(self) or not isinstance(rule, control.Rule):
-            super().addrule(rule)
-        self.added.append(rule)
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("graph", "graph_n", "colors") or "graph" in vars(self):
-            raise AttributeError(name)
-        ORIGINALS[ControlSystem, "__init__"](self)
-        for rule in self.added:
-            ControlSystem.addrule(self, rule)
-        return getattr(self, name)
-
-
-def size_of(system: Any) -> int:
-    """It grows with each rule that is added."""
-    return len(system.added if type(system) is DeferredSystem else system.graph)
+        takeover.swap_terms()
 
 
 def make_system(system: Any, rules: Any = None) -> None:

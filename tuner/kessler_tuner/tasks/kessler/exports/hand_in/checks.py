@@ -17,7 +17,8 @@ from kessler_tuner.runtime.user_code import seeded, supervised
 from kessler_tuner.tasks.kessler.controllers.survey import ONE_FRAME, Survey, armed_field
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Components
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
-from kessler_tuner.tasks.kessler.engines.real import controller_for, run_game
+from kessler_tuner.tasks.kessler.engines.real import controller_for
+from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 
 CASES = 30  # For each system. scikit-fuzzy takes some tens of milliseconds over one.
 PLAY_SECONDS, GAME_SECONDS = 1.0, 60.0  # In scikit-fuzzy, and with our inference.
