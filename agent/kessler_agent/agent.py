@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from kessler_agent.code import Code
-from kessler_agent.decision.arguments import Call, call_of, names_used, policy_arguments, preparation
+from kessler_agent.decision.arguments import Call, built_in_call, call_of, names_used, policy_arguments, preparation
 from kessler_agent.errors import InputError, located, resolve_name
 from kessler_agent.fuzzy.definition import (
     MAX_NAMES,
@@ -69,7 +69,7 @@ class Agent:
         return self.senses.get(name) if self.policy and name not in earlier else None
 
     def call(self, sense: str) -> Call:
-        return call_of(sense, self.code.declared.senses if self.code else {})
+        return call_of(sense, self.code.declared.senses) if self.code else built_in_call(sense)
 
     def chains(self) -> dict[str, tuple[System, ...]]:
         """Each of its policy's systems, after those that feed it. One that is left out has none."""
@@ -86,7 +86,7 @@ class Agent:
         assert self.plays_by
         calls = self.calls()
         functions = [self.plays_by.function, *(call.sense.function for call in calls)]
-        parts = [*self.plays_by.arguments, *(part for call in calls for part in call.parts())]
+        parts = [*self.plays_by.arguments, *(part for call in calls for part in call.parts)]
         return None if None in functions else names_used(*functions, preparation(parts))
 
     def unread(self) -> list[str]:

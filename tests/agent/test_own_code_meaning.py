@@ -1,5 +1,6 @@
 """A user's code means what it does in plain Python, both compiled and exported, or else it is refused by line."""
 
+import ctypes
 import math
 import random
 import re
@@ -61,7 +62,7 @@ def outcomes(*bodies):
         def actions(self, ship_state, game_state):
             try:
                 compiled.actions(ship_state, game_state)
-                ours = compiled.seat.tables["memory"].view(float)[0]
+                ours = ctypes.c_double.from_buffer(compiled.seat.tables["memory"]).value
             except CompiledError as error:
                 ours = re.match(r"mine.py, line \d+: (\w+)", str(error))[1]
             try:

@@ -1,8 +1,10 @@
 """What the name of each argument of a sense or a policy stands for."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 from kessler_agent.decision.frame import prepare_nothing
 from kessler_agent.decision.state import Decision, Rules
@@ -24,13 +26,17 @@ PREPARED: dict[str, Callable[[Decision], None]] = {
 BY_POSITION = ("world", "ship", "asteroid")  # What the first arguments are, if their names mean nothing else.
 
 
-class Call(NamedTuple):
+@dataclass(frozen=True)
+class Call:
     """A sense, with each argument as the name of a part of the decision or as the call of another sense."""
 
     sense: Sense
     arguments: tuple[Any, ...]
 
-    @property
+    def __hash__(self) -> int:
+        return hash(self.sense.function)
+
+    @cached_property
     def needs(self) -> list["Call"]:
         return [each for each in self.arguments if isinstance(each, Call)]
 
@@ -38,8 +44,19 @@ class Call(NamedTuple):
         """This call, after all that it depends on."""
         return [*(call for need in self.needs for call in need.with_needs()), self]
 
+    @cached_property
     def parts(self) -> set[str]:
         return {each for call in self.with_needs() for each in call.arguments if isinstance(each, str)}
+
+    @cached_property
+    def follows(self) -> bool:
+        """Whether it can change within a frame."""
+        return not self.parts.isdisjoint(PREPARED)
+
+
+@cache
+def built_in_call(name: str) -> Call:
+    return call_of(name, {})
 
 
 def call_of(name: str, own: Mapping[str, Sense], callers: tuple[str, ...] = ()) -> Call:
@@ -55,7 +72,7 @@ def call_of(name: str, own: Mapping[str, Sense], callers: tuple[str, ...] = ()) 
         elif argument in parts:
             arguments.append(argument)
         elif argument in SENSES:
-            arguments.append(call_of(argument, {}))
+            arguments.append(built_in_call(argument))
         elif position < (3 if sense.of_asteroid else 2):
             arguments.append(BY_POSITION[position])
         else:

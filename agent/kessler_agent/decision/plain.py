@@ -9,7 +9,7 @@ from typing import Any
 from kessler_agent.decision.arguments import Call, preparation
 from kessler_agent.decision.frame import begin_game, check_reading, take_action
 from kessler_agent.decision.state import Decision, Reading, Rules
-from kessler_agent.decision.wiring import Wiring, follows
+from kessler_agent.decision.wiring import Wiring
 from kessler_agent.fuzzy.inference import run_steps
 from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.state import State, blank
@@ -68,7 +68,7 @@ def plain_reading(call: Call, asteroids_at: Callable[[int, int, int], list[Aster
         row[:cases] = map(check_reading, map(float, values))
 
     return filled(
-        blank(Reading, 0), {"measure": measure, "of_asteroid": call.sense.of_asteroid, "follows": follows(call)}
+        blank(Reading, 0), {"measure": measure, "of_asteroid": call.sense.of_asteroid, "follows": call.follows}
     )
 
 

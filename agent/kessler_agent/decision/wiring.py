@@ -20,7 +20,7 @@ Gate = tuple[int, float, float]
 
 
 class Stage(NamedTuple):
-    """The fields of `Rules` that come from the agent."""
+    """The fields of `Rules` that come from the agent, in their order."""
 
     prepare: Callable[[Decision], None]
     given: bool
@@ -67,7 +67,7 @@ class Wiring:
         parts: set[str] = set()
         for system, layout in zip(chain, program.layouts.values(), strict=True):
             calls = {name: self.agent.call(name) for name in layout.inputs}
-            parts.update(*(call.parts() for call in calls.values()))
+            parts.update(*(call.parts for call in calls.values()))
             rows = {calls[name]: row for name, row in layout.inputs.items()}
             measured: set[tuple[int, Gate]] = set()
             for name, gate in gates(system, layout, calls) if self.lazy else ((name, NO_GATE) for name in calls):
@@ -97,24 +97,19 @@ class Wiring:
             self.needs += [rows[need] for need in call.needs]
 
 
-def follows(call: Call) -> bool:
-    """Whether a sense can change within a frame."""
-    return not call.parts().isdisjoint(PREPARED)
-
-
 def gates(system: System, layout: Layout, calls: dict[str, Call]) -> list[tuple[str, Gate]]:
     """In "a IS x AND b IS y", b need be measured only while a is at all x. That is worth it for senses of the ship."""
-    if any(isinstance(term, Linear) for term in system.output.terms.values()):
-        return [(name, NO_GATE) for name in calls]
     of_ship = {name for name, call in calls.items() if not call.sense.of_asteroid}
+    if len(of_ship) < 2 or any(isinstance(term, Linear) for term in system.output.terms.values()):
+        return [(name, NO_GATE) for name in calls]
     variables = {variable.name: variable for variable in system.inputs}
     wanted: list[tuple[str, Gate]] = []
     for rule in system.rules:
-        gate = NO_GATE
-        for part in rule.antecedent.parts if isinstance(rule.antecedent, And) else [rule.antecedent]:
+        gate, parts = NO_GATE, rule.antecedent.parts if isinstance(rule.antecedent, And) else [rule.antecedent]
+        for part in parts:
             names = [each.variable for each in conditions(part) if each.variable in of_ship]
             wanted += [(name, gate) for name in names]
-            if isinstance(part, Is) and names:
+            if isinstance(part, Is) and names and part is not parts[-1]:
                 gate = (layout.inputs[part.variable], *support(variables[part.variable], part.term))
     sometimes = {name for name, _ in wanted} - {name for name, gate in wanted if gate == NO_GATE}
     return [(name, NO_GATE) for name in calls if name not in sometimes] + [x for x in wanted if x[0] in sometimes]

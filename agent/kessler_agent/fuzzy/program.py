@@ -204,6 +204,8 @@ class SystemWriter:
 
     def conclusion(self, rule: Rule, truth: int) -> Conclusion:
         system = self.system
+        if not rule.hedges and not system.threshold:
+            return Conclusion(rule.consequent, truth, rule.weight)
         on_term = system.inference == "mamdani" and system.hedging == "term"
         conclusion = Conclusion(rule.consequent, truth, rule.weight, rule.hedges if on_term else ())
         changes = [(AT_LEAST, system.threshold)] if system.threshold else []

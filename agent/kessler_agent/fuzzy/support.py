@@ -3,18 +3,21 @@
 import math
 
 from kessler_agent.fuzzy.model import Input
-from kessler_agent.fuzzy.terms import SHAPES, as_curve, degrees_in, landmarks
+from kessler_agent.fuzzy.terms import SHAPES, degrees_in, landmarks
 
 
 def support(variable: Input, name: str) -> tuple[float, float]:
     """Bounds at and beyond which a term's membership is 0."""
-    curve = as_curve(variable.terms[name])
-    places = landmarks(curve)
-    if not places or variable.universe or not SHAPES[curve.shape].level_beyond:
+    term = variable.terms[name]
+    if variable.universe:
         return -math.inf, math.inf
-    low, at_low, at_high, high = places[0], *degrees_in(curve, (places[0], places[-1])), places[-1]
-    before, after = degrees_in(curve, (-math.inf, math.inf))
-    return (
-        low if variable.low <= low and before == at_low == 0.0 else -math.inf,
-        high if high <= variable.high and after == at_high == 0.0 else math.inf,
-    )
+    if isinstance(term, tuple):
+        low, high = term[0], term[-1]
+        rises, falls = low < term[1], term[-2] < high
+    elif SHAPES[term.shape].level_beyond and (places := landmarks(term)):
+        low, high = places[0], places[-1]
+        before, at_low, at_high, after = degrees_in(term, (-math.inf, low, high, math.inf))
+        rises, falls = before == at_low == 0.0, after == at_high == 0.0
+    else:
+        return -math.inf, math.inf
+    return low if rises and variable.low <= low else -math.inf, high if falls and high <= variable.high else math.inf

@@ -1,7 +1,7 @@
 """The compiled form of annotated classes: records that Python reads through ctypes, and compiled code in place."""
 
 import ctypes
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, get_origin, get_type_hints
 
@@ -67,6 +67,11 @@ def aligned_zeros(size: int) -> NDArray[np.uint8]:
 
 def new_table(kind: type, rows: Iterable[tuple[Any, ...]]) -> NDArray[np.void]:
     return np.array(list(rows), dtype_of(kind))
+
+
+def new_array(kind: type, rows: Sequence[tuple[Any, ...]]) -> Any:
+    """A short table, whose rows may leave out their last fields."""
+    return (structure(kind) * len(rows))(*rows)
 
 
 def address_of(thing: Any) -> int:

@@ -3,11 +3,9 @@
 import ctypes
 from typing import Any
 
-import numpy as np
-
 from kessler_agent.agent import Agent
 from kessler_agent.decision.state import Decision, Probe, Reading, RuleCount, Rules
-from kessler_agent.decision.wiring import Wiring, follows
+from kessler_agent.decision.wiring import Wiring
 from kessler_agent.fuzzy.steps import Step
 from kessler_agent.senses.declaration import Constants
 from kessler_tuner.runtime.compiler.machine_code import address_of_function
@@ -15,6 +13,7 @@ from kessler_tuner.runtime.compiler.records import (
     BUFFER_WIDTH,
     address_of,
     hints_of,
+    new_array,
     new_buffer,
     new_record,
     new_table,
@@ -28,6 +27,8 @@ from kessler_tuner.tasks.kessler.sim.kernels import (
     sense_kernel,
 )
 
+USUAL_CONSTANTS = {name: getattr(Constants, name) for name in hints_of(Constants)}
+
 
 class CompiledAgent:
     """What never changes in play, so that ships may share it. Making one compiles whatever it still needs."""
@@ -37,17 +38,19 @@ class CompiledAgent:
         policy = wiring.policy
         declared = (*policy.zones, *policy.constants)
         names = tuple(dict.fromkeys([*declared, *wiring.constants]))
-        self.kinds = decision_kind(names, tuple(policy.memory.items())).links
-        defaults = {name: getattr(Constants, name) for name in hints_of(Constants)}
-        self.constants = structure(self.kinds["constants"])(**defaults | wiring.constants)
-        self.readings = [
-            (sense_kernel(call, names), call.sense.of_asteroid, follows(call), 0, 0, 0.0) for call in wiring.calls
-        ]
+        kinds = decision_kind(names, tuple(policy.memory.items())).links
+        self.first_memory = (ctypes.c_int64 * -(-ctypes.sizeof(structure(kinds["memory"])) // 8))()
+        structure(kinds["memory"]).from_buffer(self.first_memory).__init__(**policy.memory)
         self.play = policy_kernel(policy.function, declared if is_built_in(policy.function) else names)
         self.infer = inference_kernel(wiring.program.steps)
-        self.stages = [{**each._asdict(), "prepare": address_of_function(each.prepare)} for each in wiring.stages]
-        self.probes, self.steps = new_table(Probe, wiring.probes), new_table(Step, wiring.program.steps)
-        self.needs = np.array(wiring.needs, np.int64)
+        self.readings = [(sense_kernel(call, names), call.sense.of_asteroid, call.follows) for call in wiring.calls]
+        self.stages = [(address_of_function(each.prepare), *each[1:]) for each in wiring.stages]
+        self.tables = {
+            "constants": structure(kinds["constants"])(**USUAL_CONSTANTS | wiring.constants),
+            "probes": new_array(Probe, wiring.probes),
+            "needs": (ctypes.c_int64 * len(wiring.needs))(*wiring.needs),
+            "steps": new_table(Step, wiring.program.steps),
+        }
 
 
 class Seat:
@@ -62,25 +65,19 @@ class Seat:
 
     def take(self, agent: CompiledAgent, counts_firing: bool = False) -> None:
         decision, craft, wiring, policy = self.decision, self.craft, agent.wiring, agent.wiring.policy
-        rules = [structure(Rules)(decision=address_of(decision), **stage) for stage in agent.stages]
-        self.firings = new_table(RuleCount, ((row, 0, 0) for _, _, row in wiring.rules))
-        words = -(-ctypes.sizeof(structure(agent.kinds["memory"])) // 8)
-        self.first_memory = np.zeros(words, np.int64)
-        structure(agent.kinds["memory"]).from_buffer(self.first_memory).__init__(**policy.memory)
         self.agent = agent
+        self.firings = new_table(RuleCount, [(row, 0, 0) for _, _, row in wiring.rules] if counts_firing else [])
         self.tables = {  # They are held here for as long as the record has their addresses.
-            "constants": agent.constants,
-            "memory": self.first_memory.copy(),
-            "systems": (structure(Rules) * len(rules))(*rules),
-            "probes": agent.probes,
-            "needs": agent.needs,
-            "readings": new_table(Reading, agent.readings),
+            **agent.tables,
+            "memory": type(agent.first_memory)(),
+            "systems": new_array(Rules, [(craft.decision, *stage) for stage in agent.stages]),
+            "readings": new_array(Reading, agent.readings),
             "firings": self.firings,
-            "steps": agent.steps,
             "buffer": new_buffer(wiring.program.rows),
         }
         for name, table in self.tables.items():
             setattr(decision, name, address_of(table))
         decision.play, decision.infer, decision.counts_firing = agent.play, agent.infer, counts_firing
         decision.modes, decision.notes_own_shots = len(policy.modes), policy.notes_own_shots
-        craft.memory, craft.first_memory, craft.memory_words = decision.memory, address_of(self.first_memory), words
+        craft.memory, craft.first_memory = decision.memory, address_of(agent.first_memory)
+        craft.memory_words = len(agent.first_memory)
