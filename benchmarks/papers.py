@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from kessler_studies.pass_forecast import cost, forecast, simulate
 from kessler_studies.pass_marking import stops
 
@@ -34,7 +33,7 @@ def budget():
     players = {name: load_player(name) for name in PAPERS_PAIR}
     players["scikit-fuzzy"] = load_player(f"{Path(__file__).with_name('skfuzzy_paper.py')}:ScikitPaper")
     matches = [Match(scenario.lasting(20.0)) for scenario in open_scenarios("field", 0, 5)]
-    table = pd.concat({name: game_measures(name, each, matches, BUDGET_MS) for name, each in players.items()}, axis=1)
+    table = game_measures(players, matches, BUDGET_MS)
     print(table.to_string(float_format=figure))
 
 

@@ -72,6 +72,19 @@ def test_agents_of_one_name_are_told_apart(here):
     assert result.games["agent"].unique().tolist() == ["paper", "paper (2)"]
 
 
+def test_a_rule_base_in_memory_is_scored_by_a_study_of_a_cost(here):
+    agent = show("curve.toml").agent
+    result = evaluate(agent, "curve.toml", study=CURVE, games=4, jobs=1)
+    assert result.games["agent"].tolist() == [agent.name] * 4 + ["curve.toml"] * 4
+    assert result.comparison["difference"].dropna().eq(0).all() and result.duels.empty
+
+
+def test_no_interval_passes_what_the_games_allow():
+    found = evaluate("champion", "paper", games=2, jobs=1).comparison.set_index(["measure", "agent"])
+    assert found.loc["hits", "high"].max() == 400 and found.loc["deaths", "high"].max() == 3
+    assert found["low"].min() == 0 and found.loc["deaths", "difference_high"].max() <= 3
+
+
 def test_evaluate_plays_the_games_of_a_studys_test_table(here):
     keys = {"agent": "paper", "scenarios": "duels.json", "rivals": ["paper"], "objective": {"wins": 10, "hits": 1}}
     result = tune(keys | {"population": 4, "trials": 4, "games": 2, "validation_games": 2, "seed": 3}, "out", jobs=1)
@@ -105,7 +118,7 @@ def test_a_study_is_tested_again_without_a_search_and_keeps_its_winner(here):
     before = tune(CURVE | {"trials": 96}, "out", jobs=1)
     after = tune(CURVE | {"trials": 96}, "out", jobs=1, test_games=300, progress=lambda now: stages.append(now.stage))
     assert "Searching" not in stages and after.best == before.best != before.start
-    assert (before.summary.outcome.test.cases, after.summary.outcome.test.cases) == (10, 300)
+    assert (before.summary.outcome.test.cases, after.summary.outcome.test.cases) == (128, 300)
     assert len(pd.read_csv(here / "out/test.csv")) == 600
     assert tune(CURVE | {"trials": 96}, "out", jobs=1).summary == after.summary
 

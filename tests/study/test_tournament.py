@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from kessler_tuner import InputError, evaluate, tournament
 from kessler_tuner.cli import app
+from kessler_tuner.tasks.kessler.tournament import tables_of
 
 
 class Idle:
@@ -39,17 +40,30 @@ def test_each_pair_has_the_record_that_evaluate_gives_it_and_the_standings_add_t
             measures.loc[theirs, ["low", "high"]].tolist()
         )
     assert pairs.iloc[2][["win_share", "margin"]].tolist() == [0.5, 0.0]  # Twins swap sides, and results.
-    assert f"{pair['wins']}-{pair['draws']}-{pair['losses']}" in run(*words)
+    assert standings[["matches_won", "matches_drawn"]].to_numpy().tolist() == [[2, 0], [0, 1], [0, 1]]
+    assert pair["lead"] == lead.sum()
+    assert pair[["lead_low", "lead_high"]].tolist() == pytest.approx(16 * measures.loc["margin", ["low", "high"]])
+    printed = run(*words)
+    assert f"{pair['wins']}-{pair['draws']}-{pair['losses']}" in printed
+    assert f"{games['hits'].sum():,} to {games['rival_hits'].sum():,}" in printed
+
+
+def test_a_match_goes_to_the_greater_total_of_hits_and_its_interval_stays_within_the_hits_there_are():
+    scores = [(6, 4, 10), (6, 4, 10), (10, 90, 100)]  # Each side's hits, and the most that there can be.
+    common = {"agent": "steady", "rival": "bold", "deaths": 0, "rival_deaths": 0, "failed": False}
+    games = [common | {"hits": ours, "rival_hits": theirs, "possible_hits": most} for ours, theirs, most in scores]
+    standings, [pair] = tables_of(games, groups=[0, 1, 2])
+    assert [(row["agent"], row["matches_won"], row["wins"]) for row in standings] == [("bold", 1, 1), ("steady", 0, 2)]
+    assert (pair["hits"], pair["rival_hits"], pair["lead"]) == (98, 22, 76)
+    assert (pair["lead_low"], pair["lead_high"]) == (-120, 120)
 
 
 @pytest.mark.parametrize("engine", ["fast", "kessler"])
 def test_the_one_that_fails_loses_whichever_seat_it_has(here, caplog, engine):
     keys = {"scenarios": "duels.json", "games": 1, "jobs": 1, "engine": engine}
     for order in ([Idle, Broken], [Broken, Idle]):
-        assert tournament(*order, **keys).standings[["agent", "wins"]].to_numpy().tolist() == [
-            ["Idle", 2],
-            ["Broken", 0],
-        ]
+        standings = tournament(*order, **keys).standings[["agent", "wins", "matches_won"]]
+        assert standings.to_numpy().tolist() == [["Idle", 2, 1], ["Broken", 0, 0]]
     assert evaluate(Idle, rival=Broken, **keys).duels["won"].tolist() == [2]
     assert caplog.text.count("Broken failed in 2 games") == 3 and "Idle failed" not in caplog.text
 

@@ -11,7 +11,7 @@ from rich.logging import RichHandler
 
 from kessler_agent.errors import InputError
 from kessler_tuner.api.guard import guarded
-from kessler_tuner.cli import benching, comparing, converting, exchanging, studies, viewing
+from kessler_tuner.cli import comparing, exchanging, studies, viewing
 from kessler_tuner.cli.terminal import progress_console
 
 BAD_INPUT = 2
@@ -32,11 +32,11 @@ app.command()(exchanging.show)
 app.command()(exchanging.infer)
 app.command()(exchanging.export)
 app.command("import")(exchanging.import_)
-app.command()(converting.convert)
+app.command()(exchanging.convert)
 app.command()(viewing.replay)
 app.command()(viewing.report)
 app.command()(viewing.dashboard)
-app.command()(benching.bench)
+app.command()(comparing.bench)
 
 
 def print_version(wanted: bool) -> None:

@@ -1,8 +1,7 @@
-"""The commands that compare agents: evaluate and tournament."""
+"""The commands that compare agents: evaluate, tournament and bench."""
 
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -10,7 +9,7 @@ import kessler_tuner
 from kessler_tuner.cli.studies import ENGINE_HELP, JobsOption
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from kessler_tuner.study.comparison import Tables
 
 AGENTS_HELP = "Agent files, studies' folders, file.py:Class or built-in names."
 ScenariosOption = Annotated[str, Option(metavar="SET", help="A scenario family, or a JSON, TOML or Python file.")]
@@ -38,17 +37,17 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Play agents on the same games, and compare them."""
-    from kessler_tuner.cli.comparisons import print_evaluation
+    from kessler_tuner.cli.comparisons import print_evaluation, print_json
 
     result = kessler_tuner.evaluate(
         *agents, scenarios=scenarios, games=games, rival=rival, seed=seed, jobs=jobs, engine=engine, study=study
     )
     if as_json:
-        print_json(result, "games", "comparison", "duels")
+        print_json(result)
     else:
         print_evaluation(result)
-    write_csv(csv, result.comparison)
-    write_csv(games_csv, result.games)
+    write_csv(csv, result, "comparison")
+    write_csv(games_csv, result, "games")
 
 
 def tournament(
@@ -62,39 +61,35 @@ def tournament(
     as_json: JsonOption = False,
 ) -> None:
     """Play every agent against every other, from both sides, and give the standings."""
-    from kessler_tuner.cli.comparisons import print_tournament
+    from kessler_tuner.cli.comparisons import print_json, print_tournament
 
     result = kessler_tuner.tournament(*agents, scenarios=scenarios, games=games, seed=seed, jobs=jobs, engine=engine)
     if as_json:
-        print_json(result, "standings", "pairs", "games")
+        print_json(result)
     else:
         print_tournament(result)
-    write_csv(games_csv, result.games)
+    write_csv(games_csv, result, "games")
 
 
-def print_json(result: Any, *tables: str) -> None:
-    found = {name: rows_of(getattr(result, name)) for name in tables}
-    print(json.dumps({**found, "engine": result.engine, "play_seconds": result.play_seconds}))
+def bench(
+    agents: Annotated[
+        list[str] | None,
+        Argument(metavar="[AGENT]...", help="The agents to compare. If none: paper and paper-mamdani."),
+    ] = None,
+    scenarios: Annotated[str, Option(help="A built-in family, or a JSON, TOML or Python file.")] = "field",
+    games: Annotated[int, Option(min=1, max=100_000, help="How many games each agent plays.")] = 10,
+    seed: Annotated[int, Option(min=0, help="Chooses the games and the random inputs.")] = 0,
+    budget_ms: Annotated[float, Option(help="In the second round of games, a later action is ignored.")] = 16.0,
+    out: Annotated[Path, Option(help="The page of plots to write.")] = Path("bench.html"),
+) -> None:
+    """Run the XFC 2022 paper's benchmarks: inference time, error under noise, and whole games."""
+    print(kessler_tuner.bench(*agents or (), scenarios=scenarios, games=games, seed=seed, budget_ms=budget_ms, out=out))
+    print(f"\nWrote the plots to {out}")
 
 
-def rows_of(table: "pd.DataFrame") -> list[dict[str, Any]]:
-    """What is not a number is null, and columns such as `deaths_by_ship` are gathered under `deaths_by`."""
-    rows = []
-    for record in table.astype(object).where(table.notna(), None).to_dict("records"):
-        row: dict[str, Any] = {}
-        for name, value in record.items():
-            total, by, cause = str(name).partition("_by_")
-            if by:
-                row.setdefault(f"{total}_by", {})[cause] = value
-            else:
-                row[total] = value
-        rows.append(row)
-    return rows
-
-
-def write_csv(path: Path | None, table: "pd.DataFrame") -> None:
-    from kessler_agent.files.documents import write_text
-    from kessler_tuner.exchange.tables import csv_text
-
+def write_csv(path: Path | None, result: "Tables", name: str) -> None:
     if path:
-        write_text(path, csv_text(table.astype(object).fillna("")))
+        from kessler_agent.files.documents import write_text
+        from kessler_tuner.exchange.tables import csv_text
+
+        write_text(path, csv_text(result.table(name).astype(object).fillna("")))

@@ -1,74 +1,91 @@
 """How `evaluate` and `tournament` print their results."""
 
+import json
 import math
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections import defaultdict
 
+from kessler_agent.errors import plural
 from kessler_tuner.cli.results import cells, figure, print_table, say
-from kessler_tuner.exchange.description import printable
 from kessler_tuner.report.measures import Formats
-from kessler_tuner.study.summary import Estimate
-from kessler_tuner.study.verdict.evidence import counted_as
-from kessler_tuner.tasks.kessler.evaluation import Evaluation
+from kessler_tuner.study.comparison import Evaluation, Row, Tables, estimate_in
 from kessler_tuner.tasks.kessler.measures import MEASURES, OF_CAUSES
-from kessler_tuner.tasks.kessler.tournament import Tournament
 
 ENGINES = {"fast": "in the simulator", "kessler": "in kesslergame"}
 INTERVAL = "95% interval"
 
-Row = Mapping[Hashable, Any]
-
-
-def estimate_in(row: Row, name: str) -> Estimate:
-    """A table has NaN where there is no interval."""
-    low, high = (row[end if name == "mean" else f"{name}_{end}"] for end in ("low", "high"))
-    return Estimate(mean=row[name], low=None if math.isnan(low) else low, high=None if math.isnan(high) else high)
-
 
 def print_evaluation(result: Evaluation) -> None:
-    comparison, formats = result.comparison, Formats(result.measures)
-    causes, names = comparison["measure"].isin(OF_CAUSES), comparison["agent"].unique().tolist()
-    for name in names:
-        rows = comparison[~causes & (comparison["agent"] == name)].to_dict("records")
-        headings = [printable(name), "mean", INTERVAL]
-        table = [
-            [formats.title_of(row["measure"]), *cells(formats, estimate_in(row, "mean"), row["measure"])]
-            for row in rows
-        ]
-        if name != names[0]:
-            headings += [f"less {printable(names[0])}", INTERVAL]
-            for line, row in zip(table, rows, strict=True):
-                line += cells(formats, estimate_in(row, "difference"), row["measure"], "+")
-        print_table(headings, table)
-    means = {str(name): own["mean"].tolist() for name, own in comparison[causes].groupby("measure", sort=False)}
-    if happened := [
-        [formats.name_of(x), *(figure(formats, mean, x) for mean in own)] for x, own in means.items() if any(own)
-    ]:
-        print_table(["in a game", *map(printable, names)], happened)
-    if len(result.duels):
-        print_table(list(result.duels.columns), result.duels.astype(str).to_numpy().tolist())
-    kind = f"games for each agent, {ENGINES[result.engine]}," if result.engine else "cases for each agent"
-    say(f"{counted_as(len(result.games) // len(names), kind)} took {result.play_seconds:.2f} s.")
+    formats = Formats(result.measures)
+    tables: dict[str, list[list[str]]] = defaultdict(list)  # By agent.
+    causes: dict[str, list[float]] = defaultdict(list)  # Each agent's mean, by measure.
+    first = result.rows["comparison"][0]["agent"]
+    for row in result.rows["comparison"]:
+        measure = row["measure"]
+        if result.engine and measure in OF_CAUSES:
+            causes[measure].append(row["mean"])
+            continue
+        line = [formats.title_of(measure), *cells(formats, estimate_in(row, "mean"), measure)]
+        if row["agent"] != first:
+            line += cells(formats, estimate_in(row, "difference"), measure, "+")
+        tables[row["agent"]].append(line)
+    for name, lines in tables.items():
+        differences = [] if name == first else [f"less {first}", INTERVAL]
+        print_table([name, "mean", INTERVAL, *differences], lines)
+    happened = [
+        [formats.name_of(measure), *(figure(formats, mean, measure) for mean in means)]
+        for measure, means in causes.items()
+        if any(means)
+    ]
+    if happened:
+        print_table(["in a game", *tables], happened)
+    if duels := result.rows["duels"]:
+        print_table(list(duels[0]), [list(map(str, row.values())) for row in duels])
+    count, took = len(result.rows["games"]) // len(tables), f"took {result.play_seconds:.2f} s."
+    if result.engine:
+        say(f"{plural(count, 'game')} for each agent, {ENGINES[result.engine]}, {took}")
+    else:
+        say(f"{plural(count, 'case')} for each agent {took}")
     if result.seeds:
         say(f"The intervals are over {len(result.seeds)} seeds, so they cover the luck of the search too.")
 
 
-def print_tournament(result: Tournament) -> None:
+def print_tournament(result: Tables) -> None:
     formats = Formats(MEASURES)
 
-    def record(row: Row) -> list[str]:
+    def games(row: Row) -> list[str]:
         return [f"{row['wins']}-{row['draws']}-{row['losses']}", *cells(formats, estimate_in(row, "win_share"), "wins")]
 
-    headings = ["record", formats.title_of("wins"), INTERVAL]
-    standings = [
-        [x["agent"], *record(x), f"{x['hits']:,}", f"{x['deaths']:,}"] for x in result.standings.to_dict("records")
-    ]
-    print_table(["standings", *headings, "hits", "deaths"], standings)
-    pairs = [
-        [f"{row['agent']} v {row['rival']}", *record(row), *cells(formats, estimate_in(row, "margin"), "margin", "+")]
-        for row in result.pairs.to_dict("records")
-    ]
-    print_table(["pairs", *headings, "margin", INTERVAL], pairs)
-    say(f"{len(result.games):,} games, {ENGINES[result.engine]}, took {result.play_seconds:.2f} s.")
-    say("A record is won-drawn-lost, a draw is half a win, and a margin is in hits a game.")
-    say("One of a pair is shown to be the stronger only if the interval of its wins leaves out 50%.")
+    def standing(row: Row) -> list[str]:
+        matches = f"{row['matches_won']}-{row['matches_drawn']}-{row['matches_lost']}"
+        return [row["agent"], matches, f"{row['hits']:,}", f"{row['deaths']:,}", *games(row)]
+
+    def match(row: Row) -> list[str]:
+        low, high = row["lead_low"], row["lead_high"]
+        interval = "no interval" if math.isnan(low) else f"{round(low):+,} to {round(high):+,}"
+        totals = f"{row['hits']:,} to {row['rival_hits']:,}"
+        return [f"{row['agent']} v {row['rival']}", totals, f"{row['lead']:+,}", interval]
+
+    headings = ["games", formats.title_of("wins"), INTERVAL]
+    print_table(["standings", "matches", "hits", "deaths", *headings], list(map(standing, result.rows["standings"])))
+    print_table(["matches", "total hits", "lead", INTERVAL], list(map(match, result.rows["pairs"])))
+    print_table(["pairs", *headings], [[f"{x['agent']} v {x['rival']}", *games(x)] for x in result.rows["pairs"]])
+    say(f"{len(result.rows['games']):,} games, {ENGINES[result.engine or '']}, took {result.play_seconds:.2f} s.")
+    say("Matches and games are given as won-drawn-lost, and a drawn game is half a win.")
+    say("A match goes to the greater total of hits. Luck may have decided it if its interval holds 0.")
+
+
+def print_json(result: Tables) -> None:
+    tables = {name: list(map(as_json, rows)) for name, rows in result.rows.items()}
+    print(json.dumps({**tables, "engine": result.engine, "play_seconds": result.play_seconds}))
+
+
+def as_json(row: Row) -> Row:
+    """What is not a finite number is null, and columns such as `deaths_by_ship` are gathered under `deaths_by`."""
+    found: Row = {}
+    for name, value in row.items():
+        total, by, cause = name.partition("_by_")
+        if by and name in OF_CAUSES:
+            found.setdefault(f"{total}_by", {})[cause] = value
+        else:
+            found[name] = None if isinstance(value, float) and not math.isfinite(value) else value
+    return found

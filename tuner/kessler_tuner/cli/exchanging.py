@@ -1,4 +1,4 @@
-"""The commands that read and write rule bases: show, infer, export and import."""
+"""The commands that read and write rule bases: show, infer, export, convert and import."""
 
 import json
 import math
@@ -83,6 +83,16 @@ def export(
     """Write an agent as a controller, a competition entry, plain Python, Markdown or LaTeX, or for another tool."""
     kessler_tuner.export(agent, format, out, system, tool, team=team, sprite=sprite, files=files or ())
     print(f"Wrote {out}")
+
+
+def convert(
+    agent: AgentArgument,
+    out: Annotated[Path, Option(help="The agent file to write, such as mamdani.toml.")],
+    to: Annotated[str | None, Option(help="tsk or mamdani. If not given, each system takes the other core.")] = None,
+    triangles: Annotated[bool, Option("--triangles", help="Refit curves as triangles, and keep the core.")] = False,
+) -> None:
+    """Turn an agent into its nearest form under the other core, or in triangles, and say how far its outputs moved."""
+    print(kessler_tuner.convert(agent, out, to=to, triangles=triangles), f"Wrote {out}", sep="\n")
 
 
 def import_(

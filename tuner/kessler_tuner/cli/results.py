@@ -30,7 +30,7 @@ def cells(formats: Formats, estimate: Estimate, measure: str, sign: str = "-") -
 def print_table(headings: list[str], rows: list[list[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for position, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if position else "left", overflow="fold")
+        table.add_column(printable(heading), justify="right" if position else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(printable, row))
     result_console.print(table)

@@ -146,9 +146,12 @@ def method(system: System) -> str:
         parts += ["each consequent's strongest rule counts"]
     elif system.aggregation != "sum":
         parts += [f"each consequent's rules are merged by {system.aggregation}"]
-    parts += ["weighted sum"] * (system.defuzzifier == "weighted_sum")
-    parts += ["a conclusion's hedges act on the rule's strength"] * (system.hedging == "strength")
-    parts += [f"a rule weaker than {system.threshold:g} does not fire"] * bool(system.threshold)
+    if system.defuzzifier == "weighted_sum":
+        parts += ["weighted sum"]
+    if system.hedging == "strength":
+        parts += ["a conclusion's hedges act on the rule's strength"]
+    if system.threshold:
+        parts += [f"a rule weaker than {system.threshold:g} does not fire"]
     if system.output.baseline is not None:
         return f"{', '.join(parts)}, added to a baseline of {plain_number(system.output.baseline)}"
     return f"{', '.join(parts)}; {plain_number(system.output.default)} if no rule fires"

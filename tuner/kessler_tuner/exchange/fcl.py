@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from kessler_agent.errors import InputError, located, resolve_name
 from kessler_agent.fuzzy.definition import Table
-from kessler_agent.fuzzy.model import Curve
 from kessler_agent.fuzzy.sentences import Words
 from kessler_tuner.exchange.reading import Parts, Variable, choose_operator, first_with_each_value
 from kessler_tuner.exchange.term_reading import as_range, read_numbers, read_one_number
@@ -112,13 +111,13 @@ def read(text: str, tool: str) -> Parts:
     if block != "END_FUNCTION_BLOCK":
         raise InputError("The file does not end with END_FUNCTION_BLOCK. Check that it is complete.")
     for source in parts.inputs.values():
-        source.terms = {name: (term,) * 3 if isinstance(term, float) else term for name, term in source.terms.items()}
+        source.widen_singletons()
     for place, rule, operators in rules:
         with located(place):
             sentence = re.sub(r"(?i)(?<=\bWITH )\w+", lambda name: values.get(name[0], name[0]), rule)
             parts.add_sentence(place, grouped(sentence, parts, place), paired(operators, parts))
     for output in parts.outputs.values():
-        settle(output, parts)
+        fill_in_defaults(output, parts)
     return parts
 
 
@@ -158,8 +157,8 @@ def read_term(name: str, value: str, parts: Parts, variable: Variable) -> None:
     elif not numbers:
         shape, numbers = "Constant", value
     # Both tools have a cosine, with other numbers.
-    first, second = (JFUZZYLOGIC_SHAPES, FLL_SHAPES)[:: 1 if parts.tool == JFUZZYLOGIC else -1]
-    parts.add_term(variable, name, choose(shape, first | second, "shape"), read_numbers(numbers))
+    shapes = JFUZZYLOGIC_SHAPES | FLL_SHAPES if parts.tool == JFUZZYLOGIC else FLL_SHAPES | JFUZZYLOGIC_SHAPES
+    parts.add_term(variable, name, choose(shape, shapes, "shape"), read_numbers(numbers))
 
 
 def grouped(sentence: str, parts: Parts, place: str) -> str:
@@ -198,14 +197,12 @@ def paired(operators: Table, parts: Parts) -> Table:
     return {**operators, other: partner} if parts.tool == JFUZZYLOGIC else {other: partner, **operators}
 
 
-def settle(output: Variable, parts: Parts) -> None:
-    """Fill in what an output's block left out."""
+def fill_in_defaults(output: Variable, parts: Parts) -> None:
     output.keys.setdefault("default", math.nan)
     method = output.settings.get("defuzzifier", "centroid")
-    singletons = {name: (term,) * 3 for name, term in output.terms.items() if isinstance(term, float)}
     if method.endswith("maximum") and parts.tool != FUZZYLITE:
-        output.terms.update(singletons)
-    elif method == "centroid" and not any(isinstance(term, tuple | Curve) for term in output.terms.values()):
+        output.widen_singletons()
+    elif method == "centroid" and not output.has_shapes:
         method = "weighted_average"
     parts.set_defuzzifier(output, method)
     mamdani, statements = output.settings["inference"] == "mamdani", parts.statements[output.name]

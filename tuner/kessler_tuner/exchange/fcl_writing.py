@@ -15,7 +15,7 @@ from kessler_tuner.exchange.vocabulary import (
     JFUZZYLOGIC_WORDS,
     inexpressible,
 )
-from kessler_tuner.exchange.writing import Draft, connectives_in, sentences, spelt, unclamped, worded
+from kessler_tuner.exchange.writing import Draft, connectives_in, number_text, sentences, shape_word, unclamped
 
 COMMENT = "//"
 JFUZZYLOGIC_ACT = {"MIN": "min", "PROD": "product"}
@@ -32,27 +32,30 @@ def write(draft: Draft) -> list[str]:
     accumulation = []
     if system.inference == "mamdani" or draft.merges:
         accumulation = [f"  ACCU : {draft.word('aggregation', FCL_WORDS if for_fuzzylite else JFUZZYLOGIC_ACCU)};"]
-    ranges = for_fuzzylite and (draft.named or bool(accumulation))
-    default = [f"  DEFAULT := {spelt(output.default)};"] if math.isfinite(output.default) else []
+    ranges = for_fuzzylite and (draft.named or accumulation)
+    default = [f"  DEFAULT := {number_text(output.default)};"] if math.isfinite(output.default) else []
     if not default and not for_fuzzylite:
         draft.notice("There is no default output, so jFuzzyLogic keeps its last one where no rule fires.")
     lines = [f"FUNCTION_BLOCK {draft.name}", "", "VAR_INPUT", *(f"  {each.name} : REAL;" for each in system.inputs)]
     lines += ["END_VAR", "", "VAR_OUTPUT", f"  {system.name} : REAL;", "END_VAR", ""]
     for each in system.inputs:
-        lines += [f"FUZZIFY {each.name}", *term_lines(each, draft), *[range_line(each)] * ranges, "END_FUZZIFY", ""]
+        lines += [f"FUZZIFY {each.name}", *term_lines(each, draft)]
+        if ranges:
+            lines.append(range_line(each))
+        lines += ["END_FUZZIFY", ""]
     return [
         *lines,
         f"DEFUZZIFY {system.name}",
         *term_lines(output, draft),
         f"  METHOD : {draft.word('defuzzifier', FCL_WORDS if for_fuzzylite else JFUZZYLOGIC_WORDS)};",
-        *accumulation * for_fuzzylite,
+        *(accumulation if for_fuzzylite else []),
         *default,
         range_line(output),
         "END_DEFUZZIFY",
         "",
         "RULEBLOCK rules",
         *norm_lines(draft),
-        *accumulation * (not for_fuzzylite),
+        *([] if for_fuzzylite else accumulation),
         *(f"  RULE {number} : {sentence};" for number, sentence in enumerate(sentences(system), 1)),
         "END_RULEBLOCK",
         "",
@@ -75,7 +78,7 @@ def norm_lines(draft: Draft) -> Iterator[str]:
 
 
 def range_line(variable: Input | Output) -> str:
-    return f"  RANGE := ({spelt(variable.low)} .. {spelt(variable.high)});"
+    return f"  RANGE := ({number_text(variable.low)} .. {number_text(variable.high)});"
 
 
 def term_lines(variable: Input | Output, draft: Draft) -> Iterator[str]:
@@ -87,7 +90,7 @@ def term_lines(variable: Input | Output, draft: Draft) -> Iterator[str]:
         elif isinstance(term, tuple | Curve):
             text = shape(name, as_curve(term), variable, draft)
         else:
-            text = spelt(term)
+            text = number_text(term)
         yield f"  TERM {name} := {text};"
 
 
@@ -98,7 +101,7 @@ def shape(name: str, curve: Curve, variable: Input | Output, draft: Draft) -> st
             return fll.shape(name, curve, variable, draft)
         crossed = curve.shape == "gaussian_product" and curve.numbers[0] > curve.numbers[2]
         usable = draft.tool != FUZZYLITE and curve.height == 1.0 and not crossed
-        if usable and (found := worded(curve, JFUZZYLOGIC_SHAPES)):
-            return f"{found[0]} {spelt(*found[1])}"
+        if usable and (found := shape_word(curve, JFUZZYLOGIC_SHAPES)):
+            return f"{found[0]} {number_text(*found[1])}"
     numbers = draft.points(name, curve, variable)
-    return " ".join(f"({spelt(x)}, {spelt(y)})" for x, y in zip(numbers[::2], numbers[1::2], strict=True))
+    return " ".join(f"({number_text(x)}, {number_text(y)})" for x, y in zip(numbers[::2], numbers[1::2], strict=True))

@@ -6,10 +6,11 @@ import re
 
 from kessler_agent.errors import InputError, located
 from kessler_agent.fuzzy.definition import MAX_RULES
-from kessler_agent.fuzzy.model import And, Curve, Hedge, Is, Or, Rule, hedged
-from kessler_tuner.exchange.reading import ALWAYS, Parts, Variable, choose_operator, first_with_each_value
+from kessler_agent.fuzzy.model import And, Hedge, Is, Or, Rule, hedged
+from kessler_tuner.exchange.reading import Parts, Variable, choose_operator, first_with_each_value
 from kessler_tuner.exchange.term_reading import as_range, read_numbers, read_one_number
 from kessler_tuner.exchange.vocabulary import (
+    ALWAYS,
     FIS_SAMPLES,
     FIS_SHAPES,
     FIS_WORDS,
@@ -52,12 +53,10 @@ def read(text: str, tool: str) -> Parts:
         counts = {part: needed(header, f"Num{part}s") for part in ("Input", "Output", "Rule")}
     for part in ("Input", "Output"):
         for number in itertools.count(1):
-            if f"{part.lower()}{number}" not in sections:
+            if (lines := sections.pop(f"{part.lower()}{number}", None)) is None:
                 break
             with located(f"[{part}{number}]"):
-                read_variable(
-                    keys_of(sections.pop(f"{part.lower()}{number}")), parts, part == "Output", tool == FUZZYLITE
-                )
+                read_variable(keys_of(lines), parts, output=part == "Output", by_name=tool == FUZZYLITE)
     for part, found in zip(counts, (parts.inputs, parts.outputs, rules), strict=True):
         check_count(f"Num{part}s", counts[part], len(found), parts)
     if sections:
@@ -89,10 +88,9 @@ def tool_of(text: str, header: dict[str, str], rules: Lines) -> str:
 
 def own_defuzzifier(output: Variable, defuzzifier: str, parts: Parts) -> str:
     """A hybrid file names only its first output's defuzzifier."""
-    shaped = any(isinstance(term, tuple | Curve) for term in output.terms.values())
-    if shaped != defuzzifier.startswith("weighted"):
+    if output.has_shapes != defuzzifier.startswith("weighted"):
         return defuzzifier
-    usual = "centroid" if shaped else "weighted_average"
+    usual = "centroid" if output.has_shapes else "weighted_average"
     name = usual.replace("_", " ")
     parts.notice(
         f"hybrid {output.name}", f'The file\'s DefuzzMethod does not suit "{output.name}", which takes the {name}.'
@@ -227,14 +225,14 @@ def read_rule(line: str, parts: Parts) -> list[tuple[str, Rule]]:
 def read_clause(variable: Variable, index: float, parts: Parts) -> tuple[tuple[Hedge, ...], str]:
     """The hedges and the term that a number in a rule stands for."""
     number, hundredths = divmod(round(100.0 * abs(index)), 100) if abs(index) <= MAX_RULES + 1 else (0, 0)
-    negation = ("not",) * (index < 0.0)
+    negation = ("not",) if index < 0.0 else ()
     if (number, hundredths) == (0, ANY) and variable.name in parts.inputs:
         variable.terms.setdefault("any", ALWAYS)
         return negation, "any"
     if not 0 < number <= len(variable.terms):
         raise InputError(f'"{variable.name}" has no term {index:g}. Its last is {len(variable.terms)}.')
     term = next(itertools.islice(variable.terms, number - 1, None))
-    term = variable.namesakes.get(term, term)
+    term = variable.duplicate_names.get(term, term)
     if parts.tool == FUZZYLITE or not hundredths:
         if hundredths not in FUZZYLITE_HEDGES:
             raise unsupported(f'The hedge {index:g} on "{variable.name}"', "Use .01, .05, .2, .3 or .4")

@@ -24,8 +24,8 @@ from kessler_agent.fuzzy.model import (
 )
 from kessler_agent.fuzzy.terms import as_curve, landmarks
 from kessler_tuner.exchange.fis import NORMS
-from kessler_tuner.exchange.reading import ALWAYS
 from kessler_tuner.exchange.vocabulary import (
+    ALWAYS,
     FIS_SAMPLES,
     FIS_SHAPES,
     FIS_WORDS,
@@ -42,10 +42,10 @@ from kessler_tuner.exchange.writing import (
     Draft,
     connectives_in,
     new_name,
+    number_text,
+    shape_word,
     slopes_and_constant,
-    spelt,
     unclamped,
-    worded,
 )
 
 COMMENT = "%"
@@ -93,7 +93,7 @@ def norms_in_use(draft: Draft) -> System:
     return replace(system, implication="product", aggregation=merging) if system.inference == "tsk" else system
 
 
-def divides_tools(draft: Draft) -> bool:
+def uses_probor(draft: Draft) -> bool:
     """Octave has its own word for probor, which neither MATLAB nor fuzzylite reads."""
     system = norms_in_use(draft)
     return "probor" in (system.disjunction, system.aggregation)
@@ -105,7 +105,7 @@ def default_lines(draft: Draft) -> list[str]:
     if not has_gaps(system):
         return []
     if draft.tool == FUZZYLITE:
-        return [f"Default={spelt(output.default)}"]
+        return [f"Default={number_text(output.default)}"]
     if system.inference == "mamdani" or system.defuzzifier == "weighted_sum" or math.isnan(output.default):
         draft.notice(f"At some inputs no rule fires, and {draft.tool} cannot be told the output there.")
         return []
@@ -123,8 +123,10 @@ def default_lines(draft: Draft) -> list[str]:
 
 def variable_lines(variable: Input | Output, draft: Draft) -> list[str]:
     terms = [(name, *shape(name, term, variable, draft)) for name, term in unclamped(variable).items()]
-    header = [f"Range=[{spelt(variable.low, variable.high)}]", f"NumMFs={len(terms)}"]
-    return header + [f"MF{n}='{name}':'{word}',[{spelt(*numbers)}]" for n, (name, word, numbers) in enumerate(terms, 1)]
+    header = [f"Range=[{number_text(variable.low, variable.high)}]", f"NumMFs={len(terms)}"]
+    return header + [
+        f"MF{n}='{name}':'{word}',[{number_text(*numbers)}]" for n, (name, word, numbers) in enumerate(terms, 1)
+    ]
 
 
 def shape(name: str, term: Consequent, variable: Input | Output, draft: Draft) -> tuple[str, list[float]]:
@@ -145,7 +147,7 @@ def shape(name: str, term: Consequent, variable: Input | Output, draft: Draft) -
         curve = replace(curve, numbers=(a, b, d) if b == c else (a, b, c, d))
     if draft.tool == OCTAVE and not suits_octave(curve):
         raise inexpressible(f'For Octave, the {curve.shape} "{name}" with these numbers', "Give --tool matlab")
-    if curve.height == 1.0 and (found := worded(curve, FIS_SHAPES[draft.tool])):
+    if curve.height == 1.0 and (found := shape_word(curve, FIS_SHAPES[draft.tool])):
         return found
     if draft.tool != FUZZYLITE:
         fix = "Give --tool fuzzylite, or refit it with `convert --triangles`"
@@ -172,12 +174,12 @@ def rule_line(rule: Rule, draft: Draft) -> str:
     consequent = list(system.output.terms).index(rule.consequent)
     conclusion = index_of(consequent, rule.hedges, draft.tool, system.inference == "tsk")
     connective = 2 if isinstance(rule.antecedent, Or) else 1
-    return f"{spelt(*indexes.values())}, {spelt(conclusion)} ({spelt(rule.weight)}) : {connective}"
+    return f"{number_text(*indexes.values())}, {number_text(conclusion)} ({number_text(rule.weight)}) : {connective}"
 
 
 def hundredths_of(hedges: tuple[Hedge, ...], tool: str, of_strength: bool = False) -> int | None:
     """What stands for some hedges, besides a first "not", after a term's number. None if nothing does."""
-    rest = hedges[hedges[:1] == ("not",) :]
+    rest = hedges[1:] if hedges[:1] == ("not",) else hedges
     if tool == FUZZYLITE:
         return HUNDREDTHS.get(rest)
     if tool == MATLAB or not rest:
@@ -187,7 +189,7 @@ def hundredths_of(hedges: tuple[Hedge, ...], tool: str, of_strength: bool = Fals
     return round(hundredths) if 1.0 <= hundredths < 99.0 and math.isclose(hundredths, round(hundredths)) else None
 
 
-def says(hedges: tuple[Hedge, ...], tool: str) -> bool:
+def supports_hedges(hedges: tuple[Hedge, ...], tool: str) -> bool:
     return hundredths_of(hedges, tool) is not None
 
 
@@ -207,8 +209,8 @@ def has_gaps(system: System) -> bool:
     if math.prod(map(len, probes.values())) <= GAP_PROBES:
         columns = dict(zip(probes, map(list, zip(*itertools.product(*probes.values()), strict=True)), strict=True))
     else:
-        chance = random.Random(0)
-        columns = {name: chance.choices(points, k=GAP_PROBES) for name, points in probes.items()}
+        generator = random.Random(0)
+        columns = {name: generator.choices(points, k=GAP_PROBES) for name, points in probes.items()}
     marked = replace(system, output=replace(system.output, default=math.nan, clamp=False), defuzzifier="centroid")
     marked = replace(marked, centroid="exact" if is_of_first_format(marked) else "midpoints", samples=GAP_SAMPLES)
     return any(map(math.isnan, RuleBase([marked]).evaluate(columns)[system.name].output))

@@ -20,7 +20,7 @@ from kessler_tuner.exchange.vocabulary import (
     inexpressible,
     unsupported,
 )
-from kessler_tuner.exchange.writing import Draft, sentences, slopes_and_constant, spelt, worded
+from kessler_tuner.exchange.writing import Draft, number_text, sentences, shape_word, slopes_and_constant
 
 COMMENT = "#"
 NORMS = ("conjunction", "disjunction", "implication", "aggregation")
@@ -125,14 +125,14 @@ def write(draft: Draft) -> list[str]:
         raise inexpressible("A clamped default with a centroid of points", "Put the default inside the range")
     samples = system.samples if system.centroid in ("points", "midpoints") else FUZZYLITE_SAMPLES
     words = {key: draft.word(key, FLL_WORDS) for key in (*NORMS, "defuzzifier")}
-    threshold = f"Threshold >= {spelt(system.threshold)}" if system.threshold > FUZZYLITE_THRESHOLD else ""
+    threshold = f"Threshold >= {number_text(system.threshold)}" if system.threshold > FUZZYLITE_THRESHOLD else ""
     return [
         *lines,
         f"OutputVariable: {system.name}",
         *variable_lines(output, draft, margin),
         f"  aggregation: {'none' if tsk and system.aggregation == 'sum' else words['aggregation']}",
         f"  defuzzifier: {words['defuzzifier']} {'TakagiSugeno' if tsk else samples}",
-        f"  default: {spelt(output.default)}",
+        f"  default: {number_text(output.default)}",
         "  lock-previous: false",
         "RuleBlock: rules",
         "  enabled: true",
@@ -145,7 +145,7 @@ def write(draft: Draft) -> list[str]:
 def variable_lines(variable: Input | Output, draft: Draft, margin: float) -> list[str]:
     return [
         "  enabled: true",
-        f"  range: {spelt(variable.low - margin, variable.high + margin)}",
+        f"  range: {number_text(variable.low - margin, variable.high + margin)}",
         f"  lock-range: {str(variable.clamp).lower()}",
         *(f"  term: {name} {shape(name, term, variable, draft)}" for name, term in variable.terms.items()),
     ]
@@ -153,17 +153,17 @@ def variable_lines(variable: Input | Output, draft: Draft, margin: float) -> lis
 
 def shape(name: str, term: Consequent, variable: Input | Output, draft: Draft) -> str:
     if isinstance(term, Linear):
-        return f"Linear {spelt(*slopes_and_constant(term, draft.system))}"
+        return f"Linear {number_text(*slopes_and_constant(term, draft.system))}"
     if not isinstance(term, tuple | Curve):
-        return f"Constant {spelt(term)}"
+        return f"Constant {number_text(term)}"
     curve = as_curve(term)
-    height = [curve.height] * (curve.height != 1.0)
+    height = [] if curve.height == 1.0 else [curve.height]
     if curve.shape == "corners":
         a, b, c, d = trapezoid(curve.numbers)
         if a == -math.inf and c < d < math.inf:
-            return f"Ramp {spelt(d, c, *height)}"
+            return f"Ramp {number_text(d, c, *height)}"
         if d == math.inf and -math.inf < a < b:
-            return f"Ramp {spelt(a, b, *height)}"
-    if found := worded(curve, FLL_SHAPES):
-        return f"{found[0]} {spelt(*found[1], *height)}"
-    return f"Discrete {spelt(*draft.points(name, curve, variable))}"
+            return f"Ramp {number_text(a, b, *height)}"
+    if found := shape_word(curve, FLL_SHAPES):
+        return f"{found[0]} {number_text(*found[1], *height)}"
+    return f"Discrete {number_text(*draft.points(name, curve, variable))}"

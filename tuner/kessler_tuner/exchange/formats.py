@@ -25,12 +25,12 @@ from kessler_tuner.exchange.writing import (
     RESERVED,
     RESERVED_IN_FCL,
     Draft,
-    bake_hedges,
     names_in,
     plain_rules,
     renamed,
+    replace_unsupported_hedges,
     safe_names,
-    says_in_words,
+    supports_hedge_words,
     without_baseline,
     without_universes,
 )
@@ -75,9 +75,9 @@ def read_foreign(path: Path, tool: str | None = None) -> Agent:
     return agent
 
 
-def drafted(draft: Draft, format: str) -> list[str]:
+def lines_of(draft: Draft, format: str) -> list[str]:
     system = draft.system
-    bake_hedges(draft, fis_writing.says if format == "fis" else says_in_words)
+    replace_unsupported_hedges(draft, fis_writing.supports_hedges if format == "fis" else supports_hedge_words)
     if draft.tool == FUZZYLITE and draft.merges:
         draft.notice(f"Each consequent's rules should be merged by {system.aggregation}, but fuzzylite 6 adds them.")
     if draft.tool == FUZZYLITE and system.defuzzifier == "mean_of_maximum" and system.centroid != "midpoints":
@@ -87,7 +87,7 @@ def drafted(draft: Draft, format: str) -> list[str]:
 
 def lines_for(tool: str, like: Draft, format: str) -> list[str] | None:
     try:
-        return drafted(Draft(like.name, like.system, tool, True), format)
+        return lines_of(Draft(like.name, like.system, tool, True), format)
     except InputError:
         return None
 
@@ -111,9 +111,9 @@ def foreign_text(agent: Agent, system: System, format: str, tool: str | None = N
         safe = Draft(
             title, plain_rules(renamed(without_universes(system), names.__getitem__)), tool or FUZZYLITE, bool(tool)
         )
-        if not tool and format == "fis" and fis_writing.divides_tools(safe) and lines_for(OCTAVE, safe, format):
+        if not tool and format == "fis" and fis_writing.uses_probor(safe) and lines_for(OCTAVE, safe, format):
             safe.tool = OCTAVE
-        lines = drafted(draft := replace(safe), format)
+        lines = lines_of(draft := replace(safe), format)
     others = {} if tool else {other: lines_for(other, safe, format) for other in TOOLS[format] if other != draft.tool}
     suited = [draft.tool, *(other for other in others if others[other] == lines)]
     if system.output.universe or any(each.universe for each in system.inputs):
@@ -131,8 +131,8 @@ def foreign_text(agent: Agent, system: System, format: str, tool: str | None = N
     # The escapes keep a user's text from closing a comment, here or in a page that shows the file.
     texts = [re.sub("[*<]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(note)) for note in notes]
     comments = [f"{SIGNATURE} {' and '.join(suited)}."]
-    comments += ["What this format cannot say, for `kessler-tuner import`:"] * bool(notes)
-    comments += [f"{MARK} {text}" for text in texts]
+    if notes:
+        comments += ["What this format cannot say, for `kessler-tuner import`:", *(f"{MARK} {text}" for text in texts)]
     return "\n".join([*lines, "", *(f"{WRITERS[format].COMMENT} {text}" for text in comments), ""])
 
 

@@ -30,11 +30,13 @@ def table(agent: Agent, system: System, first: int) -> str:
     caption = f"The {'TSK' if system.inference == 'tsk' else 'Mamdani'} rules for {system.name} in {agent.name}"
     if system.output.baseline is not None:
         caption += f", which add to a baseline of {system.output.baseline:.14g}"
+    if first:
+        caption += ", continued"
     return "\n".join(
         [
             r"\begin{table}",
             r"  \centering\small",
-            rf"  \caption{{{caption.translate(ESCAPES)}{', continued' * (first > 0)}.}}",
+            rf"  \caption{{{caption.translate(ESCAPES)}.}}",
             r"  \begin{tabular}{r p{0.48\linewidth} p{0.24\linewidth} r}",
             r"    \hline",
             r"    & \textsc{if} & \textsc{then} & Weight \\",

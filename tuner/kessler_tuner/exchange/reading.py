@@ -27,6 +27,7 @@ from kessler_agent.fuzzy.sentences import MAX_WORDS, format_rule, parse_rule
 from kessler_tuner.exchange.straightening import is_straight
 from kessler_tuner.exchange.term_reading import linear_term, shaped_term
 from kessler_tuner.exchange.vocabulary import (
+    ALWAYS,
     FUZZYLITE,
     FUZZYLITE_SAMPLES,
     FUZZYLITE_THRESHOLD,
@@ -37,7 +38,6 @@ from kessler_tuner.exchange.vocabulary import (
     unsupported,
 )
 
-ALWAYS = (-math.inf, 0.0, math.inf)
 UNBOUNDED = (-math.inf, math.inf)
 CONNECTIVES = ("conjunction", "disjunction")
 MAX_CONDITIONS = 200_000  # In a file, once its conditions on outputs are written out.
@@ -50,7 +50,15 @@ class Variable:
     keys: Table = field(default_factory=lambda: {"clamp": False})  # As in an agent file, but the range may be absent.
     terms: dict[str, Consequent] = field(default_factory=dict)
     places: list[float] = field(default_factory=list)  # That its terms span.
-    namesakes: dict[str, str] = field(default_factory=dict)  # For a term that a rule cannot mean, the one that it does.
+    duplicate_names: dict[str, str] = field(default_factory=dict)  # For each later term of a name, the first.
+
+    @property
+    def has_shapes(self) -> bool:
+        return any(isinstance(term, tuple | Curve) for term in self.terms.values())
+
+    def widen_singletons(self) -> None:
+        """Each number becomes a triangle of no width."""
+        self.terms = {name: (x, x, x) if isinstance(x, float) else x for name, x in self.terms.items()}
 
     def table(self) -> Table:
         terms = {name: term_to_value(term) for name, term in self.terms.items()}
@@ -65,9 +73,9 @@ class Variable:
         if low != -math.inf and high != math.inf:
             return [low, high]
         places = set(filter(math.isfinite, [*self.places, *ends]))
-        if self.keys["clamp"] or len(places) < 2 - tsk:
+        if self.keys["clamp"] or len(places) < (1 if tsk else 2):
             raise InputError("Give this variable a finite range.", f'"{self.name}"')
-        margin = float(len(places) == 1)
+        margin = 1.0 if len(places) == 1 else 0.0
         return [min(places) - margin if low == -math.inf else low, max(places) + margin if high == math.inf else high]
 
 
@@ -111,7 +119,7 @@ class Parts:
                 "twice", f'"{variable.name}" has several terms "{name}". As in fuzzylite, rules mean the first.'
             )
             first, name = name, f"{name}_{len(variable.terms) + 1}"
-            variable.namesakes[name] = first
+            variable.duplicate_names[name] = first
         if name in variable.terms:
             raise InputError(f'The term "{name}" is defined twice. Rename one.')
         if word.shape == "linear":
@@ -191,7 +199,8 @@ class Parts:
                 raise unsupported(f'This condition on the output "{core.variable}"', "Use its own conditions instead")
             self.notice("outputs", f'Each condition on "{core.variable}" is now the conditions of the rules behind it.')
             needs += [{key: each.operators[key] for key in CONNECTIVES if key in each.operators} for each in sources]
-            needs += [{"disjunction": merging}] * (len(sources) > 1)
+            if len(sources) > 1:
+                needs.append({"disjunction": merging})
             parts = tuple(each.rule.antecedent for each in sources)
             return negated(Or(parts) if len(parts) > 1 else parts[0], len(hedges))
         return antecedent if isinstance(core, Is) else negated(core, len(hedges))
@@ -223,9 +232,9 @@ class Parts:
         tsk = settings["inference"] == "tsk"
         for term, value in output.terms.items():
             if isinstance(value, tuple | Curve) == tsk:
-                problem = f'The term "{term}" of "{name}" under this defuzzifier'
+                method = "this defuzzifier, as in Tsukamoto inference," if tsk else "this defuzzifier"
                 fix = "Use shapes with a centroid, or constants with a weighted average"
-                raise unsupported(problem + ", as in Tsukamoto inference," * tsk, fix)
+                raise unsupported(f'The term "{term}" of "{name}" under {method}', fix)
         if tsk:
             unused = ("implication", "aggregation") if self.adds_tsk_rules else ("implication",)
             settings = {key: value for key, value in settings.items() if key not in unused}

@@ -145,10 +145,10 @@ def straight(variable: Either, partition: bool) -> Either:
     order = list(tops(variable))
     if not partition:
         for below, above in pairwise(order):
-            part_tops(outlines[below], outlines[above], USUAL_GAP * (variable.high - variable.low))
+            separate_tops(outlines[below], outlines[above], USUAL_GAP * (variable.high - variable.low))
     elif len(terms) > 1:
         for below, above in pairwise(order):
-            start, end = handover(terms[below], terms[above], outlines[below][1], outlines[above][2])
+            start, end = crossover(terms[below], terms[above], outlines[below][1], outlines[above][2])
             outlines[below][2:], outlines[above][:2] = [start, end], [start, end]
         outlines[order[0]][:2], outlines[order[-1]][2:] = [variable.low] * 2, [variable.high] * 2
         for index, name in enumerate(order[1:-1], 1):
@@ -162,7 +162,7 @@ def straight(variable: Either, partition: bool) -> Either:
     return replace(variable, terms=shapes, universe=())
 
 
-def part_tops(below: list[float], above: list[float], gap: float) -> None:
+def separate_tops(below: list[float], above: list[float], gap: float) -> None:
     """Shorten two flat tops that overlap or nearly meet, since a reader could not tell their words apart."""
     middle = (below[2] + above[1]) / 2.0
     below[2] = max(below[1], min(below[2], middle - gap / 2.0))
@@ -190,7 +190,7 @@ def side(xs: Floats, degrees: Floats) -> tuple[float, float]:
     return low - lower * run, float(np.clip(high + 0.1 * run, *sorted((xs[0], xs[-1]))))
 
 
-def handover(below: Term, above: Term, start: float, end: float) -> tuple[float, float]:
+def crossover(below: Term, above: Term, start: float, end: float) -> tuple[float, float]:
     """The stretch over which the upper term's share of the two rises from nothing to all."""
     xs = np.linspace(min(start, end), max(start, end), 200)
     lower, upper = (np.array(degrees_in(term, xs.tolist())) + 1e-12 for term in (below, above))

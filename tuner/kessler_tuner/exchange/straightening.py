@@ -30,7 +30,8 @@ def straightened(term: Term, low: float, high: float, hedges: Sequence[Hedge] = 
 
     places = landmarks(term) if is_straight(term) else []
     ends = (places[0], places[-1]) if places else (low, high)
-    xs, ys = drawn(term, ends[0] - bool(places), ends[1] + bool(places), 1)
+    margin = 1.0 if places else 0.0  # So that an upright side at an end is drawn.
+    xs, ys = drawn(term, ends[0] - margin, ends[1] + margin, 1)
     corners = [(x, under_hedges(y)) for x, y in zip(xs, ys, strict=True) if ends[0] <= x <= ends[1]]
     points = corners[:1]
     for start, end in pairwise(corners):

@@ -1,5 +1,6 @@
 """Each tool's words for our shapes, norms and defuzzifiers. Where several mean the same, the first is written."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
@@ -12,6 +13,7 @@ TOOLS = {"fll": (FUZZYLITE,), "fis": (FUZZYLITE, MATLAB, OCTAVE), "fcl": (FUZZYL
 FUZZYLITE_THRESHOLD = 1e-6  # It counts a weaker rule as not fired.
 FUZZYLITE_SAMPLES = 1000  # Where a file gives none, as in pyfuzzylite 8. fuzzylite 6 takes 100.
 FIS_SAMPLES = 101
+ALWAYS = (-math.inf, 0.0, math.inf)  # A term that holds for every value.
 SIGNATURE = "Written by kessler-tuner for"
 
 Meaning = TypeVar("Meaning")

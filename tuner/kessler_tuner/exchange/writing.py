@@ -64,7 +64,8 @@ class Draft:
     notices: list[str] = field(default_factory=list)
 
     def notice(self, text: str) -> None:
-        self.notices += [text] * (text not in self.notices)
+        if text not in self.notices:
+            self.notices.append(text)
 
     @property
     def merges(self) -> bool:
@@ -85,7 +86,9 @@ class Draft:
             self.notice(f'"{name}" is written as points, within {STRAIGHT_WITHIN:g} of its curve over the range.')
         numbers = straightened(curve, variable.low, variable.high)
         xs, ys = list(numbers[::2]) or [variable.low], numbers[1::2] or (0.0,)
-        tilt = max(TILT * (variable.high - variable.low), 2.0 * FUZZYLITE_THRESHOLD * (self.tool == FUZZYLITE))
+        tilt = TILT * (variable.high - variable.low)
+        if self.tool == FUZZYLITE:
+            tilt = max(tilt, 2.0 * FUZZYLITE_THRESHOLD)
         for i in range(1, len(xs)):
             if numbers[2 * i - 2] == numbers[2 * i]:
                 xs[i - 1 if ys[i - 1] < ys[i] else i] += -tilt if ys[i - 1] < ys[i] else tilt
@@ -217,14 +220,14 @@ def plain_rules(system: System) -> System:
     return replace(system, rules=tuple(rules))
 
 
-def bake_hedges(draft: Draft, says: Callable[[tuple[Hedge, ...], str], bool]) -> None:
-    """Give each hedged term that the tool cannot say, or would read otherwise, a term of its own."""
+def replace_unsupported_hedges(draft: Draft, supports: Callable[[tuple[Hedge, ...], str], bool]) -> None:
+    """Give each hedged term that the tool cannot express, or would read otherwise, a term of its own."""
     system = draft.system
     inputs = {each.name: replace(each, terms=dict(each.terms)) for each in system.inputs}
     output = replace(system.output, terms=dict(system.output.terms))
     made: dict[tuple[int, tuple[Hedge, ...], str], str] = {}
 
-    def baked(variable: Input | Output, hedges: tuple[Hedge, ...], name: str) -> str:
+    def hedged_term(variable: Input | Output, hedges: tuple[Hedge, ...], name: str) -> str:
         term, key = variable.terms[name], (id(variable), hedges, name)
         assert isinstance(term, tuple | Curve)
         if key not in made:
@@ -234,9 +237,9 @@ def bake_hedges(draft: Draft, says: Callable[[tuple[Hedge, ...], str], bool]) ->
         return made[key]
 
     def condition(hedges: tuple[Hedge, ...], old: Is) -> Antecedent:
-        if says(hedges, draft.tool):
+        if supports(hedges, draft.tool):
             return hedged(hedges, old)
-        return Is(old.variable, baked(inputs[old.variable], hedges, old.term))
+        return Is(old.variable, hedged_term(inputs[old.variable], hedges, old.term))
 
     on_term = system.inference == "mamdani" and system.hedging == "term"
     rules = []
@@ -244,11 +247,11 @@ def bake_hedges(draft: Draft, says: Callable[[tuple[Hedge, ...], str], bool]) ->
         changed = replace(rule, antecedent=with_conditions(rule.antecedent, condition))
         # A Mamdani conclusion's hedges act on the rule's strength in fuzzylite, and on its term in MATLAB and Octave.
         same = draft.tool != JFUZZYLOGIC and (system.inference == "tsk" or on_term != (draft.tool == FUZZYLITE))
-        if rule.hedges and not (same and says(rule.hedges, draft.tool)):
+        if rule.hedges and not (same and supports(rule.hedges, draft.tool)):
             if not on_term:
                 with located(f"rule {number}"):
                     raise inexpressible(f"For {draft.tool}, this hedge on a rule's strength", "Remove it, or use fll")
-            changed = replace(changed, consequent=baked(output, rule.hedges, rule.consequent), hedges=())
+            changed = replace(changed, consequent=hedged_term(output, rule.hedges, rule.consequent), hedges=())
         rules.append(changed)
     draft.system = replace(system, inputs=tuple(inputs.values()), output=output, rules=tuple(rules))
 
@@ -257,7 +260,7 @@ def hedge_word(hedge: Hedge) -> str:
     return hedge if isinstance(hedge, str) else f"power_{hedge:g}"
 
 
-def says_in_words(hedges: tuple[Hedge, ...], tool: str) -> bool:
+def supports_hedge_words(hedges: tuple[Hedge, ...], tool: str) -> bool:
     return all(isinstance(hedge, str) for hedge in hedges) if tool == FUZZYLITE else hedges in ((), ("not",))
 
 
@@ -298,7 +301,7 @@ def unclamped(variable: Input | Output) -> dict[str, Consequent]:
     return {name: with_shoulders(term) for name, term in variable.terms.items()}
 
 
-def worded(curve: Curve, words: Mapping[str, ShapeWord]) -> tuple[str, list[float]] | None:
+def shape_word(curve: Curve, words: Mapping[str, ShapeWord]) -> tuple[str, list[float]] | None:
     """A tool's word for a term, and its numbers in that tool's order. A width's sign means nothing."""
     names = SHAPES[curve.shape].parameters
     numbers = [abs(x) if name == "width" else x for x, name in zip_longest(curve.numbers, names)]
@@ -312,6 +315,6 @@ def slopes_and_constant(term: Linear, system: System) -> list[float]:
     return [*(term.slopes.get(variable.name, 0.0) for variable in system.inputs), term.constant]
 
 
-def spelt(*numbers: float) -> str:
+def number_text(*numbers: float) -> str:
     """Numbers with every digit that they need."""
     return " ".join(repr(plain_number(number)) for number in numbers)

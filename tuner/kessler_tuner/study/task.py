@@ -1,5 +1,7 @@
 """What a study tunes rules for. It is all that a study knows of a game, a table, a function or an environment."""
 
+import logging
+import time
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -17,6 +19,7 @@ from kessler_tuner.runtime.captures import captures
 from kessler_tuner.runtime.dependencies import needed_files, opened_by
 from kessler_tuner.runtime.workers import DIED, Workers
 from kessler_tuner.study.cases import Draw, Split
+from kessler_tuner.study.comparison import Round
 from kessler_tuner.study.countdown import Countdown
 from kessler_tuner.study.folder.inputs import Inputs
 from kessler_tuner.study.intervals import Floats
@@ -30,6 +33,8 @@ from kessler_tuner.study.summary import Finding, Panel, Results
 PROBE = Draw("validation", -1, 2)  # Shows whether `score` ever answers, and what it reads.
 REFERENCE = Draw("search", -1, 32)  # On which the starting agent shows what a bad case costs.
 HUNG = "TimeoutError: No answer came"
+
+log = logging.getLogger(__name__)
 
 
 class Candidate(NamedTuple):
@@ -260,6 +265,15 @@ class Task:
         names = dict.fromkeys([SCORE, *self.recorded, *self.objective.named])
         figures = [sample.compare(name, 0, -1) for name in names]
         return Results(cases=sample.size, kind=self.kind, figures=figures, panels=self.panels(agents, sample))
+
+    def compare(self, specs: Mapping[str, Any], draw: Draw, engine: str) -> Round:
+        """Any AGENTs, by name, on the same cases. `engine` is the command's, for a task that has more than one."""
+        agents, began = list(map(self.study.read_rules, specs.values())), time.perf_counter()
+        sample = self.sample(agents, draw)
+        if self.tracebacks:
+            log.warning("The %s failed %d times:\n%s", self.key, len(self.tracebacks), self.tracebacks[0])
+        rows = self.rows(sample, {name: row for row, name in enumerate(specs)})
+        return Round(dict.fromkeys([SCORE, *self.recorded], sample), rows, time.perf_counter() - began)
 
     def panels(self, agents: Sequence[Agent], sample: Sample) -> list[Panel]:
         """Tables and plots of the test, for the report and the dashboard. The winner is the last of the agents."""

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from kessler_agent.errors import InputError, located, plural
 from kessler_spaces.space import Space
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
+from kessler_tuner.study.comparison import Round
 from kessler_tuner.study.file_names import CONTROLLER, CONTROLLER_SETUP
 from kessler_tuner.study.folder.inputs import Inputs
 from kessler_tuner.study.measures import SCORE
@@ -32,6 +34,7 @@ from kessler_tuner.tasks.kessler.engines.firing import firing_rates
 from kessler_tuner.tasks.kessler.engines.games import choose_engine
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, Scores, matches_for
 from kessler_tuner.tasks.kessler.engines.real import require_kesslergame
+from kessler_tuner.tasks.kessler.evaluation import engine_for, play_round
 from kessler_tuner.tasks.kessler.exports.controller import check_export
 from kessler_tuner.tasks.kessler.measures import (
     FRAME_MS,
@@ -227,7 +230,7 @@ class KesslerTask(Task):
         players = list(map(self.flying, agents))
         scores = parallel.play(self.workers, players, matches, engine)
         self.tracebacks += scores.errors.values()
-        sample = self.sample_of_games(players, matches, parts, scores)
+        sample = self.sample_of_games(parts, players, matches, scores)
         if not test:
             sample.figures[SCORE][scores.table["failed"].all(axis=1)] = np.nan
         if not engine.compiled:
@@ -235,7 +238,7 @@ class KesslerTask(Task):
         return sample
 
     def sample_of_games(
-        self, players: Sequence[Player], matches: list[Match], parts: list[int], scores: Scores
+        self, parts: list[int], players: Sequence[Player], matches: Sequence[Match], scores: Scores
     ) -> Sample:
         groups = [self.game_parts[part].pool.group(match.scenario) for part, match in zip(parts, matches, strict=True)]
         weights = {name: part.weight for name, part in self.objective.parts.items()}
@@ -278,9 +281,14 @@ class KesslerTask(Task):
         self.countdown.begin("Testing in kesslergame")
         return self.play(agents, *self.matches(Draw("test", 0, min(size, referee.MOST_REPLAYED))), engine, test=True)
 
-    def rival_names(self, sample: Sample) -> list[str]:
+    def compare(self, specs: Mapping[str, Any], draw: Draw, engine: str) -> Round:
+        players, (matches, parts) = {name: load_player(spec) for name, spec in specs.items()}, self.matches(draw)
+        rivals, sample_of = self.rival_names(matches), partial(self.sample_of_games, parts)
+        return play_round(players, matches, rivals, engine_for(engine), self.workers, self.shown, sample_of)
+
+    def rival_names(self, matches: Sequence[Match]) -> list[str]:
         specs = {id(rival): spec for part in self.game_parts for spec, rival in part.rivals.items()}
-        return [specs.get(id(match.rival), "") for match in sample.cases]
+        return [specs.get(id(match.rival), "") for match in matches]
 
     def labels(self, sample: Sample) -> list[dict[str, object]]:
         return [
@@ -291,7 +299,9 @@ class KesslerTask(Task):
                 "rival": rival,
                 "side": side,
             }
-            for part, (game, _, side), rival in zip(sample.parts, sample.cases, self.rival_names(sample), strict=True)
+            for part, (game, _, side), rival in zip(
+                sample.parts, sample.cases, self.rival_names(sample.cases), strict=True
+            )
         ]
 
     def results(self, agents: Sequence[Agent], sample: Sample) -> Results:
@@ -306,7 +316,7 @@ class KesslerTask(Task):
             for index, part in enumerate(self.game_parts)
             for family in dict.fromkeys(names[sample.parts == index].tolist())
         ]
-        before, after = (tallies(sample, row, self.rival_names(sample)) for row in (0, -1))
+        before, after = (tallies(sample, row, self.rival_names(sample.cases)) for row in (0, -1))
         return Results(
             cases=sample.size,
             kind="games in kesslergame" if self.difference else self.kind,
@@ -320,7 +330,7 @@ class KesslerTask(Task):
 
     def family(self, part: GamePart, family: str, sample: Sample) -> Family:
         names = [name for name in self.shown if "." not in name and (part.rivals or name not in OF_DUELS)]
-        rivals, worst = self.rival_names(sample), []
+        rivals, worst = self.rival_names(sample.cases), []
         for case in np.argsort(sample.figures[SCORE][-1], kind="stable")[:WORST_GAMES]:
             scenario, _, side = sample.cases[case]
             game = WorstGame(

@@ -1,35 +1,45 @@
 """`tournament`: every agent against every other, on the same scenarios and from both sides."""
 
 import logging
-from dataclasses import dataclass
+from collections import defaultdict
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from kessler_agent.errors import InputError
 from kessler_tuner.runtime.workers import Workers
+from kessler_tuner.study.comparison import Row, Tables, columns_of
 from kessler_tuner.study.samples import Sample
 from kessler_tuner.tasks.kessler.engines.games import choose_engine
 from kessler_tuner.tasks.kessler.engines.matches import matches_for
-from kessler_tuner.tasks.kessler.evaluation import engine_for, game_table, names_of, play_timed, warn_of_failures
+from kessler_tuner.tasks.kessler.evaluation import engine_for, load_players, play_round, warn_of_failures
 from kessler_tuner.tasks.kessler.measures import MEASURES, identity
-from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
+from kessler_tuner.tasks.kessler.players import AgentSpec
 from kessler_tuner.tasks.kessler.scenarios.files import ScenarioSpec, open_scenarios
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 MOST_AGENTS = 64
 OTHER_SIDE = {"agent": "rival", "hits": "rival_hits", "deaths": "rival_deaths"}
+OTHER_SIDE |= {theirs: ours for ours, theirs in OTHER_SIDE.items()}
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Tournament:
-    standings: pd.DataFrame  # A row for each agent, the best first.
-    pairs: pd.DataFrame  # A row for each two agents, as the one that stands higher saw their games.
-    games: pd.DataFrame  # A row for each game, as in an evaluation.
-    engine: str
-    play_seconds: float
+class Tournament(Tables):
+    @cached_property
+    def standings(self) -> "pd.DataFrame":
+        """A row for each agent, in order of matches won."""
+        return self.table("standings")
+
+    @cached_property
+    def pairs(self) -> "pd.DataFrame":
+        """A row for each match, as the agent that stands higher saw it."""
+        return self.table("pairs")
 
 
 def tournament(
@@ -40,23 +50,25 @@ def tournament(
     jobs: int | None = None,
     engine: str = "fast",
 ) -> Tournament:
-    """Play a round robin. `games` counts scenarios, and each pair plays each of them from both sides."""
+    """Play a round robin. A pair's match is all of its games, and goes to the greater total of hits.
+
+    `games` counts scenarios, and each pair plays each of them from both sides.
+    """
     if not 2 <= len(agents) <= MOST_AGENTS:
         raise InputError(f"Give from 2 to {MOST_AGENTS} agents, such as: tournament champion marksman paper")
-    wanted, names, players = engine_for(engine, games), names_of(agents), list(map(load_player, agents))
+    wanted, players = engine_for(engine, games), list(load_players(agents).items())
     duels = duels_among(open_scenarios(scenarios, seed, games))
-    chosen = choose_engine(wanted, players, matches_for(duels, None))
-    tables, seconds = [], 0.0
+    chosen = choose_engine(wanted, [player for _, player in players], matches_for(duels, None))
+    rounds = []
     with Workers(jobs) as workers:
-        for count in range(1, len(players)):  # Each is the rival of all those before it.
-            earlier, matches = dict(zip(names[:count], players, strict=False)), matches_for(duels, players[count])
-            scores, _, took = play_timed(players[:count], matches, chosen, workers)
-            tables.append(game_table(earlier, matches, [names[count]] * len(matches), scores))
-            seconds += took
-    played = pd.concat(tables, ignore_index=True)
+        for place, (name, rival) in enumerate(players[1:], 1):  # Each is the rival of all those before it.
+            matches = matches_for(duels, rival)
+            rounds.append(play_round(dict(players[:place]), matches, [name] * len(matches), chosen, workers))
+    played = [game for each in rounds for game in each.rows]
     warn_of_failures(played)
-    groups = [identity(match.scenario) for match in matches] * (len(played) // len(matches))
-    return Tournament(*tables_of(played.assign(group=groups)), played, chosen.name, seconds)
+    standings, pairs = tables_of(played, [identity(match.scenario) for match in matches])
+    rows = {"standings": standings, "pairs": pairs, "games": played}
+    return Tournament(rows, chosen.name, sum(each.seconds for each in rounds))
 
 
 def duels_among(scenarios: list[Scenario]) -> list[Scenario]:
@@ -68,34 +80,53 @@ def duels_among(scenarios: list[Scenario]) -> list[Scenario]:
     return duels
 
 
-def tables_of(played: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The standings and the pairs. Whoever fails loses the game, and both do if it is not known which it was."""
-    swapped = played.rename(columns=OTHER_SIDE | {theirs: ours for ours, theirs in OTHER_SIDE.items()})
-    sides = pd.concat([played, swapped], ignore_index=True)
-    sides["margin"] = sides["hits"] - sides["rival_hits"]
-    sides["wins"] = np.where(sides["failed"], sides["at_fault"] == sides["rival"], (1 + np.sign(sides["margin"])) / 2)
-    standings = pd.DataFrame({"agent": name, **record_of(own)} for name, own in sides.groupby("agent", sort=False))
-    standings = standings.sort_values(["win_share", "hits"], ascending=False, ignore_index=True)
-    order, by_pair = standings["agent"].tolist(), sides.groupby(["agent", "rival"])
-    pairs = pd.DataFrame(
-        {"agent": name, "rival": rival, **record_of(by_pair.get_group((name, rival)))}
-        for place, name in enumerate(order, 1)
-        for rival in order[place:]
-    )
+def tables_of(played: list[Row], groups: list[int]) -> tuple[list[Row], list[Row]]:
+    """The standings and the pairs. `groups` tells the scenario of each game in a match."""
+    games: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))  # By agent, and then by rival.
+    for game in played:
+        for side in (game, {OTHER_SIDE.get(column, column): value for column, value in game.items()}):
+            games[side["agent"]][side["rival"]].append(side)
+    standings = []
+    for name, matches in games.items():
+        leads = np.array([sum(map(margin_of, match)) for match in matches.values()])
+        counts = {"matches_won": leads > 0, "matches_drawn": leads == 0, "matches_lost": leads < 0}
+        record = record_of([game for match in matches.values() for game in match], groups)
+        standings.append({"agent": name, **{key: int(each.sum()) for key, each in counts.items()}, **record})
+    standings.sort(key=lambda row: (row["matches_won"], row["matches_drawn"], row["hits"]), reverse=True)
+    pairs = [
+        {"agent": name, "rival": rival, **record_of(games[name][rival], groups)}
+        for name, rival in combinations([row["agent"] for row in standings], 2)
+    ]
     return standings, pairs
 
 
-def record_of(games: pd.DataFrame) -> dict[str, float]:
-    """Games on one scenario are not independent, so the intervals are over the scenarios."""
-    record = {name: int((games["wins"] == x).sum()) for name, x in [("wins", 1.0), ("draws", 0.5), ("losses", 0.0)]}
-    totals = {name: int(games[name].sum()) for name in ("hits", "rival_hits", "deaths", "rival_deaths")}
-    figures = {name: games[name].to_numpy(float)[np.newaxis] for name in ("wins", "margin")}
-    possible, parts = games["possible_hits"].to_numpy(float), np.zeros(len(games), dtype=np.intp)
-    limits = {"margin": np.array([-possible, possible])}
-    sample = Sample(MEASURES, figures, range(len(games)), games["group"].to_numpy(), parts, {"games": 1.0}, limits)
-    estimates: dict[str, float] = {}
-    for name, measure in [("win_share", "wins"), ("margin", "margin")]:
-        each = sample.estimate(measure, 0)
-        ends = {f"{name}_low": each.low, f"{name}_high": each.high}
-        estimates |= {name: each.mean, **{key: np.nan if end is None else end for key, end in ends.items()}}
-    return {**record, **totals, **estimates}
+def margin_of(game: Row) -> int:
+    """Whoever fails loses the game by all the hits that it allows, and both do if it is not known which it was."""
+    if not game["failed"]:
+        return int(game["hits"] - game["rival_hits"])
+    return int(game["possible_hits"] if game["at_fault"] == game["rival"] else -game["possible_hits"])
+
+
+def record_of(games: list[Row], groups: list[int]) -> Row:
+    """Of one or more whole matches. Games on one scenario are not independent, so intervals are over the scenarios."""
+    margins, possible = np.array([[margin_of(game), game["possible_hits"]] for game in games], dtype=float).T
+    sample = Sample(
+        MEASURES,
+        figures={"wins": np.array([(1.0 + np.sign(margins)) / 2.0]), "margin": np.array([margins])},
+        cases=games,
+        groups=np.resize(groups, len(games)),
+        parts=np.zeros(len(games), dtype=np.intp),
+        weights={"games": 1.0},
+        limits={"margin": np.array([-possible, possible])},
+    )
+    margin, most = columns_of(sample.estimate("margin", 0), "margin"), possible.sum()
+    return {
+        "wins": int(sum(margins > 0)),
+        "draws": int(sum(margins == 0)),
+        "losses": int(sum(margins < 0)),
+        **{name: sum(game[name] for game in games) for name in ("hits", "rival_hits", "deaths", "rival_deaths")},
+        **columns_of(sample.estimate("wins", 0), "win_share"),
+        **margin,
+        "lead": int(margins.sum()),
+        **{f"lead_{end}": float(np.clip(margin[f"margin_{end}"] * len(games), -most, most)) for end in ("low", "high")},
+    }

@@ -16,10 +16,11 @@ from kessler_agent.errors import InputError
 from kessler_agent.files.documents import write_text
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
-from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
-from kessler_tuner.tasks.kessler.evaluation import names_of
+from kessler_tuner.runtime.workers import Workers
+from kessler_tuner.tasks.kessler.engines.matches import Engine, Match
+from kessler_tuner.tasks.kessler.evaluation import load_players, play_round
 from kessler_tuner.tasks.kessler.papers.page import bench_page
-from kessler_tuner.tasks.kessler.players import AgentSpec, Player, load_player
+from kessler_tuner.tasks.kessler.players import AgentSpec, Player
 from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
 
 PAPERS_PAIR = ("paper", "paper-mamdani")
@@ -74,14 +75,13 @@ def bench(
         raise InputError("Give a frame budget above 0 ms, and a seed of 0 or more.")
     if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError("The plots are a web page. Give a name that ends in .html.", str(out))
-    specs = agents or PAPERS_PAIR
-    players = dict(zip(names_of(specs), map(load_player, specs), strict=True))
+    players = load_players(agents or PAPERS_PAIR)
     matches = [Match(scenario) for scenario in open_scenarios(scenarios, seed, games)]
     cores = {name: core for name, player in players.items() if (core := core_of(player))}
     result = Benchmarks(
         pd.DataFrame({name: dict(timings(core, seed)) for name, core in cores.items()}).rename_axis("inputs"),
         pd.DataFrame({name: dict(noise_errors(core, seed)) for name, core in cores.items()}).rename_axis("variance"),
-        pd.concat({name: game_measures(name, player, matches, budget_ms) for name, player in players.items()}, axis=1),
+        game_measures(players, matches, budget_ms),
     )
     if out is not None:
         write_text(Path(out), bench_page(result.titled, figure))
@@ -95,14 +95,14 @@ def core_of(player: Player) -> System | None:
     return agent.system(next(iter(agent.plays_by.systems)) if agent.plays_by else None)
 
 
-def random_inputs(core: System, count: int, chance: np.random.Generator) -> dict[str, NDArray[np.float64]]:
-    return {each.name: chance.uniform(each.low, each.high, count) for each in core.inputs}
+def random_inputs(core: System, count: int, random: np.random.Generator) -> dict[str, NDArray[np.float64]]:
+    return {each.name: random.uniform(each.low, each.high, count) for each in core.inputs}
 
 
 def timings(core: System, seed: int) -> Iterator[tuple[int, float]]:
-    rules, chance = RuleBase([core]), np.random.default_rng(seed)
+    rules, random = RuleBase([core]), np.random.default_rng(seed)
     for count in INPUT_COUNTS:
-        columns, seconds = {name: x.tolist() for name, x in random_inputs(core, count, chance).items()}, []
+        columns, seconds = {name: x.tolist() for name, x in random_inputs(core, count, random).items()}, []
         for _ in range(TIMINGS):
             began = time.perf_counter()
             rules.run(columns)
@@ -111,10 +111,10 @@ def timings(core: System, seed: int) -> Iterator[tuple[int, float]]:
 
 
 def noise_errors(core: System, seed: int) -> Iterator[tuple[float, float]]:
-    rules, chance = RuleBase([core]), np.random.default_rng(seed)
+    rules, random = RuleBase([core]), np.random.default_rng(seed)
     for variance in VARIANCES:
-        clean = random_inputs(core, NOISE_CASES, chance)
-        noisy = {name: x + chance.normal(0.0, math.sqrt(variance), NOISE_CASES) for name, x in clean.items()}
+        clean = random_inputs(core, NOISE_CASES, random)
+        noisy = {name: x + random.normal(0.0, math.sqrt(variance), NOISE_CASES) for name, x in clean.items()}
         before, after = (
             rules.evaluate({name: x.tolist() for name, x in columns.items()})[core.name].output
             for columns in (clean, noisy)
@@ -122,22 +122,23 @@ def noise_errors(core: System, seed: int) -> Iterator[tuple[float, float]]:
         yield variance, float(np.nanmean(np.subtract(before, after) ** 2))
 
 
-def game_measures(name: str, player: Player, matches: list[Match], budget_ms: float) -> "pd.Series[float]":
+def game_measures(players: dict[str, Player], matches: list[Match], budget_ms: float) -> pd.DataFrame:
     """One game at a time and in plain Python, as an entry runs: the timing is part of the result."""
-    measures: dict[str, pd.Series[float]] = {}
-    for label, budget in (("none", None), (f"{budget_ms:g} ms", budget_ms / 1000.0)):
-        log.info("Playing with %s. Frame budget: %s.", name, label)
-        scores = play_games([player], matches, Engine("kessler", compiled=False, frame_budget=budget))
-        if scores.errors:
-            raise InputError(f"A game failed. Mend the controller.\n{next(iter(scores.errors.values()))}", name)
-        table = scores.table[0]
-        measures[label] = pd.Series(
-            {
-                "deaths": table["deaths"].sum(),
-                "asteroids destroyed": table["hits"].sum(),
-                "bullets fired": table["shots"].sum(),
-                "average accuracy, %": 100.0 * np.mean(table["bullets_hit"] / np.maximum(table["shots"], 1)),
-                "average execution time, ms": 1000.0 * table["decide_seconds"].sum() / table["frames_alive"].sum(),
+    tables = {}
+    with Workers(1) as workers:
+        for label, budget in (("none", None), (f"{budget_ms:g} ms", budget_ms / 1000.0)):
+            log.info("Playing. Frame budget: %s.", label)
+            engine = Engine("kessler", compiled=False, frame_budget=budget)
+            played = play_round(players, matches, [""] * len(matches), engine, workers)
+            if failed := next((game for game in played.rows if game["failed"]), None):
+                raise InputError(f"A game failed. Mend the controller.\n{failed['error']}", failed["agent"])
+            totals = pd.DataFrame(played.rows).groupby("agent", sort=False).sum(numeric_only=True)
+            measures = {
+                "deaths": totals["deaths"],
+                "asteroids destroyed": totals["hits"],
+                "bullets fired": totals["shots"],
+                "average accuracy, %": 100.0 * played.samples["accuracy"].means("accuracy"),
+                "average execution time, ms": 1000.0 * totals["decide_seconds"] / totals["frames_alive"],
             }
-        )
-    return pd.concat(measures, names=["frame budget", "measure"])
+            tables[label] = pd.DataFrame(measures).rename_axis(index=None).T
+    return pd.concat(tables, names=["frame budget", "measure"])

@@ -8,14 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-)  # Okabe and Ito's, safe for colour blindness.
+# Okabe and Ito's, which are safe for colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 Y_TITLES = {"inputs": "ms for the batch", "variance": "mean squared error"}
 PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>kessler-tuner bench</title><link rel="icon" href="data:,">
