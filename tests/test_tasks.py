@@ -123,3 +123,20 @@ def test_a_fixed_list_is_held_out_by_copies_and_a_case_beyond_the_limits_counts_
     assert tested["seed"].value_counts().tolist() == [2] * 4
     assert result.trials()["reward"].max() < 4
     assert "beyond its limits" in Path("out/errors.log").read_text(encoding="utf-8")
+
+
+def test_a_task_adds_a_format_that_its_folder_is_exported_in():
+    declared = re.search(r'`(\{"names": .*\})`', MANUAL)[1]
+    with Path("heating.py").open("a", encoding="utf-8") as file:
+        file.write(f"\n    exports = {declared} | {{'nothing': lambda agent: None}}\n")
+    tune(SMALL | STUDIES["own"], "out", jobs=1)
+    Path("heating.py").unlink()
+    assert kessler_tuner.export("out", "Names", "names.txt").read_text(encoding="utf-8") == "power"
+    for agent, format, options, problem in [
+        ("out", "names", {"system": "power"}, "--system: The format names does not take"),
+        ("out", "nothing", {}, "text or bytes"),
+        ("out", "nams", {}, "Use one of: .*markdown.*controller.*names"),
+        ("heater.toml", "names", {}, "no format"),
+    ]:
+        with pytest.raises(InputError, match=problem):
+            kessler_tuner.export(agent, format, "other.txt", **options)

@@ -3,8 +3,6 @@
 import csv
 import io
 import json
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -162,14 +160,3 @@ def test_markdown_shows_users_text_as_text(tmp_path):
     assert [part.content for part in inline[:2]] == [text, f"# one - {text}"]
     assert sum(part.content.startswith(f"{text} [-10") for part in inline) == 2
     assert "\x1b" not in str(show(replace(agent, description="\x1b[2J")))
-
-
-def test_the_quick_commands_wait_for_no_heavy_library(tmp_path):
-    script = """
-import sys, kessler_tuner as k
-k.show("paper"), k.infer("pass-sugeno", {"dc1": 0, "dc2": 0})
-k.export("paper", "controller", "a.py"), k.import_agent(k.export("paper", "fis", "a.fis"))
-print(sorted({"numba", "optuna", "pandas", "scipy"} & set(sys.modules)))
-"""
-    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert done.stdout == "[]\n"

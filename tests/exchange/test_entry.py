@@ -230,7 +230,7 @@ def test_only_imports_of_the_users_own_modules_become_relative(tmp_path, before,
         ({"team": "Reds", "sprite": "gone.png"}, "No such file"),
         ({"team": "Reds", "sprite": __file__}, "not a whole PNG or JPEG"),
         ({"team": "Reds", "out": "entry.py"}, "Reds_final_agent.zip"),
-        ({"team": "Reds", "format": "controller"}, "Only an entry"),
+        ({"team": "Reds", "format": "controller"}, "--team: The format controller does not take"),
     ],
 )
 def test_bad_arguments_are_refused(arguments, words):

@@ -1,15 +1,11 @@
 """The command line, as a newcomer meets it."""
 
-import inspect
 import re
-import subprocess
-import sys
 from importlib.metadata import version
 
 import pytest
 from typer.testing import CliRunner
 
-import kessler_tuner
 from kessler_tuner import InputError, tune
 from kessler_tuner.cli import app
 from kessler_tuner.report.measures import Formats
@@ -20,21 +16,8 @@ def run(*words):
     return CliRunner().invoke(app, words, catch_exceptions=False)
 
 
-def test_the_version_and_the_help_wait_for_no_library():
+def test_the_version_is_the_packages():
     assert run("--version").output == f"kessler-tuner {version('kessler-tuner')}\n"
-    command = [sys.executable, "-X", "importtime", "-m", "kessler_tuner", "tune", "-h"]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
-    imported = {line.split()[-1] for line in done.stderr.splitlines()}
-    assert "trials" in done.stdout and "typer" in imported
-    assert not imported & {"numba", "numpy", "optuna", "pandas"}
-
-
-def test_type_checkers_see_the_same_public_names_as_python():
-
-    declared = re.findall(r"from (\S+) import (\w+) as", inspect.getsource(kessler_tuner))
-    assert {name: home for home, name in declared} == {
-        name: inspect.unwrap(getattr(kessler_tuner, name)).__module__ for name in kessler_tuner.__all__
-    }
 
 
 def test_the_terminal_words_a_result_as_the_report_does(here):

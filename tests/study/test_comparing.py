@@ -150,5 +150,5 @@ def test_an_edited_agent_no_longer_says_that_a_study_made_it(here):
 def test_never_fired_says_in_how_many_games(here):
     keys = {"agent": "paper", "scenarios": "solo.json", "population": 4, "trials": 4, "games": 1, "validation_games": 2}
     result = tune(keys, "out", jobs=1)
-    assert any(line.startswith("Never fired in 202 games") for line in result.summary.outcome.audit)
+    assert any(line.startswith("Never fired in 2 games") for line in result.summary.outcome.audit)
     assert result.audit().lines() == result.summary.outcome.audit

@@ -1,29 +1,28 @@
-"""`export`: an agent as a controller, a competition entry, a page to read, or another tool's file."""
+"""`export`: an agent in a format of any rule base, or in one that a task declares."""
 
-import logging
-import os
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
-from kessler_agent.agent import Agent
-from kessler_agent.errors import InputError, located, resolve_name
-from kessler_agent.files.documents import write_text
-from kessler_agent.fuzzy.model import with_feeders
+from kessler_agent.errors import InputError, located
+from kessler_agent.files.access import write_bytes
+from kessler_agent.files.documents import read_data, write_text
 from kessler_tuner.api.sources import load_rules
-from kessler_tuner.exchange.description import markdown
-from kessler_tuner.exchange.formats import FORMATS, foreign_text, format_of
-from kessler_tuner.exchange.latex import latex
-from kessler_tuner.exchange.python_module import python_module
-from kessler_tuner.runtime.dependencies import listed_files
-from kessler_tuner.study.origins import with_true_origin
-from kessler_tuner.tasks.kessler.controllers.needs import controller_files
-from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
+from kessler_tuner.api.studies import task_of
+from kessler_tuner.exchange.exports import EXPORTS
+from kessler_tuner.exchange.formats import FORMATS, format_of
+from kessler_tuner.study.file_names import RERUN
+from kessler_tuner.study.folder.contents import folder_of
+from kessler_tuner.study.guard import guarded
+from kessler_tuner.study.task import Task
+from kessler_tuner.tasks import BUILT_IN_TASKS, DEFAULT_TASK
+from kessler_tuner.tasks.kessler.players import AgentSpec
 
-PLAYING = ("controller", "entry", "scikit-fuzzy")
-
-log = logging.getLogger(__name__)
+Writer = Callable[..., str | bytes]
 
 
+@guarded()
 def export(
     agent: AgentSpec,
     format: str,
@@ -38,53 +37,52 @@ def export(
     """Write an agent as a "controller", for "scikit-fuzzy", as plain "python", "markdown" or "latex", or one of its
     systems as "fll", "fis" or "fcl". Where one such file cannot suit every tool, `tool` names the one to suit. An
     "entry" is the zip that a competition asks for, with the name of a `team` and the picture `sprite`. It holds
-    the `files` that are named, besides those that its controller is seen to open.
+    the `files` that are named, besides those that its controller is seen to open. A study's folder can also be written
+    in the formats of its own task.
     """
-    format, out = resolve_name(format, [*PLAYING, "python", "markdown", "latex", *FORMATS], "format"), Path(out)
+    out, (format, task, write) = Path(out), find_format(format, agent)
     if (other := format_of(out)) in FORMATS and other != format:
         raise InputError(f"Such a file would be read as {other}. Give --format {other}, or another name.", str(out))
-    if tool and format not in FORMATS:
-        raise InputError("Only fll, fis and fcl have a tool to name. Leave out --tool.")
-    if (team or sprite or files) and format != "entry":
-        raise InputError("Only an entry has a team, a sprite and files. Give --format entry, or leave them out.")
-    if system and format in PLAYING:
-        raise InputError("A controller holds all of the agent's systems. Leave out --system.")
-    if format == "entry":
-        from kessler_tuner.tasks.kessler.exports.entry.archive import write_entry
-
-        return write_entry(load_player(agent), team or "", Path(sprite) if sprite else None, listed_files(files), out)
-    if format in PLAYING:
-        text = python_text(agent, in_scikit_fuzzy=format != "controller")
+    options = {"system": system, "tool": tool, "team": team, "sprite": sprite, "files": files, "out": out}
+    taken = list(inspect.signature(write).parameters)[1:]
+    for name, value in options.items():
+        if value and name not in (*taken, "out"):
+            raise InputError(f"The format {format} does not take this. Leave it out, or change --format.", f"--{name}")
+    loaded = task.load_for_export(agent, load_rules)
+    with located(agent if isinstance(agent, str | Path) else loaded.name) if task is Task else nullcontext():
+        content = write(loaded, **{name: value for name, value in options.items() if value and name in taken})
+    if isinstance(content, str):
+        write_text(out, content)
+    elif isinstance(content, bytes):
+        write_bytes(out, content)
     else:
-        rules = with_true_origin(load_rules(agent))
-        with located(agent if isinstance(agent, str | Path) else rules.name):
-            if format == "python":
-                text = python_module(
-                    rules, with_feeders(rules.systems, rules.system(system).name) if system else rules.systems
-                )
-            elif format in ("markdown", "latex"):
-                write = markdown if format == "markdown" else latex
-                text = write(rules, (rules.system(system),) if system else rules.systems)
-            else:
-                text = foreign_text(rules, rules.system(system), format, tool)
-                if not system and len(rules.systems) > 1:
-                    names = [each.name for each in rules.systems]
-                    log.info('This is "%s". --system chooses another: %s.', names[0], ", ".join(names[1:]))
-    write_text(out, text)
+        raise InputError(f"It should return text or bytes, and not {type(content).__name__}.", f'export "{format}"')
     return out
 
 
-def python_text(agent: AgentSpec, in_scikit_fuzzy: bool) -> str:
-    from kessler_tuner.tasks.kessler.exports.controller import controller_source
-    from kessler_tuner.tasks.kessler.exports.hand_in.agents import scikit_fuzzy_source
-    from kessler_tuner.tasks.kessler.exports.hand_in.own_controller import own_controller_source
+def find_format(format: str, agent: AgentSpec) -> tuple[str, type[Task], Writer]:
+    """Its name, the task that declares it, and its writer. Tasks are loaded only until one has it."""
+    known = []
+    for name, task, write in formats_for(agent):
+        if name.casefold() == format.strip().casefold():
+            return name, task, write
+        known.append(name)
+    raise InputError(f'There is no format "{format[:200]}". Use one of: {", ".join(dict.fromkeys(known))}.')
 
-    player = load_player(agent, or_rules=True) if in_scikit_fuzzy and format_of(str(agent)) not in FORMATS else None
-    player = player or (load_rules(agent) if in_scikit_fuzzy else load_player(agent))
-    if isinstance(player, Agent):
-        return (scikit_fuzzy_source if in_scikit_fuzzy else controller_source)(with_true_origin(player))
-    source = own_controller_source(player, in_scikit_fuzzy)
-    needed = [path for path in controller_files(player)[1:] if path not in player.rule_files]
-    if others := [os.path.relpath(path, player.file.path.parent) for path in needed if path.name != "__init__.py"]:
-        log.info("Like the original, it uses %s, so keep it in the original's folder.", ", ".join(others))
-    return source
+
+def formats_for(agent: AgentSpec) -> Iterator[tuple[str, type[Task], Writer]]:
+    for name, write in EXPORTS.items():
+        yield name, Task, write
+    for task in tasks_for(agent):
+        for name, writer in task.exports.items():
+            yield name, task, writer
+
+
+def tasks_for(agent: AgentSpec) -> Iterator[type[Task]]:
+    """The built-in ones, and then that of the study whose folder the agent is, or is in."""
+    for name in dict.fromkeys([DEFAULT_TASK, *BUILT_IN_TASKS]):
+        yield BUILT_IN_TASKS[name].load()
+    if (folder := folder_of(agent)) and (folder / RERUN).is_file():
+        with located(folder / RERUN):
+            own = task_of(read_data(folder / RERUN), folder).load()
+        yield own

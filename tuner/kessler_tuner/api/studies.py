@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -14,17 +13,15 @@ from kessler_agent.errors import InputError, located
 from kessler_agent.files.agents import BUILT_IN_AGENTS
 from kessler_agent.files.documents import forward_slashes, read_data, validate
 from kessler_tuner.api.sources import load_rules
-from kessler_tuner.exchange.conversion import convert
+from kessler_tuner.exchange.conversion import converted
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.runtime.user_objects import UserObject, user_object
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study import migrations
 from kessler_tuner.study.file_names import RERUN, RESOLVED
-from kessler_tuner.study.folder.ownership import study_begun_in
 from kessler_tuner.study.settings import Study, StudySettings
-from kessler_tuner.study.summary import FOLDER_VERSION
 from kessler_tuner.study.task import Task
-from kessler_tuner.tasks import BUILT_IN_TASKS
+from kessler_tuner.tasks import BUILT_IN_TASKS, DEFAULT_TASK, TASK_OF_KEY
 
 BUILT_IN_STUDIES = {path.stem: path for path in sorted(Path(str(files("kessler_studies"))).glob("*.toml"))}
 DEFAULT_STUDY = "quickstart"
@@ -81,10 +78,7 @@ def find_study(spec: Any) -> tuple[Any, Path | None, str | None]:
 def task_of(table: Mapping[str, Any], home: Path) -> UserObject:
     keys = {str(key).strip().lower(): value for key, value in table.items()}
     if (named := keys.get("task")) is None:
-        for task in BUILT_IN_TASKS.values():
-            if task.load().key in keys:
-                break
-        return task
+        named = next((name for key, name in TASK_OF_KEY.items() if key in keys), DEFAULT_TASK)
     task = BUILT_IN_TASKS.get(str(named).lower()) or user_object(forward_slashes(named), home)
     if not (isinstance(found := task.load(), type) and issubclass(found, Task)):
         raise InputError("This should be a subclass of kessler_tuner.Task.")
@@ -94,17 +88,6 @@ def task_of(table: Mapping[str, Any], home: Path) -> UserObject:
 def settings_of(task: UserObject, table: dict[str, Any]) -> StudySettings:
     schema: type[StudySettings] = task.load().Settings
     return validate(schema, migrations.study_file(table, schema.model_fields))
-
-
-def as_it_began(study: Study, folder: Path) -> Study:
-    """For a folder that an earlier release began."""
-    if not (begun := study_begun_in(folder)) or begun.first_version == FOLDER_VERSION:
-        return study
-    given = {key: getattr(study.settings, key) for key in study.settings.model_fields_set}
-    given |= study.settings.model_dump(include={"parts"}, exclude_unset=True)
-    table = migrations.study_as_it_began(given, dict(begun), study.origin in BUILT_IN_STUDIES.values())
-    overrides = {key: value for key, value in given.items() if key in study.overridden}
-    return replace(study, settings=settings_of(study.task, table | overrides))
 
 
 def open_task(study: Study, workers: Workers) -> Task:
@@ -117,7 +100,7 @@ def open_task(study: Study, workers: Workers) -> Task:
 def rules_of(triangles: bool, spec: Any) -> Agent:
     if not triangles:
         return load_rules(spec)
-    conversion = convert(load_rules(spec), triangles=True)
+    conversion = converted(load_rules(spec), to=None, triangles=True)
     log.info("The study starts from triangles. %s", conversion)
     return conversion.agent
 

@@ -15,6 +15,7 @@ from kessler_agent.files.documents import read_data, write_text
 from kessler_agent.fuzzy.definition import plain_number
 from kessler_spaces.space import Space
 from kessler_tuner.api.studies import BUILT_IN_STUDIES, DEFAULT_STUDY, read_study
+from kessler_tuner.study.guard import guarded
 from kessler_tuner.study.settings import Study
 
 # For each key: what it means, and an example for when the built-in does not set it.
@@ -67,16 +68,18 @@ OWN_CODE, STARTER_CODE = "mine.py", "{}_starter.py"
 log = logging.getLogger(__name__)
 
 
+@guarded()
 def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
     """Write study.toml, agent.toml and space.toml from a built-in study or agent, and return their paths."""
     folder = Path(folder)
-    name = resolve_name(study, {**BUILT_IN_STUDIES, **BUILT_IN_AGENTS}, "built-in study or agent")
+    built_in = BUILT_IN_STUDIES | BUILT_IN_AGENTS
+    name = resolve_name(study, built_in, "built-in study or agent")
     source = read_study(name if name in BUILT_IN_STUDIES else study_for(name), {})
     assert source.origin is not None
     agent_path = BUILT_IN_AGENTS.get(name) or agent_file(source)
     table = read_data(source.origin) | {"name": folder.resolve().name, "agent": "agent.toml", "space": "space.toml"}
     for part in [table, *table.get("parts", {}).values()]:
-        if part.get("rivals"):  # An edit has to beat what was shipped, which takes the place of its forerunners' files.
+        if part.get("rivals"):  # An edit has to beat what was shipped, in place of the files of earlier rivals.
             part["rivals"] = list(dict.fromkeys(each for each in [name, *part["rivals"]] if each in BUILT_IN_AGENTS))
     keys = {key: each for key, each in STUDY_KEYS.items() if "cost" not in table or key not in GAME_KEYS}
     agent_text, code_texts = starter(name, agent_path.read_text(encoding="utf-8"), source.home)
@@ -94,7 +97,7 @@ def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
         raise InputError("This file is already there. Give another folder, or move it away.", str(folder / taken[0]))
     for file, text in texts.items():
         write_text(folder / file, text)
-    if name == DEFAULT_STUDY != str(folder) and str(folder) in {**BUILT_IN_STUDIES, **BUILT_IN_AGENTS}:
+    if name == DEFAULT_STUDY and str(folder) in built_in and str(folder) != name:
         log.info("This is a copy of %s. To copy %s, run: kessler-tuner init %s DIR", name, folder, folder)
     return [folder / name for name in texts]
 

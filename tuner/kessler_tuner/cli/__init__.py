@@ -1,5 +1,6 @@
 """The command line: parse, call, print."""
 
+import gc
 import io
 import logging
 import os
@@ -7,15 +8,15 @@ import sys
 from typing import Annotated
 
 import typer
-from rich.logging import RichHandler
 
 from kessler_agent.errors import InputError
-from kessler_tuner.api.guard import guarded
 from kessler_tuner.cli import comparing, exchanging, studies, viewing
-from kessler_tuner.cli.terminal import progress_console
+from kessler_tuner.study.guard import guarded
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+WRITE_STUDIES = ("tune", "report")  # They write a study's own files, and `ownership` says which they may.
+COLLECT_AFTER = 100_000  # New objects. At Python's own threshold, collecting takes a tenth of the time of imports.
 
 app = typer.Typer(
     help="Tune fuzzy agents for the Kessler asteroids game, and keep their rules readable.",
@@ -53,19 +54,25 @@ def options(
     version: Annotated[bool, typer.Option("--version", callback=print_version, help="Print the version.")] = False,
 ) -> None:
     """The options that come before a command."""
-    context.with_resource(guarded(context.invoked_subcommand or ""))
+    if context.invoked_subcommand not in WRITE_STUDIES:
+        context.with_resource(guarded())
+
+
+class Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)  # A progress bar replaces that stream, to stay below what it gets.
 
 
 def main() -> None:
+    gc.set_threshold(COLLECT_AFTER)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # Windows would otherwise redirect in its legacy code page.
     os.environ.setdefault("MPLBACKEND", "Agg")  # A user's plt.show() would wait for its window to be closed.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on the cores that the games need.
     notices = logging.getLogger("kessler_tuner")
     notices.setLevel(logging.INFO)
-    notices.addHandler(
-        RichHandler(console=progress_console, show_time=False, show_level=False, show_path=False, keywords=[])
-    )
+    notices.addHandler(Notices())
     try:
         app()
     except InputError as error:

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 
 from kessler_agent.errors import plural
-from kessler_tuner.cli.results import cells, figure, print_table, say
+from kessler_tuner.cli.terminal import cells, figure, print_table, say
 from kessler_tuner.report.measures import Formats
 from kessler_tuner.study.comparison import Evaluation, Row, Tables, estimate_in
 from kessler_tuner.tasks.kessler.measures import MEASURES, OF_CAUSES

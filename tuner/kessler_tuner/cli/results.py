@@ -1,43 +1,18 @@
 """How `tune` prints its results."""
 
-from rich import box
-from rich.table import Table
-
-from kessler_tuner.cli.terminal import result_console
-from kessler_tuner.exchange.description import printable, scorecard_text, setting_rows, variable_rows
+from kessler_tuner.cli.terminal import cells, figure, print_table, say
+from kessler_tuner.exchange.description import scorecard_text, setting_rows, variable_rows
 from kessler_tuner.report.measures import Formats, formats_of, pruning_note, put_back_note
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.study.file_names import BEST, REPEATS, REPORT, START
 from kessler_tuner.study.folder.contents import StudyResult
 from kessler_tuner.study.folder.repeats import RepeatsResult
 from kessler_tuner.study.measures import SCORE
-from kessler_tuner.study.summary import Comparison, Estimate, Finalist, Outcome, RuleRecord
+from kessler_tuner.study.summary import Comparison, Finalist, Outcome, RuleRecord
 from kessler_tuner.study.verdict.evidence import counted_as
 
 MOST_RULES = 60  # That are printed for one system.
 MOST_CHANGES = 12
-
-
-def figure(formats: Formats, value: float, measure: str, sign: str = "-") -> str:
-    """As in the report, but with a minus that other programs read."""
-    return formats.amount(value, measure, sign).replace("−", "-")
-
-
-def cells(formats: Formats, estimate: Estimate, measure: str, sign: str = "-") -> list[str]:
-    return [figure(formats, estimate.mean, measure, sign), formats.interval(estimate, measure, sign).replace("−", "-")]
-
-
-def print_table(headings: list[str], rows: list[list[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for position, heading in enumerate(headings):
-        table.add_column(printable(heading), justify="right" if position else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(printable, row))
-    result_console.print(table)
-
-
-def say(*lines: str) -> None:
-    print(*map(printable, lines), sep="\n")
 
 
 def print_study(result: StudyResult) -> None:

@@ -1,37 +1,18 @@
 """The commands that make studies: tune and init."""
 
-import math
-import os
-from datetime import timedelta
 from pathlib import Path
-from time import monotonic
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 import kessler_tuner
 from kessler_agent.errors import InputError
-from kessler_tuner.cli.terminal import progress_console
 from kessler_tuner.runtime.shell import command_line
 
 SeedOption = Annotated[int | None, Option(help="The same seed gives the same result.")]
 JobsOption = Annotated[int | None, Option(help="How many cores to use.", show_default="all")]
 ENGINE_HELP = "fast (the compiled simulator) or kessler (the game itself)."
 STUDY_HELP = "A study file, your controller's file.py, a table.csv, or a built-in study such as pilot or champion."
-
-
-class Note:
-    """What is said beside the bar. Its time counts down between reports."""
-
-    def __init__(self, progress: Any) -> None:
-        self.progress, self.made = progress, monotonic()
-
-    def __str__(self) -> str:
-        now, left = self.progress, self.progress.left_after(monotonic() - self.made)
-        parts = [f"{now.done:,} of {now.total:,} trials"] if now.total else []
-        parts += [] if math.isnan(now.score) else [f"score {now.score:.4g}"]
-        parts += [] if math.isnan(left) else [f"about {timedelta(seconds=math.ceil(left))} left"]
-        return ", ".join(parts)
 
 
 def tune(
@@ -64,30 +45,9 @@ def tune(
     ] = None,
 ) -> None:
     """Tune an agent, test it on unseen games, and print its rules."""
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+    from kessler_tuner.cli.progress import ProgressBar
 
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on the cores that the games need.
-    columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[note]}"), TimeElapsedColumn()
-    with Progress(*columns, console=progress_console, transient=True, refresh_per_second=4) as bar:
-        last = None
-
-        def show(now: Any) -> None:
-            nonlocal last
-            note = Note(now)
-            if not last or last[0] != now.stage:
-                for task in bar.task_ids:
-                    bar.remove_task(task)
-                bar.add_task(now.stage, total=now.total, note=note)
-            share = now.done / (now.total or 1)
-            if now.seconds_left > 0.0:  # A time limit may end the search before its trials do.
-                spent = bar.tasks[0].elapsed or 0.0
-                share = spent / (spent + now.seconds_left)
-            bar.update(bar.task_ids[0], completed=share * (now.total or 0), note=note)
-            tenth = now.stage, int(10 * share)
-            if tenth != last and not progress_console.is_terminal:  # A log file gets a few lines instead of a bar.
-                progress_console.print(f"{now.stage}: {note}".removesuffix(": "))
-            last = tenth
-
+    with ProgressBar() as bar:
         result = kessler_tuner.tune(
             study,
             out,
@@ -97,7 +57,7 @@ def tune(
             jobs=jobs,
             engine=engine,
             dask=dask,
-            progress=show,
+            progress=bar.show,
             validation_games=validation_games,
             test_games=test_games,
             repeats=repeats,

@@ -8,7 +8,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 import kessler_tuner
-from kessler_agent.files.documents import write_text
 
 
 def replay(
@@ -25,6 +24,8 @@ def replay(
     log: Annotated[Path | None, Option(help="Also write a timestamped line for each decision; - prints them.")] = None,
 ) -> None:
     """Play a game in kesslergame, and write a page that explains each decision."""
+    from kessler_agent.files.documents import write_text
+
     lines = io.StringIO() if log else None
     page = kessler_tuner.replay(agent, out, scenarios=scenarios, rival=rival, seed=seed, side=side, log=lines)
     if lines and log == Path("-"):

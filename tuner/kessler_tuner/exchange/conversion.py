@@ -1,19 +1,14 @@
-"""`convert`: an agent in its nearest form under the other core, or in triangles, and how far its outputs moved."""
+"""An agent in its nearest form under the other core, or in triangles, and how far its outputs moved."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from kessler_agent.agent import Agent
-from kessler_agent.errors import InputError, resolve_name
-from kessler_agent.files.agents import write_agent
+from kessler_agent.errors import resolve_name
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_spaces.other_inference import fitted_to_other
-from kessler_tuner.api.sources import load_rules
-from kessler_tuner.exchange.formats import format_of
-from kessler_tuner.tasks.kessler.players import AgentSpec
 
 CORES = {"tsk": "TSK", "mamdani": "Mamdani"}
 CASES = 1_000
@@ -41,30 +36,17 @@ class Conversion:
         return "\n".join(lines)
 
 
-def convert(
-    agent: AgentSpec, out: str | Path | None = None, *, to: str | None = None, triangles: bool = False
-) -> Conversion:
-    """Give each system the other core, or the core `to`, and write the agent if `out` is given.
-
-    With `triangles`, curves are refitted as triangles and trapezoids, and the core changes only if `to` is given.
-    """
+def converted(start: Agent, to: str | None, triangles: bool) -> Conversion:
     core = None if to is None else resolve_name(to, CORES, "core")
-    if out is not None and format_of(out) != "toml":
-        raise InputError("An agent file is TOML. Give a name that ends in .toml.", str(out))
-    if out is not None and isinstance(agent, str | Path) and Path(agent).resolve() == Path(out).resolve():
-        raise InputError("The result would overwrite its own source. Give another name.", str(out))
-    start = load_rules(agent)
     start.system()  # Refuses an agent that has none.
-    converted = start
+    agent = start
     if triangles:
         from kessler_tuner.exchange.refit import refit  # It imports Numba.
 
-        converted = refit(start)
+        agent = refit(start)
     if core or not triangles:
-        converted = with_core(converted, core)
-    if out is not None:
-        write_agent(converted, Path(out))
-    return Conversion(converted, movements(start, converted))
+        agent = with_core(agent, core)
+    return Conversion(agent, movements(start, agent))
 
 
 def with_core(agent: Agent, core: str | None) -> Agent:

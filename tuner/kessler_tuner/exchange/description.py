@@ -1,7 +1,8 @@
-"""`show`, and the Markdown export: an agent for a person to read."""
+"""An agent for a person to read: in the terminal, or as Markdown."""
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from kessler_agent.agent import Agent
@@ -11,10 +12,6 @@ from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import Audit, audit
 from kessler_spaces.growth.scorecards import scorecard_lines
 from kessler_spaces.terms import term_text
-from kessler_tuner.api.sources import load_rules
-from kessler_tuner.study.folder.contents import study_behind
-from kessler_tuner.study.origins import with_true_origin
-from kessler_tuner.tasks.kessler.players import AgentSpec
 
 
 @dataclass(frozen=True)
@@ -51,13 +48,6 @@ class Shown:
             "constants": agent.constants,
             "audit": {"passed": self.audit.passed, **asdict(self.audit)},
         }
-
-
-def show(agent: AgentSpec) -> Shown:
-    """An agent's rules, terms and settings, with the readability audit. Print it, or read its `agent` and `audit`."""
-    rules = load_rules(agent)
-    study = study_behind(agent)
-    return Shown(with_true_origin(rules), study.audit() if study else audit(rules))
 
 
 def class_lines(agent: Agent) -> list[str]:
@@ -106,7 +96,7 @@ def finite(corners: tuple[float, ...], variable: Input | Output) -> list[float]:
     return list(map(plain_number, left + right))
 
 
-def markdown(agent: Agent, systems: tuple[System, ...]) -> str:
+def markdown(agent: Agent, systems: Sequence[System]) -> str:
     lines = [f"# {escaped(agent.name)}", "", *([escaped(agent.description), ""] if agent.description else [])]
     for line in class_lines(agent):
         lines += [escaped(line), ""]

@@ -47,6 +47,11 @@ def format_of(path: str | Path) -> str:
     return Path(path).suffix.lower().removeprefix(".")
 
 
+def is_foreign(spec: object) -> bool:
+    """Whether an AGENT names another tool's file."""
+    return isinstance(spec, str | Path) and format_of(spec) in FORMATS
+
+
 def tool_named(tool: str | None, format: str) -> str:
     return resolve_name(tool, TOOLS.get(format, ()), "tool", format) if tool else ""
 

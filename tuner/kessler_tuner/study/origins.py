@@ -20,15 +20,19 @@ def stamped(agent: Agent, origin: str) -> Agent:
     return replace(agent, description=f"{origin} # {fingerprint(agent)}")
 
 
-def with_true_origin(agent: Agent) -> Agent:
-    """An edited copy of a tuned agent no longer says that a study made it."""
+def is_tuned(agent: Agent) -> bool:
+    """Whether a study made it as it stands."""
     if not agent.description.startswith(TUNED):
-        return agent
+        return False
     if stamp := re.search(r" # ([0-9a-f]{8})$", agent.description):
-        originals = [stamp[1]]
-    else:  # Without a stamp, only a built-in agent can be known.
-        built_in = map(read_agent, BUILT_IN_AGENTS.values())
-        originals = [fingerprint(each) for each in built_in if each.description == agent.description]
-    if not originals or fingerprint(agent) in originals:
-        return agent
-    return replace(agent, description=EDITED + agent.description[1:])
+        return fingerprint(agent) == stamp[1]
+    built_in = map(read_agent, BUILT_IN_AGENTS.values())  # Without a stamp, only a built-in agent can be known.
+    originals = [fingerprint(each) for each in built_in if each.description == agent.description]
+    return not originals or fingerprint(agent) in originals
+
+
+def with_true_origin(agent: Agent, edited: bool = False) -> Agent:
+    """An edited copy of a tuned agent no longer says that a study made it. `edited` tells of an edit outside it."""
+    if agent.description.startswith(TUNED) and (edited or not is_tuned(agent)):
+        return replace(agent, description=EDITED + agent.description[1:])
+    return agent

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 from uuid import uuid4
 
@@ -21,6 +22,7 @@ from kessler_tuner.runtime.workers import DIED, Workers
 from kessler_tuner.study.cases import Draw, Split
 from kessler_tuner.study.comparison import Round
 from kessler_tuner.study.countdown import Countdown
+from kessler_tuner.study.folder.contents import with_origin_of
 from kessler_tuner.study.folder.inputs import Inputs
 from kessler_tuner.study.intervals import Floats
 from kessler_tuner.study.measures import OF_EVERY_TASK, SCORE, Measure, Measures
@@ -53,6 +55,8 @@ class Task:
 
     Settings: ClassVar[type[StudySettings]] = StudySettings  # A subclass adds the task's own keys.
     measures: Mapping[str, Measure] = Measures()  # Unless the study has an objective, the first is optimised.
+    # By format: a function that gives an agent as text or bytes. Its other parameters name the options that it takes.
+    exports: Mapping[str, Callable[..., str | bytes]] = MappingProxyType({})
     name = "own"  # What a study's `task` calls a built-in one.
     key = "task"  # The key by which a study names this task, or the code that it runs.
     own_files: tuple[str, ...] = ()  # What `keep` writes that the winner needs, other than agent files.
@@ -265,6 +269,11 @@ class Task:
         names = dict.fromkeys([SCORE, *self.recorded, *self.objective.named])
         figures = [sample.compare(name, 0, -1) for name in names]
         return Results(cases=sample.size, kind=self.kind, figures=figures, panels=self.panels(agents, sample))
+
+    @classmethod
+    def load_for_export(cls, spec: Any, read_rules: Callable[[Any], Agent]) -> Any:
+        """What its `exports` are given for an AGENT."""
+        return with_origin_of(spec, read_rules(spec))
 
     def compare(self, specs: Mapping[str, Any], draw: Draw, engine: str) -> Round:
         """Any AGENTs, by name, on the same cases. `engine` is the command's, for a task that has more than one."""

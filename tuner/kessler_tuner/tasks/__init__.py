@@ -2,9 +2,11 @@
 
 from kessler_tuner.runtime.user_objects import UserObject
 
-BUILT_IN_TASKS = {  # A study that has the key of none is the last one's.
+BUILT_IN_TASKS = {
     "function": UserObject("FunctionTask", module="kessler_tuner.tasks.function"),
     "scorecard": UserObject("ScorecardTask", module="kessler_tuner.tasks.table.scorecard_task"),
     "table": UserObject("TableTask", module="kessler_tuner.tasks.table.task"),
     "kessler": UserObject("KesslerTask", module="kessler_tuner.tasks.kessler.task"),
 }
+TASK_OF_KEY = {"cost": "function", "target": "scorecard", "examples": "table"}  # If a study names no task.
+DEFAULT_TASK = "kessler"

@@ -3,7 +3,7 @@
 import io
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located
@@ -14,7 +14,8 @@ from kessler_spaces.audit import Audit, audit
 from kessler_tuner.runtime.digests import file_digest
 from kessler_tuner.runtime.spreadsheet import as_text
 from kessler_tuner.study import migrations
-from kessler_tuner.study.file_names import BEST, JOURNAL, LEADER, REPEATS, START, SUMMARY, TRIALS
+from kessler_tuner.study.file_names import BEST, FRONT, JOURNAL, LEADER, REPEATS, START, SUMMARY, TRIALS
+from kessler_tuner.study.origins import with_true_origin
 from kessler_tuner.study.summary import Summary
 
 if TYPE_CHECKING:
@@ -112,15 +113,33 @@ def read_summary(folder: Path) -> Summary:
         return validate(Summary, migrations.summary_of(read_data(folder / SUMMARY), folder))
 
 
-def study_behind(agent: object) -> StudyResult | None:
+def study_behind(agent: Any) -> StudyResult | None:
     """The study whose winner an AGENT is, if it names a study's folder or the best.toml in one."""
-    if not isinstance(agent, str | Path) or (isinstance(agent, str) and agent.lower() in BUILT_IN_AGENTS):
-        return None
-    folder = Path(agent).parent if Path(agent).name == BEST else Path(agent)
-    if not all((folder / name).is_file() for name in (SUMMARY, START, BEST)):
+    folder = folder_of(agent)
+    if not folder or Path(agent) not in (folder, folder / BEST) or not (folder / BEST).is_file():
         return None
     study = read_folder(folder)
     return study if study.summary.outcome else None
+
+
+def folder_of(spec: object) -> Path | None:
+    """The study's folder that an AGENT names, or in which its file lies."""
+    if not isinstance(spec, str | Path) or spec in BUILT_IN_AGENTS:
+        return None
+    folder = Path(spec) if Path(spec).is_dir() else Path(spec).parent
+    if folder.name == FRONT and not (folder / SUMMARY).is_file():
+        folder = folder.parent
+    return folder if (folder / SUMMARY).is_file() and (folder / START).is_file() else None
+
+
+def with_origin_of(spec: Any, agent: Agent) -> Agent:
+    """`agent` is what the AGENT `spec` gave. An edit to the code in its study's folder counts as an edit to it."""
+    if not (folder := folder_of(spec)):
+        return with_true_origin(agent)
+    edited = set(edited_files(folder, read_summary(folder)))
+    if Path(spec) not in (folder, folder / BEST):
+        edited.discard(BEST)
+    return with_true_origin(agent, edited=bool(edited))
 
 
 def read_folder(folder: str | Path) -> StudyResult:

@@ -14,7 +14,7 @@ ROOT = "kessler_agent.controller"
 HEADER = '''"""A fuzzy controller for kesslergame 2.4, written by kessler-tuner. It runs on Python 3.10 and later.
 
 Play it with TunedController(). TunedController(log=sys.stdout) also prints the reasons for each decision.
-AGENT is all that was tuned. Edit a rule or a number there and the controller plays by it.
+AGENT holds its rules and settings. Edit a rule or a number there and the controller plays by it.
 """
 
 from math import inf, nan

@@ -13,10 +13,12 @@ import numpy as np
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located, plural
 from kessler_spaces.space import Space
+from kessler_tuner.exchange.formats import is_foreign
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.comparison import Round
 from kessler_tuner.study.file_names import CONTROLLER, CONTROLLER_SETUP
+from kessler_tuner.study.folder.contents import with_origin_of
 from kessler_tuner.study.folder.inputs import Inputs
 from kessler_tuner.study.measures import SCORE
 from kessler_tuner.study.objective import Part
@@ -30,12 +32,12 @@ from kessler_tuner.tasks.kessler.controllers.genes import Setup
 from kessler_tuner.tasks.kessler.controllers.needs import controller_files
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.engines import parallel
-from kessler_tuner.tasks.kessler.engines.firing import firing_rates
 from kessler_tuner.tasks.kessler.engines.games import choose_engine
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, Scores, matches_for
 from kessler_tuner.tasks.kessler.engines.real import require_kesslergame
 from kessler_tuner.tasks.kessler.evaluation import engine_for, play_round
 from kessler_tuner.tasks.kessler.exports.controller import check_export
+from kessler_tuner.tasks.kessler.exports.formats import EXPORTS
 from kessler_tuner.tasks.kessler.measures import (
     FRAME_MS,
     OF_DUELS,
@@ -66,6 +68,7 @@ class KesslerTask(Task):
     Settings = KesslerSettings
     settings: KesslerSettings
     measures = OF_GAMES
+    exports = EXPORTS
     name, key = "kessler", "scenarios"
     chaotic = True
 
@@ -265,6 +268,8 @@ class KesslerTask(Task):
         if isinstance(self.player, UserController):
             return None
         matches, _ = self.matches(Draw("test", 0, min(test_size, WATCHED_GAMES) if self.slow else WATCHED_GAMES))
+        from kessler_tuner.tasks.kessler.engines.firing import firing_rates  # Numba is slow to import.
+
         return Firing(firing_rates(agent, matches), plural(len(matches), "game"))
 
     def test(self, agents: Sequence[Agent], size: int) -> Sample:
@@ -280,6 +285,13 @@ class KesslerTask(Task):
             return sample
         self.countdown.begin("Testing in kesslergame")
         return self.play(agents, *self.matches(Draw("test", 0, min(size, referee.MOST_REPLAYED))), engine, test=True)
+
+    @classmethod
+    def load_for_export(cls, spec: Any, read_rules: Callable[[Any], Agent]) -> Player:
+        player = read_rules(spec) if is_foreign(spec) else load_player(spec, or_rules=True)
+        if isinstance(player, Agent):
+            return with_origin_of(spec, player)
+        return replace(player, agent=with_origin_of(spec, player.agent)) if player.agent else player
 
     def compare(self, specs: Mapping[str, Any], draw: Draw, engine: str) -> Round:
         players, (matches, parts) = {name: load_player(spec) for name, spec in specs.items()}, self.matches(draw)

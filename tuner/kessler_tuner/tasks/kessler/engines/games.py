@@ -7,7 +7,6 @@ from importlib.metadata import version
 from kessler_agent.agent import Agent
 from kessler_agent.files.agents import BUILT_IN_AGENTS, read_agent
 from kessler_tuner.tasks.kessler.controllers.user_controller import Idle, UserController
-from kessler_tuner.tasks.kessler.engines.fast import compile_inference, play_fast
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, Scores, matches_for
 from kessler_tuner.tasks.kessler.engines.real import play_real
 from kessler_tuner.tasks.kessler.game_files import check_game_version
@@ -23,6 +22,8 @@ MODELLED_VERSION = "2.4.0"
 
 def play_games(players: Sequence[Player], matches: Sequence[Match], engine: Engine) -> Scores:
     """Every player plays every match, in this thread."""
+    from kessler_tuner.tasks.kessler.engines.fast import play_fast  # Numba is slow to import.
+
     return play_fast(players, matches) if engine.name == "fast" else play_real(players, matches, engine)
 
 
@@ -54,6 +55,8 @@ def beyond_simulator(engine: Engine, matches: Sequence[Match]) -> str | None:
 
 def warm_up(engine: Engine, players: Iterable[Player | None] = ()) -> None:
     """Compile or load what these players need, so that it is not timed, nor done by every worker at once."""
+    from kessler_tuner.tasks.kessler.engines.fast import compile_inference
+
     different = list({id(each): each for each in players}.values())
     agents: list[Player] = [each for each in different if isinstance(each, Agent)]
     if controllers := [each for each in different if isinstance(each, UserController)]:

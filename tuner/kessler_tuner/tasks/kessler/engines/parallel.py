@@ -10,6 +10,7 @@ import numpy as np
 from kessler_tuner.runtime.workers import DIED, Where, Workers, can_be_sent
 from kessler_tuner.tasks.kessler.controllers.needs import controller_files
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
+from kessler_tuner.tasks.kessler.engines import games
 from kessler_tuner.tasks.kessler.engines.matches import SCORE, Engine, Match, Scores
 from kessler_tuner.tasks.kessler.players import Player
 
@@ -67,8 +68,6 @@ def place(block: Scores, scores: Scores, top: int, left: int) -> None:
 
 
 def play_task(task: Games) -> Scores:
-    from kessler_tuner.tasks.kessler.engines import games  # Numba takes a second to import.
-
     players, matches, engine = task
     compiled = all(not isinstance(each, UserController) for each in [*players, *(match.rival for match in matches)])
     with nullcontext() if engine.name == "fast" and compiled else one_game_at_a_time:
@@ -76,8 +75,6 @@ def play_task(task: Games) -> Scores:
 
 
 def warm_task(task: tuple[Engine, Sequence[Player]]) -> None:
-    from kessler_tuner.tasks.kessler.engines import games
-
     games.warm_up(*task)
     for player in task[1]:
         if isinstance(player, UserController) and player.path:

@@ -17,6 +17,7 @@ from kessler_agent.files.documents import write_text
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
 from kessler_tuner.runtime.workers import Workers
+from kessler_tuner.study.guard import guarded
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match
 from kessler_tuner.tasks.kessler.evaluation import load_players, play_round
 from kessler_tuner.tasks.kessler.papers.page import bench_page
@@ -58,6 +59,7 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
+@guarded()
 def bench(
     *agents: AgentSpec,
     scenarios: str | Path = "field",

@@ -20,6 +20,7 @@ from kessler_agent.senses.declaration import ENDLESS
 from kessler_tuner.report.javascript import inference_script
 from kessler_tuner.report.pages import band_colours, packed, render
 from kessler_tuner.report.rule_views import Palette, palette_of, viewer_data, words_of
+from kessler_tuner.study.guard import guarded
 from kessler_tuner.tasks.kessler.engines.real import require_kesslergame
 from kessler_tuner.tasks.kessler.evaluation import names_of
 from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
@@ -42,6 +43,7 @@ ENDINGS = {
 }
 
 
+@guarded()
 def replay(
     agent: AgentSpec,
     out: str | Path = "replay.html",

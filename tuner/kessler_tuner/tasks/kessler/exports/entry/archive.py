@@ -9,9 +9,7 @@ from pathlib import Path
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
-from kessler_agent.files.access import write_bytes
 from kessler_tuner.runtime.packages import requirements_of
-from kessler_tuner.study.origins import with_true_origin
 from kessler_tuner.tasks.kessler.exports.controller import controller_source, packages_of
 from kessler_tuner.tasks.kessler.exports.entry.own_files import Files, own_files
 from kessler_tuner.tasks.kessler.exports.entry.rehearsal import rehearse
@@ -75,8 +73,8 @@ NEVER_REQUIRED = {"kesslergame", "kessler-tuner"}  # The organisers have the gam
 log = logging.getLogger(__name__)
 
 
-def write_entry(player: Player, team: str, sprite: Path | None, listed: list[Path], out: Path) -> Path:
-    """It is written only once it has played."""
+def entry_zip(player: Player, team: str, sprite: Path | None, listed: list[Path], out: Path) -> bytes:
+    """It is returned only once it has played."""
     package = package_for(team)
     if out.suffix.lower() != ".zip":
         raise InputError(f"An entry is a zip. Give --out {package}.zip", str(out))
@@ -84,7 +82,7 @@ def write_entry(player: Player, team: str, sprite: Path | None, listed: list[Pat
     if isinstance(player, Agent):
         if listed:
             raise InputError("Only a Python controller opens files. Leave this out.", "--files")
-        files: Files = {Path("controller.py"): controller_source(with_true_origin(player)).encode()}
+        files: Files = {Path("controller.py"): controller_source(player).encode()}
         modules = packages_of(player.code) if player.code else []
     else:
         files, modules = own_files(player.listing(listed))
@@ -97,14 +95,13 @@ def write_entry(player: Player, team: str, sprite: Path | None, listed: list[Pat
         files[Path("requirements.txt")] = "".join(f"{name}\n" for name in requirements).encode()
     data = zipped(package, files)
     rehearse(data, package, requirements, player)
-    write_bytes(out, data)
     log.info("Packed: %s", ", ".join(path.as_posix() for path in sorted(files)))
     if requirements:
         log.info("It requires %s.", ", ".join(requirements))
     log.info("It has played a duel in a clean Python. Load it with: from %s import TunedController", package)
     if out.name != f"{package}.zip":
         log.info("The organisers expect the name %s.zip.", package)
-    return out
+    return data
 
 
 def package_for(team: str) -> str:

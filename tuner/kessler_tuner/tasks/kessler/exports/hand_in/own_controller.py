@@ -19,6 +19,7 @@ from kessler_agent.files.imports import imports_of
 from kessler_agent.fuzzy.definition import system_to_table
 from kessler_agent.fuzzy.model import System
 from kessler_tuner.exchange.bundle import bundle, literal
+from kessler_tuner.study.origins import is_tuned
 from kessler_tuner.tasks.kessler.controllers import adapter
 from kessler_tuner.tasks.kessler.controllers.genes import Chromosome, Form, Gene, Genes, members
 from kessler_tuner.tasks.kessler.controllers.survey import Survey
@@ -35,12 +36,13 @@ from kessler_tuner.tasks.kessler.exports.hand_in.checks import (
 from kessler_tuner.tasks.kessler.exports.hand_in.in_place import Rewriter, with_genes_in_place
 from kessler_tuner.tasks.kessler.exports.hand_in.rule_bases import check_rules, library_for, rules_class
 
-HEADER = """# Tuned by kessler-tuner. Play it with TunedController(), which is at the end of this file.
-# {where}
+HEADER = """# {made} by kessler-tuner. Play it with TunedController(), which is at the end of this file.
+# {note}
 
 """
 IN_PLACE = "The tuned values stand where the first ones did. All else is as its author wrote it."
 ELSEWHERE = "Each tuned value stands where the first one did, or else at the end, for that class."
+NOT_TUNED = "It is not the result of a study: none changed it, or it has been edited since."
 CONSTRUCTOR = """def __init__(self, *arguments, **named):
     if not arguments:
         named = dict({arguments}) | named
@@ -176,7 +178,12 @@ class HandIn:
         tuned = f"class TunedController({self.player.class_name}):\n" + textwrap.indent("\n\n".join(body), "    ")
         text = "\n\n\n".join(each.strip("\n").rstrip() for each in [self.text, *sections, tuned]) + "\n"
         needed = [name for name in self.spelling if name not in self.names and re.search(rf"[=(] ?{name}\.", text)]
-        return HEADER.format(where=IN_PLACE if self.in_place else ELSEWHERE) + with_imports(text, needed)
+        return self.header() + with_imports(text, needed)
+
+    def header(self) -> str:
+        if self.player.agent is None or not is_tuned(self.player.agent):
+            return HEADER.format(made="Written", note=NOT_TUNED)
+        return HEADER.format(made="Tuned", note=IN_PLACE if self.in_place else ELSEWHERE)
 
 
 class Verbatim(str):

@@ -1,28 +1,20 @@
 """No command overwrites a file that it has read, one that it has just written, or a part of a study's folder.
 
-Every public function and every command runs inside `guarded`, and writes through `kessler_agent.files`. Files are told
-apart by their identity on the disk, so another letter case, a link or a roundabout path makes no difference.
+Whatever writes outside a study runs inside `guarded`, and writes through `kessler_agent.files`. Files are told apart
+by their identity on the disk, so another letter case, a link or a roundabout path makes no difference.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, wraps
 from pathlib import Path
-from typing import Any
 
 from kessler_agent.errors import InputError
 from kessler_agent.files.access import before_writing, files_read
 from kessler_tuner.study.file_names import BEST, COPIES, LOCK, REPEATS, RESOLVED, RESULTS, SUMMARY
 
-KEEP_A_STUDY = ("tune", "report")  # These write a study's own files, and `ownership` says which they may.
-
 
 @contextmanager
-def guarded(command: str) -> Iterator[None]:
-    if command in KEEP_A_STUDY:
-        with checking(lambda _: None):
-            yield
-        return
+def guarded() -> Iterator[None]:
     outer, written = before_writing.get(), set[Path]()
 
     def check(path: Path) -> None:
@@ -39,28 +31,12 @@ def guarded(command: str) -> Iterator[None]:
             raise InputError(f"This name belongs to the study in {folder}. Give another name.", str(path))
         written.add(path.absolute())
 
-    with files_read() as read, checking(check):
-        yield
-
-
-@contextmanager
-def checking(check: Callable[[Path], None]) -> Iterator[None]:
     token = before_writing.set(check)
     try:
-        yield
+        with files_read() as read:
+            yield
     finally:
         before_writing.reset(token)
-
-
-@cache
-def with_guard(function: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(function)
-    def call(*arguments: Any, **named: Any) -> Any:
-        with guarded(function.__name__):
-            return function(*arguments, **named)
-
-    call.__module__ = __package__  # Where pickle finds it.
-    return call
 
 
 def among(path: Path, others: set[Path]) -> bool:
