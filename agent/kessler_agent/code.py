@@ -18,13 +18,11 @@ from types import ModuleType
 
 from kessler_agent.errors import InputError
 from kessler_agent.importer import RELATIVE_IMPORT, USER_PACKAGE, Importer
+from kessler_agent.loops import LoopCounter, count_turn, forget_turns
 from kessler_agent.policies.declaration import Policy
 from kessler_agent.senses.declaration import Sense, declared_in
 
-MAX_TURNS = 10_000_000  # Of all of a user's loops together, in one decision or while the file loads.
-ENDLESS_LOOP = f"Its loops turned {MAX_TURNS:,} times without an end. Make sure that this one stops"
 STAND_INS: dict[str, list[str]] = {}  # In an exported file: which of its names each module of kessler_agent has.
-TURNS = [0]
 LOADING = threading.Lock()  # All threads share sys.modules.
 
 Files = tuple[tuple[str, str], ...]  # The path and the text of the file, and then of the modules that it imports.
@@ -57,30 +55,6 @@ class Code:
     def has(self, attribute: str) -> bool:
         """Whether its text reads an attribute of this name."""
         return attribute.isidentifier() and any(re.search(rf"\.{attribute}\b", text) for _, text in self.files)
-
-
-def count_turn() -> bool:
-    TURNS[0] += 1
-    if TURNS[0] > MAX_TURNS:
-        raise TimeoutError(ENDLESS_LOOP)
-    return True
-
-
-def forget_turns() -> None:
-    TURNS[0] = 0
-
-
-class LoopCounter(ast.NodeTransformer):
-    """Has every loop count its turns, so that an endless one fails rather than hangs."""
-
-    def generic_visit(self, node: ast.AST) -> ast.AST:
-        super().generic_visit(node)
-        count = ast.Call(ast.Name("_count_turn", ast.Load()), [], [])
-        if isinstance(node, ast.For | ast.While):
-            node.body.insert(0, ast.Expr(count))
-        elif isinstance(node, ast.comprehension):
-            node.ifs.insert(0, count)
-        return node
 
 
 class TextImporter(Importer, Loader):

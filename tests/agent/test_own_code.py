@@ -212,7 +212,7 @@ def test_a_fault_fails_that_game_with_its_cause(tmp_path, body, cause):
 
 def test_an_endless_loop_fails_in_plain_python_too(tmp_path, monkeypatch):
     agent = agent_in(tmp_path, sense("while True:\n    pass"))
-    monkeypatch.setattr("kessler_agent.code.MAX_TURNS", 1000)
+    monkeypatch.setattr("kessler_agent.loops.MAX_TURNS", 1000)
     assert "TimeoutError" in play_games([agent], [Match(GAME)], Engine("kessler", compiled=False)).errors[0, 0]
 
 

@@ -22,6 +22,7 @@ COUNTERS = {  # Each defines count(), which gives 1, 2, 3 and so on.
     "new global": "def count():\n    globals()['N'] = globals().get('N', 0) + 1\n    return N",
     "shared list": "from helper import SEEN\nimport helper\ncount = lambda: SEEN.append(1) or len(helper.SEEN)",
     "late module": "def count():\n    import helper\n    helper.SEEN.append(1)\n    return len(helper.SEEN)",
+    "late relative": "def count():\n    from . import helper\n    helper.SEEN.append(1)\n    return len(helper.SEEN)",
     "class": "class A:\n    n = 0\nclass B(A): pass\ndef count():\n    A.n += 1\n    return B.n",
     "default": "class A:\n    f = staticmethod(lambda seen=[]: seen.append(1) or len(seen))\ncount = lambda: A.f()",
     "closure": "def make(n):\n  def f():\n    nonlocal n\n    return (n := n + 1)\n  return f\ncount = make(0)",

@@ -2,11 +2,11 @@
 
 import math
 
-from kessler_agent.code import forget_turns
 from kessler_agent.decision.state import Decision
 from kessler_agent.game.geometry import clamp
 from kessler_agent.game.world import MAX_THRUST, MAX_TURN_RATE
 from kessler_agent.intrinsics import resize
+from kessler_agent.loops import forget_turns
 from kessler_agent.senses.forecast import note_mine, note_shot
 
 

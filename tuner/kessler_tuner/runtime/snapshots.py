@@ -148,7 +148,8 @@ class Saver(pickle.Pickler):
 
     def explore(self, value: Any) -> None:
         if isinstance(value, ModuleType):
-            if is_own(vars(value), self.folders):
+            package_folders = vars(value).get("__path__", ())  # A package may have no file.
+            if is_own(vars(value), self.folders) or any(is_own_file(x, self.folders) for x in package_folders):
                 self.places.append(Place(value))
                 self.modules.add(id(vars(value)))
         elif isinstance(value, type):
@@ -199,7 +200,8 @@ def is_own(namespace: Mapping[str, Any], folders: tuple[Path, ...]) -> bool:
 
 @lru_cache(maxsize=10_000)
 def is_own_file(file: str, folders: tuple[Path, ...]) -> bool:
-    return not is_installed(Path(file)) and any(map(Path(file).is_relative_to, folders))
+    path = Path(file)
+    return path.is_absolute() and not is_installed(path) and any(map(path.resolve().is_relative_to, folders))
 
 
 def is_installed(path: Path) -> bool:

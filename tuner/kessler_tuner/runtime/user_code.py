@@ -175,9 +175,8 @@ class UserFile(Home):
         with self.blamed():
             self.module = self.start(lambda: around(self.execute) if around else self.execute())
             call_quietly(lambda: None, START_SECONDS)  # Once its home is left, the importer has its modules.
-        files = {
-            Path(file).resolve() for each in self.importer.modules.values() if (file := vars(each).get("__file__"))
-        }
+        names = [vars(each).get("__file__") for each in self.importer.modules.values()]
+        files = {Path(name).resolve() for name in names if name}
         self.modules = [self.path, *sorted(each for each in files - {self.path} if not is_installed(each))]
         self.needed = set(self.modules)  # With what it is later seen to need.
         note_read(*self.modules)
@@ -253,7 +252,7 @@ class UserFile(Home):
         try:
             yield
         except Exception as caught:
-            error = caught.__cause__ or caught if isinstance(caught, MissingFileError) else caught
+            error = (isinstance(caught, MissingFileError) and caught.__cause__) or caught
             if isinstance(error, StoppedError):
                 frames, problem = error.stack, str(error)
             else:

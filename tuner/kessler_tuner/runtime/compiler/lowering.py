@@ -15,8 +15,8 @@ from numba.core import (
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import Signature, signature
 
-from kessler_agent.code import ENDLESS_LOOP, MAX_TURNS, count_turn, forget_turns
 from kessler_agent.intrinsics import lowest_bit, pick
+from kessler_agent.loops import ENDLESS_LOOP, MAX_TURNS, count_turn, forget_turns
 from kessler_tuner.runtime.compiler.lists import INDEX
 from kessler_tuner.runtime.compiler.mistakes import blaming, is_users
 from kessler_tuner.runtime.compiler.pointers import Routine

@@ -23,7 +23,13 @@ log = logging.getLogger(__name__)
 
 
 @cache
-def unpacked(archive: Path, modified: int) -> Path:
+def folder_of(entry: Path, modified: int) -> Path:
+    folder = entry if entry.is_dir() else unpacked(entry)
+    log.info("%s is run as code, with your permissions.", entry.name)
+    return folder
+
+
+def unpacked(archive: Path) -> Path:
     """A temporary folder with the zip's files, which lasts as long as this process."""
     folder = Path(tempfile.mkdtemp(prefix="kessler-tuner-")).resolve()
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
@@ -42,14 +48,13 @@ def unpacked(archive: Path, modified: int) -> Path:
         raise
     except Exception as error:  # Each kind of compression has errors of its own.
         raise InputError(f"The zip cannot be unpacked ({error}). Check the file, or unpack it yourself.") from None
-    log.info("%s is run as code, with your permissions.", archive.name)
     return folder
 
 
 def entry_file(entry: Path, class_name: str) -> Path:
     """The file that gives its controller: the package's __init__.py if that does, or else the one that defines it."""
     note_read(entry)
-    folder = entry.resolve() if entry.is_dir() else unpacked(entry.resolve(), entry.stat().st_mtime_ns)
+    folder = folder_of(entry.resolve(), entry.stat().st_mtime_ns)
     files = [path for path in islice(folder.rglob("*.py"), MAX_FILES) if not is_litter(path.relative_to(folder))]
     files.sort(key=lambda path: (len(path.parts), path))
     nodes = [(file, node) for file in files for node in nodes_of(file)]

@@ -118,7 +118,7 @@ class Given(Home):
     def __init__(self, player: UserController) -> None:
         kinds = (player.given if isinstance(player.given, type) else type(player.given)).__mro__
         files = [getattr(sys.modules.get(kind.__module__), "__file__", None) for kind in kinds]
-        folders = [Path.cwd(), *(Path(file).parent for file in files if file)]
+        folders = [Path.cwd(), *(Path(file).resolve().parent for file in files if file)]
         first = Place(SimpleNamespace(given=player.given))
         try:
             self.snapshot = call_quietly(lambda: Snapshot(first, folders, fuzzy_reducers()), math.inf)
@@ -179,7 +179,7 @@ class Guarded(Home):
         try:
             self.controller = self.player.make(kind, self.rules)
         finally:
-            self.own_up()
+            self.raise_our_fault()
         if self.takeover:
             self.takeover.built()
 
@@ -198,11 +198,11 @@ class Guarded(Home):
         try:
             answer = self.controller.actions(ship_state, game_state)
         finally:
-            self.own_up()
+            self.raise_our_fault()
         self.seconds = time.perf_counter() - started
         return checked(answer)
 
-    def own_up(self) -> None:
+    def raise_our_fault(self) -> None:
         """Raise any fault of ours, which the controller may have caught and gone on from."""
         if self.takeover and self.takeover.fault:
             problem = "kessler-tuner failed in answering a simulation. The fault is not your controller's"
