@@ -1,3 +1,4 @@
+import inspect
 import json
 
 import pandas as pd
@@ -73,3 +74,12 @@ def test_a_tournament_needs_two_agents_and_two_ships(here):
         tournament("paper")
     with pytest.raises(InputError, match="two ships"):
         tournament("paper", "marksman", scenarios="solo.json")
+
+
+@pytest.mark.parametrize(
+    "words", ["evaluate broken.py", "evaluate paper --rival broken.py", "tournament paper broken.py"]
+)
+def test_a_command_fails_if_every_game_of_an_agent_does(here, words):
+    (here / "broken.py").write_text(inspect.getsource(Broken), encoding="utf-8")
+    with pytest.raises(InputError, match=r"(?s)^broken\.py: Every game.*No plan"):
+        run(*words.split(), "--scenarios=duels.json", "--games=1", "--jobs=2")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import kessler_tuner
+from kessler_agent.errors import InputError
 from kessler_tuner.cli.studies import ENGINE_HELP, JobsOption
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ def evaluate(
         print_evaluation(result)
     write_csv(csv, result, "comparison")
     write_csv(games_csv, result, "games")
+    check_that_all_played(result)
 
 
 def tournament(
@@ -69,6 +71,7 @@ def tournament(
     else:
         print_tournament(result)
     write_csv(games_csv, result, "games")
+    check_that_all_played(result)
 
 
 def bench(
@@ -85,6 +88,16 @@ def bench(
     """Run the XFC 2022 paper's benchmarks: inference time, error under noise, and whole games."""
     print(kessler_tuner.bench(*agents or (), scenarios=scenarios, games=games, seed=seed, budget_ms=budget_ms, out=out))
     print(f"\nWrote the plots to {out}")
+
+
+def check_that_all_played(result: "Tables") -> None:
+    """The others' results have been printed, but the command must not end as if it had measured this one."""
+    games = result.rows["games"]
+    for name in dict.fromkeys(game.get(side) for game in games for side in ("agent", "rival")):
+        own = [game for game in games if name in (game["agent"], game.get("rival"))]
+        if name and all(game.get("failed") for game in own):
+            problem = f"Every game of {name} failed, so its figures mean nothing. Mend this, and play again:"
+            raise InputError(f"{problem}\n{own[0]['error'].strip().splitlines()[-1]}", own[0]["at_fault"])
 
 
 def write_csv(path: Path | None, result: "Tables", name: str) -> None:
