@@ -2,12 +2,15 @@ import re
 import shlex
 from dataclasses import replace
 
+import numpy as np
+import plotly.graph_objects as go
 import pytest
 from typer.testing import CliRunner
 
 import kessler_tuner
-from kessler_tuner import export, figures, infer
+from kessler_tuner import Panel, export, figures, infer
 from kessler_tuner.cli import app
+from kessler_tuner.report.charts import panel_figure
 from kessler_tuner.report.commands import resume_command
 from kessler_tuner.study.folder.contents import read_folder
 from kessler_tuner.tasks.kessler.players import load_agent
@@ -18,19 +21,30 @@ def interrupt(progress):
         raise KeyboardInterrupt
 
 
-def test_every_plot_is_a_figure_and_saves_as_svg(tune_curve, visit):
+def test_every_plot_is_a_figure_and_saves_as_a_picture(tune_curve, visit):
     result = tune_curve()
     found, page = figures(result.folder), visit(result.folder / "report.html")
     shown = [each.get_attribute("data-name") for each in page.locator(".chart").all()]
-    assert [*shown, "surface y"] == list(found) and page.locator(".save").count() == len(found)
+    assert {*shown, "surface y"} == set(found) and page.locator(".save").count() == len(found)
     line = found["surface y"].data[1]
     assert line.y[10] == pytest.approx(infer(result.best, {"x": line.x[10]}).outputs["y"])
     assert [each.name for each in found["terms y y"].data][-1] == "high *"
-    assert page.locator(".moved").all_inner_texts()[-1] == "moved: high"
+    assert page.locator(".moved").all_inner_texts()[0] == "moved: high"
     with page.expect_download() as saved:
-        page.click(".save >> nth=0")
+        page.click("[data-name='terms y x'] .save >> text=SVG")
     assert saved.value.suggested_filename == "terms-y-x.svg"
+    with page.expect_download() as picture:
+        page.click("[data-name='progress score'] .save >> text=PNG")
+    assert picture.value.path().read_bytes().startswith(b"\x89PNG")
     assert re.match(r"<svg.*x \(0 to 10\)", saved.value.path().read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_a_panel_takes_a_plotly_figure_or_arrays_and_keeps_text_as_text():
+    line = {"x": np.array(["<b>a", "b"]), "y": np.array([1, 2]), "hovertemplate": "%{x}<br>%{y}"}
+    for given in ({"data": [line]}, go.Figure(go.Scatter(line))):
+        saved = Panel(title="Any", figure=given).model_dump_json()
+        [drawn] = go.Figure(panel_figure(Panel.model_validate_json(saved))).data
+        assert (list(drawn.x), drawn.hovertemplate) == (["&lt;b&gt;a", "b"], "%{x}<br>%{y}")
 
 
 def test_rules_are_exported_as_a_latex_table_with_names_as_text(tmp_path):

@@ -2,6 +2,7 @@ import html
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -19,10 +20,13 @@ from kessler_agent.files.agents import write_agent
 from kessler_agent.fuzzy.model import Is, Rule
 from kessler_agent.fuzzy.universe import evenly
 from kessler_tuner import Agent, InputError, infer, report
+from kessler_tuner.report.front import trade_off_figures, winner_note
 from kessler_tuner.report.javascript import inference_script
-from kessler_tuner.report.pages import ASSETS
-from kessler_tuner.report.progress import chance_share, front_figures, importance, progress_figure
+from kessler_tuner.report.measures import Formats
 from kessler_tuner.report.rule_views import palette_of, viewer_data
+from kessler_tuner.report.search import chance_share, importance, progress_figure
+from kessler_tuner.report.templates import ASSETS
+from kessler_tuner.study.measures import Measure
 from kessler_tuner.study.summary import ParameterRecord
 from kessler_tuner.tasks.kessler.players import load_agent
 
@@ -59,18 +63,18 @@ def interrupt(progress):
 def test_tune_writes_a_report_with_every_section_and_names_as_text(study, page):
     outcome = study.summary.outcome
     sections = [each.get_attribute("id") for each in page.locator("main > section").all()]
-    assert sections == ["verdict", "rules", "terms", "viewer", "search", "families", "audit"]
+    assert sections == ["verdict", "rules", "terms", "viewer", "search", "panels", "audit"]
     assert outcome.verdict.startswith(page.inner_text("h1"))
     assert page.inner_text(".formula") == "Score = 1 × margin"
     cards = page.locator(".headline .card").all_inner_texts()
-    assert [card.split()[0].lower() for card in cards[:4]] == ["hits", "accuracy", "deaths", "execution"]
+    assert [card.split()[0].lower() for card in cards] == ["hits", "accuracy", "deaths", "margin", "execution"]
     hits = next(each for each in outcome.test.figures if each.measure == "hits")
     shown = page.inner_text(".headline .large >> nth=0").split(" → ")
     assert list(map(float, shown)) == pytest.approx([hits.before.mean, hits.after.mean], rel=0.01)
     sentences = page.locator("#rules td > .sentence").all_inner_texts()
     assert sentences == [each.rule for each in outcome.rules]
     assert page.locator("#terms .grid .js-plotly-plot").count() == sum(len(x.inputs) + 1 for x in study.best.systems)
-    assert page.inner_text("nav b") == page.inner_text(".worst td >> nth=0") == MARKUP
+    assert page.inner_text("nav b") == page.inner_text(".replays span >> nth=0") == MARKUP
     assert page.locator("img").count() == 0
 
 
@@ -80,7 +84,7 @@ def test_nothing_is_cut_off_on_a_screen_a_phone_or_paper(page, layout):
         assert page.is_visible("details table >> nth=0") == (layout == "print")
         if layout == "print":  # A browser does not wait for the charts to be drawn again.
             assert cut_off(page, ".main-svg") == []
-        assert cut_off(page, ":is(#verdict, #rules, #families, #audit) .card, .bench") == []
+        assert cut_off(page, ":is(#verdict, #rules, #panels, #audit) .card, .bench") == []
         assert min(each.bounding_box()["width"] for each in page.locator(".rules td:has(.sentence)").all()) > 280
 
 
@@ -125,13 +129,13 @@ def test_the_viewers_inference_equals_infer_on_any_system(browser):
 
 
 def test_the_printed_command_replays_the_worst_game(study, visit, tmp_path):
-    worst = study.summary.outcome.test.families[0].worst[0]
+    worst = study.summary.outcome.test.panels[-1].replays[0]
     page = (study.folder / "report.html").read_text(encoding="utf-8")
     command = html.unescape(re.search(r">(kessler-tuner replay .*?)<", page)[1])
     subprocess.run([sys.executable, "-m", "kessler_tuner", *shlex.split(command)[1:]], cwd=tmp_path, check=True)
-    result = visit(tmp_path / "replay.html").locator(".result").nth(worst.side).inner_text()
+    result = visit(tmp_path / "replay.html").locator(".result").nth(int(worst.options.get("side", 0))).inner_text()
     assert result.strip().startswith(MARKUP)
-    assert f"Ends with {worst.figures['hits']:.0f} hits, {worst.figures['accuracy']:.0%} accuracy" in result
+    assert f"Ends with {re.search(r'([0-9]+) of', worst.result)[1]} hit" in result
 
 
 def test_an_interrupted_study_shows_its_favourite_and_what_changed(tune_curve, read, tmp_path):
@@ -148,7 +152,7 @@ def test_an_interrupted_study_shows_its_favourite_and_what_changed(tune_curve, r
     assert [" ".join(row.split()) for row in page.locator(".rules tbody tr").all_inner_texts()] == [
         "1 IF x IS low THEN y IS high changed was IF x IS low THEN y IS low",
         "2 IF x IS low THEN y IS low WITH 0.5 new",
-        "IF x IS high THEN y IS high removed",
+        "a IF x IS high THEN y IS high removed",
     ]
 
 
@@ -164,23 +168,50 @@ def test_a_study_with_no_trial_yet_has_a_report(tune_curve, read, tmp_path):
 def test_a_trade_off_of_a_cost_shows_its_front(tune_curve, visit):
     result = tune_curve(pareto=["cost", "rules"], space="everything")
     page = visit(result.folder / "report.html")
-    assert page.locator("#front code").all_inner_texts() == [each.file for each in result.summary.outcome.front] != []
-    assert page.locator("#front .js-plotly-plot").count() == 1
-    assert page.inner_text(".headline h3").lower().startswith("cost")
-    chart = page.locator("#front .chart")
-    chart.scroll_into_view_if_needed()
-    chart.locator(".scatterlayer .trace").nth(1).locator(".point").first.hover(force=True)
-    assert result.summary.outcome.front[0].file in chart.locator(".hovertext").text_content()
-    assert page.locator("#families").count() == 0
+    first = result.summary.outcome.front[0]
+    assert page.inner_text("#score h3").lower().startswith("cost") and page.inner_text("#score .before") == "40"
+    page.click("#verdict a[href='#front']")
+    chart = page.locator("[data-name='front cost rules']")
+    point = chart.locator(".scatterlayer .trace").nth(1).locator(".point").first
+    point.hover(force=True)
+    assert re.match(rf"{first.file}, from .*rules \(count\): \d$", chart.locator(".hovertext").text_content())
+    point.click(force=True)
+    page.wait_for_selector(f".chosen [data-file='{first.file}']")
+    assert page.locator(".chosen li:visible").count() == first.figures["rules"]
+    assert f"{first.file} --format" in page.inner_text(".chosen .command:visible").replace("\\", "/")
+    assert page.locator("#panels").count() == 0
 
 
 def test_the_start_is_drawn_beside_the_front_as_it_was_tested(tune_curve):
     summary = tune_curve(pareto=["cost", "rules"], cost=lambda rules, seed: seed % 7, trials=16).summary
     finalists = [each.model_copy(update={"file": None}) for each in summary.outcome.finalists]
     summary = summary.model_copy(update={"outcome": summary.outcome.model_copy(update={"finalists": finalists})})
-    [start] = [each for each in front_figures(summary)["front cost rules"]["data"] if each["name"] == "start"]
+    [start] = [each for each in trade_off_figures(summary)["front cost rules"]["data"] if each["name"] == "start"]
     [tested] = [each.before.mean for each in summary.outcome.test.figures if each.measure == "cost"]
     assert start["x"] == [tested] != [finalists[0].figures["cost"]]
+
+
+def test_the_winner_is_on_the_front_or_the_page_says_why_not(tune_curve):
+    summary = tune_curve(pareto=["cost", "rules"], trials=16).summary
+
+    def told(others=(), put_back=(), **keys):
+        winner = summary.outcome.finalists[0].model_copy(
+            update={"figures": {"cost": 5, "rules": 2}, "file": None} | keys
+        )
+        finalists = [winner, *(winner.model_copy(update={"origin": "trial 9", "figures": x}) for x in others)]
+        outcome = {"winner": winner.origin, "finalists": finalists, "pruned": [], "put_back": put_back}
+        study = summary.model_copy(update={"outcome": summary.outcome.model_copy(update=outcome)})
+        return *trade_off_figures(study)["front cost rules"]["data"][-1]["customdata"], winner_note(study)
+
+    assert told(file="front/1.toml") == ("front/1.toml", "The winner is on the front, as front/1.toml.")
+    for reason, keys in {
+        "it is front/1.toml less the rules or changes": {"file": "front/1.toml", "put_back": ["y.x"]},
+        "it missed the constraints": {"feasible": False},
+        "trial 9 was at least as good": {"others": [{"cost": 4, "rules": 2}]},
+        "it was not shown to beat": {"others": [{"cost": 4, "rules": 3}]},
+    }.items():
+        file, note = told(**keys)
+        assert file == "best.toml" and reason in note
 
 
 def test_the_score_is_the_sum_of_what_its_table_shows_and_constraints_have_their_status(tune_curve, read):
@@ -205,8 +236,8 @@ def test_the_names_of_variables_and_terms_are_text_in_charts_too(tune_curve, vis
     )
     (tmp_path / "curve.toml").write_text(text, encoding="utf-8")
     page = visit(tune_curve().folder / "report.html")
-    assert page.text_content("#terms .legendtext").startswith(term)
-    assert page.text_content("#terms .xtitle") == page.text_content("#surfaces .xtitle") == f"{name} (0 to 10)"
+    assert page.text_content("#terms-0-0 .legendtext").startswith(term)
+    assert page.text_content("#terms-0-0 .xtitle") == page.text_content("#surfaces .xtitle") == f"{name} (0 to 10)"
 
 
 def test_after_back_the_viewers_controls_agree_with_its_output(tune_curve, visit):
@@ -242,6 +273,7 @@ def test_a_folder_that_cannot_be_reported_gets_a_message(tune_curve, tmp_path):
         (folder / "trials.csv").write_bytes(data)
         with pytest.raises(InputError, match=r"trials\.csv.*to restore it"):
             report(folder)
+    (folder / "trials.csv").write_bytes(table)
     write_agent(load_agent("paper"), folder / "best.toml")
     with pytest.raises(InputError, match="no longer has the systems"):
         report(folder)
@@ -266,7 +298,30 @@ def test_the_report_says_when_the_winner_is_no_longer_the_one_tested(tune_curve)
     assert "best.toml has been edited" in report(best.parent).read_text(encoding="utf-8")
 
 
-def test_the_median_of_a_single_generation_is_drawn_as_a_point():
-    trials = pd.DataFrame({"trial": [0, 1, 2, 3], "generation": [0, 0, 1, 1], "score": [1.0, 3.0, 5.0, 7.0]})
-    medians = [progress_figure(some, "score")["data"][-1] for some in (trials[:2], trials)]
-    assert [(each["mode"], each["y"]) for each in medians] == [("markers", [2.0]), ("lines", [2.0, 6.0])]
+def test_an_edited_winner_has_its_own_changes_and_each_rule_one_number(tune_curve, read):
+    result = tune_curve(space={"tune": ["consequents", "rules"]}, trials=32)
+    system = result.start.system()
+    renamed = replace(system.inputs[0], terms={"small": system.inputs[0].terms["low"], "high": (0, 10, 10)})
+    edited = replace(system, inputs=(renamed,), rules=(Rule(Is("x", "high"), "low"),))
+    write_agent(result.start.with_system(edited), result.folder / "best.toml")
+    page = read(report(result.folder))
+    links = {each.inner_text(): each.get_attribute("href") for each in page.locator("#changes a").all()}
+    assert list(links) == ["y.x", "y rule a", "y rule 1"]
+    assert page.locator(f"{links['y.x']} .chart").get_attribute("data-name") == "terms y x"
+    assert page.inner_text(links["y rule 1"]).split()[:5] == ["1", "IF", "x", "IS", "high"]
+    assert page.locator("#firing-0-before .count").all_text_contents() == ["a", "1"]
+    assert "1 rule" in page.inner_text("#audit")
+
+
+def test_the_viewer_opens_on_a_system_that_changed(study, read, tmp_path):
+    folder, last = shutil.copytree(study.folder, tmp_path / "study"), study.start.systems[-1]
+    write_agent(study.start.with_system(replace(last, rules=last.rules[1:])), folder / "best.toml")
+    assert read(report(folder)).input_value("#system") == last.name != study.start.systems[0].name
+
+
+def test_progress_is_the_best_and_the_mean_of_each_generation():
+    trials = pd.DataFrame({"generation": [0, 0, 0, 1, 1, 1], "cost": [1.0, 2.0, 6.0, 5.0, 7.0, 0.0]})
+    formats = Formats({"cost": Measure("minimize")})
+    best, mean = progress_figure(trials, "cost", formats)["data"][1:]
+    assert (best["name"], best["y"], mean["name"], mean["y"]) == ("best", [1.0, 0.0], "mean", [3.0, 4.0])
+    assert progress_figure(trials[:3], "cost", formats)["data"][-1]["mode"] == "markers"

@@ -13,8 +13,7 @@ import pytest
 from scipy import stats
 
 from kessler_tuner import Measure, evaluate, show, tune
-from kessler_tuner.report.changes import in_brief, system_change
-from kessler_tuner.report.rule_views import palette_of
+from kessler_tuner.report.changes import system_change
 from kessler_tuner.study.cases import PURPOSES, Split
 from kessler_tuner.study.measures import UNLIMITED, Measures
 from kessler_tuner.study.samples import Sample, across_seeds
@@ -130,10 +129,9 @@ def test_a_rule_that_alters_nothing_is_pruned_though_the_others_are_too_noisy_to
 def test_rules_that_the_search_added_are_not_counted_as_removed():
     result = study(0, slope(9.0), agent=TWINS, space={"tune": ["rules"], "max_rules": 12, **calibration.DIAL["space"]})
     start, best, outcome = result.start.system(), result.best.system(), result.summary.outcome
-    change = system_change(start, best, outcome, palette_of(result.start, result.best))
+    change = system_change(start, best, outcome)
     gone = {rule.antecedent for rule in start.rules} - {rule.antecedent for rule in best.rules}
-    assert len(change.removed) > len(gone) > 1
-    assert f"{len(gone)} rules removed" in in_brief([change], [])
+    assert change.pruned and len([each for each in change.rules if not each.after]) == len(gone) > 1
 
 
 def test_a_true_trade_off_has_a_tested_front_and_a_point_for_each_size():

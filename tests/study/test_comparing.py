@@ -94,7 +94,8 @@ def test_evaluate_plays_the_games_of_a_studys_test_table(here):
     assert again.games[columns].to_numpy().tolist() == saved[columns].to_numpy().tolist()
     test = result.summary.outcome.test
     assert again.comparison["mean"][0] == test.figures[0].before.mean
-    assert sum(test.duels_after[0].model_dump(exclude={"rival"}).values()) == test.cases
+    record = again.duels.iloc[-1]
+    assert f"the winner won {record.won}, drew {record.drawn} and lost {record.lost}." in test.panels[0].text
 
 
 def test_repeats_are_summed_up_and_compared_seed_by_seed(here):

@@ -18,7 +18,7 @@ import kessler_tuner
 from kessler_agent.files import access
 from kessler_tuner import InputError, tune
 from kessler_tuner.cli import app
-from kessler_tuner.report.commands import resume_command
+from kessler_tuner.report.commands import replay_command, resume_command
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.study.folder.contents import read_folder
 from kessler_tuner.study.folder.heartbeat import read_beat
@@ -65,15 +65,16 @@ def test_a_folder_that_is_sent_by_itself_serves_every_command(project, kind):
     assert len(kessler_tuner.evaluate("moved", study="moved", jobs=1).games)
     if first.summary.task == "kessler":
         assert kessler_tuner.export("moved", "controller", "entry.py").exists()
-        game, kept = first.summary.outcome.test.families[0].worst[0], read_folder("moved").kept
-        run("replay", "moved", "--scenarios", kept(game.source), *(["--rival", kept(game.rival)] if game.rival else []))
+        game = first.summary.outcome.test.panels[-1].replays[0]
+        run(*shlex.split(replay_command(read_folder("moved"), game))[1:])
     else:
         assert kessler_tuner.infer("moved", {"x": 1}).outputs["y"] >= 0
     assert tune("moved/rerun.toml", "moved", trials=8, jobs=1).summary.trials == 8
     assert Path("moved/trials.csv").read_bytes().startswith(trials)
     again = read_folder(Path("moved").rename("moved again"))
     assert "trials = 8" in (again.folder / "rerun.toml").read_text(encoding="utf-8")
-    assert all(open_scenarios(again.kept(x.worst[0].source), 0) for x in again.summary.outcome.test.families if x.worst)
+    replays = [each for panel in again.summary.outcome.test.panels for each in panel.replays]
+    assert all(open_scenarios(again.kept(each.options["scenarios"]), 0) for each in replays)
     assert not list(again.folder.rglob("edited-*"))
 
 

@@ -54,11 +54,11 @@ def test_one_job_and_two_give_the_same_agent(here):
 
 def test_the_reported_games_are_kesslergames_own(here):
     result = tune(SMALL | {"scenarios": "solo.json"}, "out", jobs=1)
-    [family] = result.summary.outcome.test.families
-    for game in family.worst:
-        again = evaluate("out", scenarios=game.source, engine="kessler", jobs=1).games
-        assert again["hits"].tolist() == [game.figures["hits"]]
-    assert family.games == 2
+    [family] = result.summary.outcome.test.panels
+    for game in family.replays:
+        again = evaluate("out", scenarios=game.options["scenarios"], engine="kessler", jobs=1).games
+        assert f", {again['hits'].item()} of " in game.result
+    assert family.title.endswith(": 2 test games")
     assert result.summary.outcome.test.figures[-1].after.mean > 0  # The time that a frame took.
 
 
@@ -173,8 +173,8 @@ def test_a_reported_margin_leaves_out_solo_games(here):
     with Workers(1) as workers:
         task, agents = task_for(MIXED, workers), [load_player("paper"), load_player("paper-mamdani")]
         test = task.results(agents, task.test(agents, 4))
-    duels = next(family for family in test.families if family.part == "duels")
-    overall, of_duels = (next(x for x in each.figures if x.measure == "margin") for each in (test, duels))
+    duels = next(panel.comparisons for panel in test.panels if panel.title.endswith(" of duels"))
+    overall, of_duels = (next(x for x in each if x.measure == "margin") for each in (test.figures, duels))
     assert overall == of_duels
 
     solo, duel = (json.loads((here / name).read_text(encoding="utf-8"))[0] for name in ("solo.json", "duels.json"))

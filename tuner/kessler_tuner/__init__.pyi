@@ -9,7 +9,7 @@ from .api.rule_bases import import_agent as import_agent
 from .api.rule_bases import show as show
 from .api.templates import init as init
 from .api.tuning import tune as tune
-from .report.dashboard.server import dashboard as dashboard
+from .api.viewing import dashboard as dashboard
 from .report.plots import figures as figures
 from .report.study_report import report as report
 from .study.measures import Measure as Measure

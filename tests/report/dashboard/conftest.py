@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from kessler_tuner.report import study_report
-from kessler_tuner.report.dashboard import open_server
+from kessler_tuner.report.dashboard.server import open_server
+from kessler_tuner.tasks.kessler.replay.worst_games import page_maker
 
 
 def ask(server, path, method="GET", **headers):
@@ -32,7 +33,7 @@ def serve():
     servers = []
 
     def start(*folders):
-        servers.append(server := open_server(folders, 0))
+        servers.append(server := open_server(folders, 0, page_maker))
         server.ask = partial(ask, server)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         return server

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 import kessler_tuner
 from kessler_tuner import InputError
-from kessler_tuner.report.dashboard import entries, open_server
+from kessler_tuner.report.dashboard import entries
 from kessler_tuner.report.dashboard.standings import gap_between
 from kessler_tuner.study.summary import Estimate
 
@@ -76,6 +76,9 @@ def test_it_follows_a_study_from_its_search_to_its_verdict(serve, tune_curve, tm
     assert "2 finished" in page and result.summary.outcome.verdict in page and notices(server) == {}
     assert f"high = {result.best.systems[0].output.terms['high']:g}" in page
     assert "IF x IS low THEN y IS low" in page
+    card = page[page.index(str(result.folder)) :]
+    assert "What changed y.output: high 100 → " in card and re.search(r"trial’s rank [\d.]+% y.output.high", card)
+    assert "40 → 0 cost" in card and re.search(r"kessler-tuner export \S+best.toml", card)
     assert "Tuning helped" in server.ask("/studies/1/report").text
 
 
@@ -88,7 +91,8 @@ def test_a_study_that_was_interrupted_or_killed_is_said_to_have_stopped(serve, t
     assert list(notices(server)) == ["stopped"] and "after 16 of 96 trials" in notices(server)["stopped"]
     beat(tmp_path / "study")
     assert notices(server) == {}
-    assert "Searching: 16 of 96 trials about 3 min left" in words(server.ask("/").text)
+    page = words(server.ask("/").text)
+    assert "Searching: 16 of 96 trials about 3 min left" in page and len(re.findall(r"\d trials", page)) == 1
     beat(tmp_path / "study", ago=60.0, stage="Pruning")
     assert "in the stage “Pruning”" in notices(server)["stopped"]
     tune_curve()
@@ -146,14 +150,21 @@ def test_a_long_journal_is_read_a_little_at_a_time(serve, tune_curve, monkeypatc
     assert "at trial 6" in [notices(server) for _ in range(4)][-1]["damaged"]
 
 
-def test_a_folder_that_goes_and_is_tuned_afresh(serve, tune_curve):
-    folder = tune_curve(**QUICK).folder
-    server = serve(folder)
+def test_studies_are_found_as_they_come_and_forgotten_as_they_go(serve, tune_curve, tmp_path):
+    def labels():
+        return re.findall(r"<h2>(.*?)</h2>\s*<span class=\"tag", server.ask("/").text)
+
+    server = serve(tmp_path / "runs")
+    assert "There is no study yet" in server.ask("/").text and server.ask("/api/studies").status == 200
+    folder = tune_curve("runs/week-1/monday/first", **QUICK).folder
+    assert labels() == ["first"]
+    folder = folder.rename(folder.with_name("renamed"))
+    assert labels() == ["renamed"] and server.ask("/studies/0/report").status == 404
     shutil.rmtree(folder)
-    assert list(notices(server)) == ["gone"] and server.ask("/api/studies/0").json["trials"] == []
-    verdict = tune_curve(seed=1).summary.outcome.verdict
+    verdict = tune_curve(folder, seed=1, **QUICK).summary.outcome.verdict
     assert list(notices(server)) == ["tuned afresh"] and verdict in words(server.ask("/").text)
-    assert len(server.ask("/api/studies/0").json["trials"]) == 96
+    shutil.rmtree(folder)
+    assert labels() == []
 
 
 def test_only_what_is_comparable_is_ranked_together(serve, tune_curve, tmp_path):
@@ -166,8 +177,6 @@ def test_only_what_is_comparable_is_ranked_together(serve, tune_curve, tmp_path)
     same_cost = [[("1", "b-free"), ("2", "a-held")], [("", "c-formula")], [("", "e-missed")]]
     assert rankings(server) == [same_cost, [[("", "d-cost")]]]
     assert re.search(r"a-held .*? behind .*? e-missed .*? misses the constraints", words(server.ask("/").text))
-    assert server.ask("/dashboard/compare-studies").headers["Location"].endswith("/#side-by-side")
-    assert serve(tmp_path / "runs/a-held", tmp_path / "runs/b-free").ask("/dashboard/compare-studies").status == 200
 
 
 def test_games_are_comparable_only_with_the_same_scenarios_and_rivals(serve, tmp_path):
@@ -176,6 +185,24 @@ def test_games_are_comparable_only_with_the_same_scenarios_and_rivals(serve, tmp
     for name, edit in edits.items():
         change(shutil.copytree(FIXTURES / "release-1/finished", tmp_path / name) / "resolved.toml", *edit)
     assert rankings(serve(tmp_path)) == [[[("", "family")]], [[("", "rival")]], [[("1", "same-1"), ("1", "same-2")]]]
+
+
+def test_a_tasks_own_measures_and_panels_show_and_its_settings_part_its_studies(serve, markup, tmp_path):
+    manual = (FIXTURES.parents[1] / "docs" / "your-task.md").read_text(encoding="utf-8")
+    for name, text in re.findall(r"```\w+\n# (\S+)\n(.*?)```", manual, re.DOTALL):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    plot = {"data": [{"y": [1, 2]}]}
+    change(tmp_path / "heating.py", "return [Panel(", f"return [Panel(title={markup!r}, figure={plot}), Panel(")
+    study = {"task": f"{tmp_path / 'heating.py'}:Heating", "agent": str(tmp_path / "heater.toml"), "games": 1}
+    study |= {"trials": 4, "population": 4, "validation_games": 2, "test_games": 2}
+    for name, keys in {"a": {}, "b": {"seed": 1}, "warmer": {"wanted": 22}}.items():
+        result = kessler_tuner.tune(study | keys, tmp_path / "runs" / name, jobs=1)
+    server = serve(tmp_path / "runs")
+    assert [sorted(name for _, name in rows) for [rows] in rankings(server)] == [["a", "b"], ["warmer"]]
+    for page in (server.ask("/").text, server.ask("/studies/2/report").text):
+        assert "energy (kWh a day)" in words(page) and "The coldest day kWh before" in words(page)
+        assert markup in words(page) and markup not in page
+    assert kessler_tuner.figures(result.folder)[f"panel {markup}"].data[0].y == (1, 2)
 
 
 def test_a_gap_counts_only_beyond_the_luck_of_both_tests():
@@ -197,15 +224,20 @@ def test_repeats_are_one_group(serve, tune_curve, tmp_path):
     assert "no verdict over these seeds" in server.ask("/").text and ("", "seeds") in rankings(server)[0][0]
 
 
-def test_folders_of_the_first_release_show(serve):
+def test_folders_of_earlier_releases_show(serve):
     release = FIXTURES / "release-1"
-    server = serve(release / "finished", release / "unfinished", release / "built-in", FIXTURES / "study-version-1/out")
+    server = serve(release / "finished", release / "unfinished", release / "built-in")
     page = words(server.ask("/").text)
-    assert f"{1 + len([*release.glob('built-in/*')])} stopped, 2 finished" in page and list(notices(server)) == [
-        "stopped"
-    ]
+    assert f"{1 + len([*release.glob('built-in/*')])} stopped, 1 finished" in page
     assert "Tuning did not help" in page and "kessler-tuner tune study.toml --trials 32" in page
+    assert "scarce-duel:1480883205 score -86, 11 of 320 hits, 3 deaths" in page
     assert len(server.ask("/api/studies/1").json["trials"]) == 16
+    server = serve(FIXTURES / "release-2")
+    page = words(server.ask("/").text)
+    assert "6 stopped, 7 finished" in page and list(notices(server)) == ["stopped"]
+    assert re.search(r"Against paper, the winner won \d, drew \d and lost \d", page)
+    for number in range(14):
+        assert all(each["params"] for each in server.ask(f"/api/studies/{number}").json["trials"])
 
 
 def test_a_replay_is_a_click_away_unless_it_would_run_the_studys_code(serve, scenario_file, tmp_path):
@@ -239,8 +271,9 @@ def test_an_agents_own_senses_are_never_run(serve, tmp_path):
     study = {"agent": str(tmp_path / "a.toml"), "cost": lambda rules: 1.0, "trials": 8, "population": 4}
     folder = kessler_tuner.tune(study, tmp_path / "study").folder
     # Its test is given games, and its copy of the code is made new to this process.
-    summary, played = (json.loads((x / "summary.json").read_bytes()) for x in (folder, FIXTURES / "release-1/finished"))
-    summary["outcome"]["test"] = played["outcome"]["test"]
+    summary = json.loads((folder / "summary.json").read_bytes())
+    game = {"name": "a game", "result": "", "options": {"scenarios": "field:1"}}
+    summary["outcome"]["test"]["panels"] = [{"title": "Games", "replays": [game]}]
     (folder / "summary.json").write_text(json.dumps(summary), encoding="utf-8")
     change(folder / "code" / "mine.py", "How far east", "How far to the east")
     (tmp_path / "ran").unlink()
@@ -261,24 +294,21 @@ def test_looking_cannot_damage_a_study(serve, tune_curve):
         answer = server.ask(path, method)
         assert answer.status == 403 and "only shows studies" in answer.json["reason"]
     assert server.ask("/", Host="elsewhere.invalid").status == 403
-    for path in ("/", "/studies/0/report", "/studies/0/agents/front/1.toml", "/api/studies/0", "/csv/0"):
+    for path in ("/", "/studies/0/report", "/api/studies/0", "/csv/0"):
         assert server.ask(path).status == 200
-    for path in ("/studies/0/agents/start.toml", "/studies/1/report", "/assets/routes.py", "/api/studies/1"):
+    for path in ("/studies/1/report", "/assets/routes.py", "/api/studies/1"):
         assert server.ask(path).status == 404
     assert contents() == before
 
 
 def test_a_wrong_folder_or_a_busy_port_gets_a_message(serve, tune_curve, tmp_path):
-    for wrong in (tmp_path, tmp_path / "missing", tmp_path / "curve.toml"):
-        with pytest.raises(InputError, match="not a study's folder"):
-            open_server([wrong], 0)
-    folder = tune_curve(**QUICK).folder
+    with pytest.raises(InputError, match="This is a file"):
+        serve(tmp_path / "curve.toml")
+    server = serve(folder := tune_curve(**QUICK).folder)
     with pytest.raises(InputError, match=r"--port: Port \d+ cannot be used"):
-        open_server([folder], serve(folder).server_port)
+        kessler_tuner.dashboard(folder, port=server.server_port)
     (folder / "summary.json").write_text("{", encoding="utf-8")
-    with pytest.raises(InputError, match="not valid JSON"):
-        open_server([folder], 0)
-    assert "not valid JSON" in notices(serve(folder, tune_curve("other", **QUICK).folder))["unreadable"]
+    assert "not valid JSON" in notices(server)["unreadable"]
 
 
 def test_the_page_in_a_browser(serve, tune_curve, browser, markup, tmp_path):
@@ -300,9 +330,9 @@ def test_the_page_in_a_browser(serve, tune_curve, browser, markup, tmp_path):
     point.scroll_into_view_if_needed()
     point.click(force=True)
     chosen = front.summary.outcome.front[-1]
-    expect(page.locator(".chosen h3")).to_contain_text(chosen.file, **PATIENCE)
-    assert page.locator(".chosen li").count() == chosen.figures["rules"]
-    _, verb, file, *_ = shlex.split(page.inner_text(".chosen .command"))
+    expect(page.locator(".chosen h3:visible")).to_contain_text(chosen.file, **PATIENCE)
+    assert page.locator(".chosen li:visible").count() == chosen.figures["rules"]
+    _, verb, file, *_ = shlex.split(page.inner_text(".chosen .command:visible"))
     assert (verb, Path(file)) == ("export", front.folder / chosen.file)
 
     # It changes in place, and what the reader has opened or chosen stays.
@@ -330,14 +360,4 @@ def test_the_page_in_a_browser(serve, tune_curve, browser, markup, tmp_path):
     page.emulate_media(media="screen")
     page.route(address, lambda route: route.abort())
     expect(page.locator("#lost")).to_be_visible(**PATIENCE)
-    page.close()
-
-
-def test_optunas_page_points_to_ours_and_explains_a_refusal(serve, tune_curve, browser):
-    server, page = serve(tune_curve(**QUICK).folder), browser.new_page()
-    page.goto(f"http://127.0.0.1:{server.server_port}/dashboard", wait_until="commit")
-    page.get_by_label("delete study").click(**PATIENCE)
-    page.get_by_role("button", name="Yes").click(**PATIENCE)
-    expect(page.locator("#kessler-tuner")).to_contain_text("only shows studies", **PATIENCE)
-    assert page.get_attribute("#kessler-tuner a", "href") == "/"
     page.close()

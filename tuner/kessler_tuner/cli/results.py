@@ -56,8 +56,9 @@ def print_study(result: StudyResult) -> None:
     if outcome.sizes:
         print_tested(formats, f"the best of each size, on {outcome.front_cases}", outcome.sizes, ["rules", SCORE])
     print_figures(formats, counted_as(outcome.test.cases, outcome.test.kind), outcome.test.figures)
-    for before, after in zip(outcome.test.duels_before, outcome.test.duels_after, strict=True):
-        say(f"Against {after.rival}, the winner {after}. The starting agent {before}.")
+    for panel in outcome.test.panels:
+        if panel.is_only_text:
+            say(*panel.text.splitlines())
     for part, weights in result.summary.weights.items():
         name = f"Score in {part}" if len(result.summary.weights) > 1 else "Score"
         say(f"{name} = {formats.formula(weights)}")

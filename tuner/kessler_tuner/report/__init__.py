@@ -1,1 +1,1 @@
-"""The report, the replay and the dashboard."""
+"""The report and the dashboard, for any task."""

@@ -43,12 +43,21 @@ def figure(traces: Iterable[dict[str, Any]], height: int, **layout: Any) -> Figu
 
 def panel_figure(panel: Panel) -> Figure:
     """In the pages' style, wherever its own layout does not say otherwise."""
-    own = panel.figure or {}
+    own = with_plain_text(panel.figure or {})
     automatic = {"showlegend": None, "xaxis": axis(""), "yaxis": axis("")}
     layout = figure([], 360, **automatic)["layout"]
     for key, value in own.get("layout", {}).items():
         layout[key] = layout[key] | value if isinstance(layout.get(key), dict) and isinstance(value, dict) else value
     return {"data": own.get("data", []), "layout": layout}
+
+
+def with_plain_text(part: Any) -> Any:
+    """Any part of a figure. Only its templates, such as a `hovertemplate`, keep their tags."""
+    if isinstance(part, dict):
+        return {key: x if key.endswith("template") else with_plain_text(x) for key, x in part.items()}
+    if isinstance(part, list):
+        return list(map(with_plain_text, part))
+    return plain(part) if isinstance(part, str) else part
 
 
 def term_figures(start: Agent | None, best: Agent, system: System, palette: Palette) -> dict[str, Figure]:
@@ -87,7 +96,7 @@ def term_traces(
     for name, term in variable.terms.items():
         trace = {
             "type": "scatter",
-            "name": plain(name) + " *" * (name in moved),
+            "name": plain(f"{name} *" if name in moved else name),
             "legendgroup": plain(name),
             "yaxis": yaxis,
         }
@@ -110,13 +119,11 @@ def zones_figure(start: Agent, best: Agent) -> Figure:
     agents = {"after": best, "before": start}
     bars = [
         {
-            **{
-                "type": "bar",
-                "orientation": "h",
-                "name": plain(zone),
-                "marker": {"color": colour},
-                "hoverinfo": "x+name",
-            },
+            "type": "bar",
+            "orientation": "h",
+            "name": plain(zone),
+            "marker": {"color": colour},
+            "hoverinfo": "x+name",
             "x": [each.zones[zone] for each in agents.values()],
             "text": [number(each.zones[zone]) for each in agents.values()],
             "y": list(agents),

@@ -11,7 +11,7 @@ from kessler_tuner.study.file_names import COST, RERUN
 from kessler_tuner.study.folder.contents import StudyResult
 from kessler_tuner.study.folder.resolved import Resolved, read_resolved
 from kessler_tuner.study.settings import OPTIMISERS
-from kessler_tuner.study.summary import WorstGame
+from kessler_tuner.study.summary import Replay
 
 
 def as_agent(path: Path) -> str:
@@ -19,11 +19,12 @@ def as_agent(path: Path) -> str:
     return path.as_posix() if len(path.parts) > 1 or not path.name else f"./{path}"
 
 
-def replay_command(study: StudyResult, game: WorstGame) -> str:
-    words = ["replay", as_agent(study.folder), "--scenarios", study.kept(game.source)]
-    words += ["--seed", str(study.summary.seed)] if study.summary.seed else []
-    words += ["--rival", study.kept(game.rival)] if game.rival else []
-    words += ["--side", str(game.side)] if game.side else []
+def replay_command(study: StudyResult, replay: Replay) -> str:
+    words = ["replay", as_agent(study.folder)]
+    for name, value in replay.options.items():
+        words += [f"--{name}", study.kept(value)]
+    if study.summary.seed:
+        words += ["--seed", str(study.summary.seed)]
     return command_line(*words, "--out", "replay.html")
 
 
@@ -38,10 +39,10 @@ def resume_command(study: StudyResult) -> tuple[str, str]:
     """The command that goes on with an unfinished study, if there is one, and what else there is to know."""
     summary, folder = study.summary, study.folder.resolve()
     spec, *flags = shlex.split(summary.command)[2:] or [RERUN]
-    if "--trials" in flags:  # The summary has those that it has played.
+    if "--trials" in flags:  # The summary has those that it has run.
         flags[flags.index("--trials") + 1] = str((summary.extension or summary).planned_trials)
-    resolved = resolved_in(folder)
-    flags += ["--time", f"{seconds:g}"] if resolved and (seconds := resolved.study.get("time")) else []
+    if (resolved := resolved_in(folder)) and (seconds := resolved.study.get("time")):
+        flags += ["--time", f"{seconds:g}"]
     has_sampler = summary.optimiser not in OPTIMISERS
     if can_rerun(folder) and not has_sampler:
         return command_line("tune", folder / RERUN, *flags, "--out", folder), ""

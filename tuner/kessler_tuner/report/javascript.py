@@ -47,7 +47,7 @@ def function(node: ast.FunctionDef) -> str:
     arguments = [argument.arg for argument in node.args.args]
     stored = {name.id for name in ast.walk(node) if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store)}
     locals_ = "".join(f"let {name_of(name)}; " for name in sorted(stored - {*arguments}))
-    body = node.body[ast.get_docstring(node) is not None :]
+    body = node.body[1:] if ast.get_docstring(node) else node.body
     return f"function {node.name}({', '.join(map(name_of, arguments))}) {{ {locals_}{block(body)} }}"
 
 
@@ -66,7 +66,7 @@ def statement(node: ast.stmt) -> str:
         case ast.AugAssign(target, operator, value):
             return f"{expression(target)} {OPERATORS[type(operator)]}= {expression(value)};"
         case ast.If(test, body, otherwise):
-            return f"if ({expression(test)}) {{ {block(body)} }}" + f" else {{ {block(otherwise)} }}" * bool(otherwise)
+            return f"if ({expression(test)}) {{ {block(body)} }} else {{ {block(otherwise)} }}"
         case ast.While(test, body, []):
             return f"while ({expression(test)}) {{ {block(body)} }}"
         case ast.For(target, ast.Call(ast.Name("range"), ends), body, []) if len(ends) <= 2:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kessler_agent.errors import plural
 from kessler_tuner.report.pages import number
 from kessler_tuner.study.file_names import WHOLE
-from kessler_tuner.study.measures import OF_EVERY_TASK, Measure, Measures
+from kessler_tuner.study.measures import OF_EVERY_TASK, SCORE, Measure, Measures
 from kessler_tuner.study.summary import Comparison, Estimate, Outcome, Summary
 
 
@@ -46,7 +46,8 @@ class Formats:
     def amount(self, value: float, measure: str, sign: str = "-", digits: int = 3) -> str:
         """A small value gets no more decimals than 0.1 would, unless nothing would be left of it."""
         value *= self.scale_of(measure)
-        return number(round(value, digits) or value, digits + (abs(value) >= 100.0), sign if value else "-")
+        shown_digits = digits + 1 if abs(value) >= 100.0 else digits
+        return number(round(value, digits) or value, shown_digits, sign if value else "-")
 
     def interval(self, estimate: Estimate, measure: str, sign: str = "-", digits: int = 3) -> str:
         if estimate.low is None or estimate.high is None:
@@ -84,6 +85,29 @@ class Formats:
 
 def formats_of(summary: Summary | None) -> Formats:
     return Formats(summary.measures) if summary else Formats()
+
+
+def main_measure(summary: Summary, measure: str = SCORE) -> str:
+    """What the pages show for a measure. A score that is only the negative of a cost is shown as that cost."""
+    weighted = [name for part in summary.weights.values() for name, weight in part.items() if weight]
+    if measure == SCORE and len(weighted) == 1 and Measures(summary.measures)[weighted[0]].sign < 0:
+        return weighted[0]
+    return measure
+
+
+def main_comparison(summary: Summary, figures: list[Comparison]) -> Comparison:
+    return next((each for each in figures if each.measure == main_measure(summary)), figures[0])
+
+
+def formula_of(summary: Summary) -> str:
+    formats, weights = formats_of(summary), summary.weights
+    if main_measure(summary) != SCORE:
+        formula = f"Minimise {formats.name_of(main_measure(summary))}"
+    elif len(weights) == 1:
+        formula = f"Score = {formats.formula(*weights.values())}"
+    else:
+        formula = "Score = " + "; ".join(f"{formats.formula(own)} in {part}" for part, own in weights.items())
+    return f"{formula}, with {' and '.join(summary.constraints)}" if summary.constraints else formula
 
 
 def score_digits(score: Comparison) -> int:

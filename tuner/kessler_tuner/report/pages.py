@@ -1,17 +1,7 @@
-"""What the pages share: their templates, their colours, and how data and users' text get into them."""
+"""The colours and the way of writing numbers that all the pages share."""
 
-import base64
-import gzip
 import math
-from functools import cache
 from itertools import cycle, islice
-from pathlib import Path
-from typing import Any
-
-import jinja2
-from markupsafe import Markup
-
-ASSETS = Path(__file__).parent / "assets"
 
 # From the colour-blind safe palettes of Okabe and Ito, and of Paul Tol. No term has an agent's colour.
 BEFORE, AFTER = "#8a919c", "#0072b2"
@@ -26,35 +16,6 @@ def band_colours(count: int) -> list[str]:
 
 def term_colours(*names: str) -> dict[str, str]:
     return dict(zip(dict.fromkeys(names), cycle(TERM_COLOURS)))
-
-
-def render(template: str, **values: Any) -> str:
-    return templates().get_template(template).render(values)
-
-
-@cache
-def templates() -> jinja2.Environment:
-    """Every value is escaped, unless it is one of our own assets."""
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(ASSETS),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["number"] = number
-    environment.tests["starting"] = str.startswith
-    environment.globals.update(asset=asset, band_colours=band_colours, colours={"before": BEFORE, "after": AFTER})
-    return environment
-
-
-def asset(name: str | Path) -> Markup:
-    return Markup((ASSETS / name).read_text(encoding="utf-8"))
-
-
-def packed(data: bytes) -> str:
-    """As `unpacked` in replay.js reads it."""
-    return base64.b64encode(gzip.compress(data, compresslevel=6, mtime=0)).decode()
 
 
 def number(value: float, digits: int = 3, sign: str = "-") -> str:

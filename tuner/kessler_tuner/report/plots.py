@@ -2,25 +2,21 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from kessler_agent.errors import InputError, resolve_name
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import Input, System
+from kessler_tuner.report.changes import parameter_labels
 from kessler_tuner.report.charts import Figure, axis, figure, panel_figure, plain, term_figures, zones_figure
-from kessler_tuner.report.measures import formats_of
+from kessler_tuner.report.front import trade_off_figures
+from kessler_tuner.report.measures import formats_of, main_measure
 from kessler_tuner.report.pages import AFTER, BEFORE
-from kessler_tuner.report.progress import (
-    chance_share,
-    front_figures,
-    importance,
-    importance_figure,
-    progress_figure,
-    size_figure,
-)
 from kessler_tuner.report.rule_views import label_of, palette_of
+from kessler_tuner.report.search import chance_share, importance, importance_figure, progress_figure
 from kessler_tuner.study.file_names import START
 from kessler_tuner.study.folder.contents import StudyResult, read_folder
 
@@ -40,7 +36,8 @@ def figures(
     import plotly.graph_objects as go
 
     study = read_folder(folder)
-    plots, known = plots_of(study).named, {each.name: each for system in study.best.systems for each in system.inputs}
+    plots = plots_of(study, study.trials())
+    known = {each.name: each for system in study.best.systems for each in system.inputs}
     axes = [name and resolve_name(name, known, "input") for name in (across, up)]
     values = {resolve_name(name, known, "input"): value for name, value in (at or {}).items()}
     for system in study.best.systems:
@@ -49,44 +46,39 @@ def figures(
     return {name: go.Figure(each).update_layout(template="none") for name, each in plots.items()}
 
 
-class Plots(NamedTuple):
-    named: dict[str, Figure]
-    played: int  # Trials.
-
-
-def plots_of(study: StudyResult) -> Plots:
+def plots_of(study: StudyResult, trials: pd.DataFrame) -> dict[str, Figure]:
     """All but the control surfaces, which a page draws for itself."""
     summary, outcome, start, best = study.summary, study.summary.outcome, study.start, study.best
-    require_same_variables(study)
-    palette, trials = palette_of(start, best), study.trials()
-    named = {
+    if not has_same_variables(study):
+        problem = f"The tuned agent no longer has the systems, inputs and settings of {START}. Undo the edit, or delete"
+        raise InputError(f"{problem} best.toml and run tune on this folder again.", str(study.folder))
+    palette, trials = palette_of(start, best), trials[trials["state"] == "complete"]
+    plots = {
         f"terms {system.name} {name}": each
         for system in best.systems
         for name, each in term_figures(start if summary.planned_trials else None, best, system, palette).items()
     }
     if best.zones:
-        named["zones"] = zones_figure(start, best)
-    played, trials = len(trials), trials[trials["state"] == "complete"]
+        plots["zones"] = zones_figure(start, best)
+    labels = parameter_labels(study)
     for name in summary.objectives if len(trials) else ():
-        named[f"progress {name}"] = progress_figure(trials, name, formats_of(summary))
-        if any((shares := importance(trials, summary, name)).values()):
-            named[f"importance {name}"] = importance_figure(shares, chance_share(trials, len(shares)))
-    named |= front_figures(summary, trials) if len(trials) else {}
-    if outcome and outcome.sizes:
-        named["sizes"] = size_figure(outcome.sizes, formats_of(summary))
-    named |= {f"panel {x.title}": panel_figure(x) for x in (outcome.test.panels if outcome else ()) if x.figure}
-    return Plots(named, played)
+        plots[f"progress {name}"] = progress_figure(trials, main_measure(summary, name), formats_of(summary))
+        shares = {labels[parameter]: share for parameter, share in importance(trials, summary, name).items()}
+        if any(shares.values()):
+            plots[f"importance {name}"] = importance_figure(shares, chance_share(trials, len(shares)))
+    for panel in outcome.test.panels if outcome else ():
+        if panel.figure:
+            plots[f"panel {panel.title}"] = panel_figure(panel)
+    return plots | trade_off_figures(summary, trials)
 
 
-def require_same_variables(study: StudyResult) -> None:
+def has_same_variables(study: StudyResult) -> bool:
     """best.toml is a file that people edit."""
     start, best = (
         ({x.name: [each.name for each in x.inputs] for x in agent.systems}, set(agent.zones), set(agent.constants))
         for agent in (study.start, study.best)
     )
-    if start != best:
-        problem = f"The tuned agent no longer has the systems, inputs and settings of {START}. Undo the edit, or delete"
-        raise InputError(f"{problem} best.toml and run tune on this folder again.", str(study.folder))
+    return start == best
 
 
 def surface_figure(study: StudyResult, system: System, axes: list[str | None], at: Mapping[str, float]) -> Figure:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from kessler_agent.errors import InputError
+from kessler_agent.errors import InputError, plural
 from kessler_agent.files.agents import format_agent, read_agent
 from kessler_agent.files.documents import read_data
 from kessler_spaces.parameters import Parameter
@@ -102,19 +102,24 @@ def summary_of(table: Any, folder: Path) -> Any:
     if not is_old(table):
         return table
     engine, outcome, study = table.get("engine"), table.get("outcome"), {}
-    task = "kessler" if engine else "function"
+    task, cases_digest = "kessler" if engine else "function", ""
     with suppress(InputError, LookupError, TypeError):
-        resolved = resolved_of(read_data(folder / RESOLVED), folder)
+        resolved = resolved_of(stored := read_data(folder / RESOLVED), folder)
         task, study = resolved["task"], resolved["study"]
+        cases_digest = cases_digest_of(task, stored)
     added = {
         "task": task,
         "title": title_of(task, study),
+        "cases_digest": cases_digest,
         "search_kind": {"fast": "games in the simulator", "kessler": "games in kesslergame"}.get(str(engine), "cases"),
         "measures": MEASURES,
         "headline": ["hits", "accuracy", "deaths", "margin", "frame_ms"] if engine else ["cost", "error"],
     }
     if isinstance(outcome, dict):
         finding = "helped" if outcome.get("helped") else "did not help"
+        with suppress(LookupError, TypeError, ValueError, AttributeError):  # The pages can do without them.
+            test = outcome["test"] | {"panels": panels_of(outcome["test"], len(table["weights"]))}
+            outcome = outcome | {"test": test}
         added["outcome"] = {"finding": finding, **outcome}
         added["tested_files"] = {BEST: table["best_digest"]} if table.get("best_digest") else {}
         with suppress(OSError, TypeError), (folder / TRIALS).open("rb") as rows:
@@ -132,6 +137,42 @@ def controller_of_version_1(spec: str, folder: Path) -> tuple[Path, str]:
         return path, class_name
     problem = f"Its controller was {named}, which is gone. Put {PureWindowsPath(named).name} in or beside this folder."
     raise InputError(problem, str(folder))
+
+
+def cases_digest_of(task: str, stored: Table) -> str:
+    study, digests = stored["study"], stored["digests"]
+    if task != "kessler":
+        own = [each for each in digests.items() if each[0] not in ("the agent", "the parameters")]
+        return digest(repr([sorted(own), str(study.get("cost", "")).rpartition(":")[2]]))
+    parts = []
+    for name, part in (study.get("parts") or {"games": {}}).items():
+        scenarios, rivals = digests[f"the scenarios of {name}"], digests[f"the rivals of {name}"]
+        family = (study | part)["scenarios"].lower() if scenarios == digest("[]") else ""
+        parts.append((name, family, float(part.get("weight", 1.0)), scenarios, rivals))
+    return digest(repr([sorted(parts), stored["versions"]["kesslergame"]]))
+
+
+def panels_of(test: Table, part_count: int) -> list[Table]:
+    """Versions 1 and 2 had fields for a game's duels and its families of scenarios."""
+    record = "won {won:,}, drew {drawn:,} and lost {lost:,}".format_map
+    duels = [
+        f"Against {after['rival']}, the winner {record(after)}. The starting agent {record(before)}."
+        for before, after in zip(test.get("duels_before", ()), test.get("duels_after", ()), strict=True)
+    ]
+    panels: list[Table] = [{"title": "Duels", "text": "\n".join(duels)}] if duels else []
+    for family in test.get("families", ()):
+        replays = []
+        for game in family["worst"]:
+            score, hits, deaths = (game["figures"][name] for name in ("score", "hits", "deaths"))
+            result = f"score {score:.4g}, {hits:.0f} of {game['possible_hits']} hits, {plural(round(deaths), 'death')}"
+            options = {"scenarios": game["source"], "rival": game["rival"], "side": game["side"]}
+            given = {key: str(value) for key, value in options.items() if value}
+            replays.append({"name": game["name"], "result": result, "options": given})
+        title = f"{family['family']}: {plural(family['games'], 'test game')}"
+        if part_count > 1:
+            title += f" of {family['part']}"
+        panels.append({"title": title, "comparisons": family["figures"], "replays": replays})
+    return panels
 
 
 def title_of(task: str, study: Table) -> str:

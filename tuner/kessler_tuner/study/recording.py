@@ -210,6 +210,7 @@ class Recorder:
             optimiser=study.optimiser,
             task=task.name,
             title=task.title,
+            cases_digest=task.cases_digest,
             search_kind=task.kind,
             measures=objective.measures,
             headline=task.headline,

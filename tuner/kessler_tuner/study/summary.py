@@ -2,7 +2,8 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic_core import to_jsonable_python
 
 from kessler_agent.files.documents import FormatVersion
 from kessler_tuner.study.measures import UNLIMITED, Measure
@@ -53,35 +54,12 @@ class Comparison(Record):
     difference: Estimate  # After less before, paired by case.
 
 
-class WorstGame(Record):
-    """One of the winner's test games."""
+class Replay(Record):
+    """One of the winner's test cases, which the `replay` command shows, given the study's seed."""
 
-    source: str  # The SET that replays it, given the study's seed.
     name: str
-    rival: str | None  # An AGENT.
-    side: int
-    possible_hits: int
-    figures: dict[str, float]
-
-
-class Family(Record):
-    part: str
-    family: str
-    games: int
-    figures: list[Comparison]
-    worst: list[WorstGame]  # Lowest score first.
-
-
-class DuelRecord(Record):
-    """Duels against one rival, which the side with more hits wins."""
-
-    rival: str
-    won: int
-    drawn: int
-    lost: int
-
-    def __str__(self) -> str:
-        return f"won {self.won:,}, drew {self.drawn:,} and lost {self.lost:,}"
+    result: str  # In words, such as "11 of 320 hits".
+    options: dict[str, str]  # The command's, by name.
 
 
 class Panel(Record):
@@ -91,6 +69,18 @@ class Panel(Record):
     text: str = ""
     rows: list[dict[str, str | float]] = Field(default=[])  # A table, each of whose rows has the same keys.
     figure: dict[str, Any] | None = None  # A Plotly figure, as its "data" and its "layout".
+    comparisons: list[Comparison] = Field(default=[])  # The start and the winner on some of the cases.
+    replays: list[Replay] = Field(default=[])
+
+    @field_validator("figure", mode="before")
+    @classmethod
+    def as_plain_data(cls, figure: Any) -> Any:
+        """It may be given as a Plotly Figure, and may hold arrays."""
+        return to_jsonable_python(figure, fallback=lambda x: x.tolist() if hasattr(x, "tolist") else x.to_dict())
+
+    @property
+    def is_only_text(self) -> bool:
+        return not (self.rows or self.figure or self.comparisons or self.replays)
 
 
 class Results(Record):
@@ -102,9 +92,6 @@ class Results(Record):
     panels: list[Panel] = Field(default=[])
     note: str = ""  # A sentence that ends the verdict.
     overrules_validation: bool = False  # Whether the test showed that the other stages' figures do not carry over.
-    families: list[Family] = Field(default=[])
-    duels_before: list[DuelRecord] = Field(default=[])
-    duels_after: list[DuelRecord] = Field(default=[])
 
 
 class Check(Record):
@@ -212,6 +199,7 @@ class Summary(Record):
     optimiser: str
     task: str
     title: str  # The task's cases, in words.
+    cases_digest: str = ""  # Studies that share it have comparable scores.
     search_kind: str  # What the search used, such as "games in the simulator".
     measures: dict[str, Measure]
     headline: list[str]  # The measures to show first.

@@ -18,6 +18,7 @@ from kessler_agent.errors import InputError, located
 from kessler_spaces.space import Space
 from kessler_tuner.runtime.captures import captures
 from kessler_tuner.runtime.dependencies import needed_files, opened_by
+from kessler_tuner.runtime.digests import digest, file_digest
 from kessler_tuner.runtime.workers import DIED, Workers
 from kessler_tuner.study.cases import Draw, Split
 from kessler_tuner.study.comparison import Round
@@ -253,6 +254,14 @@ class Task:
     def title(self) -> str:
         """Its cases in words, as the heading of the studies that share them."""
         return f"Task: {self.study.task.name}"
+
+    @cached_property
+    def cases_digest(self) -> str:
+        """Studies that share it are ranked together. It covers the task's code, data and own settings."""
+        own = {key: x for key, x in self.settings if key not in StudySettings.model_fields}
+        settings = {key: x for key, x in own.items() if not self.known_by_content(key, x)}
+        files = sorted(str(file_digest(each)) for each in self.files)
+        return digest(repr([self.name, self.code.name, sorted(self.digests.items()), files, settings]))
 
     @property
     def recorded(self) -> list[str]:

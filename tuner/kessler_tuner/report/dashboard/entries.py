@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kessler_agent.errors import InputError
-from kessler_tuner.report.dashboard.status import State, Status, StatusReader
-from kessler_tuner.study.file_names import RESOLVED, SUMMARY
-from kessler_tuner.study.folder.contents import read_summary
+from kessler_tuner.report.dashboard.status import Replayer, State, Status, StatusReader
+from kessler_tuner.study.file_names import RESOLVED, START, SUMMARY
 from kessler_tuner.study.folder.repeats import RepeatsSummary, read_repeats, seed_of
 from kessler_tuner.study.summary import Comparison, Finding
 
 READING_SECONDS = 0.2  # For all the journals together, each time the page is asked for.
+DEEPEST = 4  # Folders below a given one in which studies are looked for.
 URGENCY: tuple[State, ...] = ("running", "unreadable", "stopped", "incomplete", "finished")
 
 
@@ -53,27 +53,24 @@ class Entry:
 
 
 class Studies:
-    """Those in the given folders, and any that appear there later. Each keeps its number, even if it goes."""
+    """Those that are in or below the given folders now. A folder keeps its number while the dashboard runs."""
 
-    def __init__(self, given: Sequence[Path]) -> None:
-        self.given = given
-        self.watchers: dict[Path, StatusReader] = {}
-        for folder in given:
-            if not any(studies_in(folder)):
-                read_summary(folder)  # It says what is wrong.
-        found = self.look()
-        if all(each.state == "unreadable" for each in found) and (fault := found[0].saved.fault):
-            raise fault
+    def __init__(self, given: Sequence[Path], replayer: Replayer) -> None:
+        self.given, self.replayer = given, replayer
+        self.numbers: dict[Path, int] = {}
+        self.readers: dict[int, StatusReader] = {}
+        for each in given:
+            if each.is_file():
+                raise InputError("This is a file. Give a study's folder, or one that holds studies.", str(each))
 
     def look(self) -> list[Status]:
-        for folder in (each for given in self.given for each in studies_in(given)):
-            if folder.resolve() not in self.watchers:
-                self.watchers[folder.resolve()] = StatusReader(len(self.watchers), folder)
-        share = READING_SECONDS / max(1, sum(not each.journal.caught_up for each in self.watchers.values()))
-        return [each.look(time.monotonic() + share) for each in self.watchers.values()]
-
-    def one(self, number: int) -> Status | None:
-        return next((each.look(time.monotonic()) for each in self.watchers.values() if each.number == number), None)
+        found = {}
+        for folder in (each for given in self.given for each in studies_in(given, DEEPEST)):
+            number = self.numbers.setdefault(folder.resolve(), len(self.numbers))
+            found[number] = self.readers.get(number) or StatusReader(number, folder, self.replayer)
+        self.readers = dict(sorted(found.items()))
+        share = READING_SECONDS / max(1, sum(not each.journal.caught_up for each in self.readers.values()))
+        return [each.look(time.monotonic() + share) for each in self.readers.values()]
 
     def entries(self) -> list[Entry]:
         groups: dict[Path, list[Status]] = {}
@@ -84,20 +81,14 @@ class Studies:
         return [entry_of(*group, label) for group, label in zip(groups.items(), labels_of([*groups]), strict=True)]
 
 
-def is_study(folder: Path) -> bool:
-    return (folder / SUMMARY).is_file() or (folder / RESOLVED).is_file()
-
-
-def studies_in(folder: Path) -> Iterator[Path]:
-    """The folder itself; or else the studies in it, and the seeds of the repeated ones."""
+def studies_in(folder: Path, depth: int) -> Iterator[Path]:
     with suppress(OSError):
-        if is_study(folder):
+        if (folder / RESOLVED).is_file() or ((folder / SUMMARY).is_file() and (folder / START).is_file()):
             yield folder
-            return
-        for inner in sorted(folder.iterdir(), key=in_natural_order):
-            with suppress(OSError):
-                seeds = (each for each in inner.glob("*") if seed_of(each) is not None and is_study(each))
-                yield from [inner] if is_study(inner) else sorted(seeds, key=in_natural_order)
+        elif depth:
+            for inner in sorted(folder.iterdir(), key=in_natural_order):
+                if inner.is_dir() and not inner.name.startswith("."):
+                    yield from studies_in(inner, depth - 1)
 
 
 def in_natural_order(folder: Path) -> list[str | int]:

@@ -1,119 +1,100 @@
-"""The page at `/`, and the parts that it fetches."""
+"""The page at `/`."""
 
 import math
 from collections import Counter
-from functools import cache, lru_cache
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jinja2
-import pandas as pd
+from markupsafe import Markup
 
-from kessler_agent.files.agents import read_agent
-from kessler_tuner.report import measures
-from kessler_tuner.report.changes import term_numbers
-from kessler_tuner.report.charts import Figure, panel_figure
-from kessler_tuner.report.commands import export_command, replay_command
+from kessler_agent.errors import InputError
+from kessler_tuner.report.changes import changes_of, links_of, parameter_labels, system_changes
+from kessler_tuner.report.charts import Figure
 from kessler_tuner.report.dashboard.entries import URGENCY, Entry
-from kessler_tuner.report.dashboard.journals import JournalReader
 from kessler_tuner.report.dashboard.notices import notices_of
-from kessler_tuner.report.dashboard.replays import can_be_played, worst_games
-from kessler_tuner.report.dashboard.standings import formula_of, tables_of
+from kessler_tuner.report.dashboard.standings import tables_of
 from kessler_tuner.report.dashboard.status import Saved, Status
-from kessler_tuner.report.measures import Formats, formats_of
-from kessler_tuner.report.pages import ASSETS as SHARED_ASSETS
-from kessler_tuner.report.pages import templates
-from kessler_tuner.report.progress import front_figures, progress_figure, size_figure
-from kessler_tuner.report.rule_views import palette_of, words_of
-from kessler_tuner.study.folder.contents import StudyResult
-from kessler_tuner.study.folder.ledger import Ledger
-from kessler_tuner.study.summary import HEADINGS, Finalist, Summary
+from kessler_tuner.report.front import choices_of, trade_off_figures, winner_note
+from kessler_tuner.report.measures import formats_of, main_measure
+from kessler_tuner.report.plots import has_same_variables
+from kessler_tuner.report.search import chance_share, importance, progress_figure
+from kessler_tuner.report.templates import render
 
 ASSETS = Path(__file__).parent / "assets"
 SMALL_CHART = 230  # px
-MOST_CACHED = 256  # Charts, or lists of replays.
+MOST_CACHED = 256  # Studies.
+MANY_TRIALS = 2_000  # Beyond these, a study's table of trials is read again only when its summary is saved.
 
 
-class Replay(NamedTuple):
-    name: str
-    hits: float
-    possible_hits: int
-    deaths: float
-    command: str  # Empty if the dashboard can play it.
+class SearchView(NamedTuple):
+    chart: Figure | None
+    important: dict[str, float]  # The parameters that stand out from chance, the most important first.
+    note: str = ""  # Why there is no chart.
 
 
-def front_page(entries: list[Entry]) -> str:
+def front_page(entries: list[Entry], folders: Sequence[Path]) -> str:
     studies = [each for entry in entries for each in entry.studies]
     states = Counter(each.state for each in entries)
     return render(
-        "dashboard.html.jinja",
+        ASSETS / "dashboard.html.jinja",
+        folders=folders,
         entries=entries,
         tables=tables_of(entries),
         notices={each.number: list(notices_of(each)) for each in studies},
-        tally=", ".join(f"{states[each]} {each}" for each in URGENCY if states[each]),
+        searches={each.number: search_of(each) for each in studies},
+        agent_part=agent_part,
+        test_part=test_part,
+        duration=duration,
+        tally=", ".join(f"{states[each]} {each}" for each in URGENCY if states[each]) or "no study yet",
         reading=not all(each.journal.caught_up for each in studies),
     )
 
 
-def traded_agent(study: StudyResult, finalist: Finalist, file: str) -> str:
-    """One agent of the front, or the best of one size."""
-    agent = read_agent(study.folder / file, run=False)
-    edited, command = Ledger(study.folder).is_edited(file), export_command(study, file)
-    return render(
-        "traded.html.jinja",
-        formats=formats_of(study.summary),
-        study=study,
-        finalist=finalist,
-        agent=agent,
-        edited=edited,
-        command=command,
-    )
-
-
-def search_chart(study: Status) -> Figure | None:
-    journal = study.journal
-    if not (study.summary and journal.caught_up):
-        return None
-    return progress_of(journal, journal.readings, len(journal.values), study.saved)
+def search_of(study: Status) -> SearchView:
+    """It waits for the journal, so that long studies are read one after another and never hold the page up."""
+    if not study.journal.caught_up:
+        return SearchView(None, {}, "Reading and checking its journal…")
+    return cached_search(study.saved, min(study.trial_count, MANY_TRIALS))
 
 
 @lru_cache(MOST_CACHED)
-def progress_of(journal: JournalReader, reading: int, count: int, saved: Saved) -> Figure | None:
-    """The report's chart without its single trials. `reading` is there to tell the cache of a replaced journal."""
-    assert saved.summary is not None
-    measure, population = saved.summary.objectives[0], saved.summary.population
-    rows = [(trial, trial // population, values[0]) for trial, values in enumerate(journal.values[:count]) if values]
-    if not rows:
-        return None
-    figure = progress_figure(
-        pd.DataFrame(rows, columns=["trial", "generation", measure]), measure, formats_of(saved.summary)
-    )
-    return {"data": figure["data"][1:], "layout": figure["layout"] | {"height": SMALL_CHART}}
-
-
-def trade_off_charts(summary: Summary) -> dict[str, Figure]:
-    """A point that can be chosen has its file as its `customdata`."""
-    charts = front_figures(summary)
-    if sizes := summary.outcome and summary.outcome.sizes:
-        charts["sizes"] = size_figure(sizes, formats_of(summary))
-        charts["sizes"]["data"][0]["customdata"] = [each.file for each in sizes]
-    return charts
-
-
-@lru_cache(MOST_CACHED)
-def replays_of(saved: Saved) -> list[Replay]:
+def cached_search(saved: Saved, trial_count: int) -> SearchView:
     if (study := saved.result) is None:
-        return []
-    return [
-        Replay(
-            f"{game.name} against {Path(game.rival).name}, as ship {game.side}" if game.rival else game.name,
-            game.figures["hits"],
-            game.possible_hits,
-            game.figures["deaths"],
-            "" if can_be_played(study, game) else replay_command(study, game),
-        )
-        for game in worst_games(study)
-    ]
+        return SearchView(None, {}, "It cannot be shown.")
+    try:
+        summary, trials = study.summary, study.trials()
+    except InputError as error:
+        return SearchView(None, {}, str(error))
+    if (trials := trials[trials["state"] == "complete"]).empty:
+        return SearchView(None, {}, "No trial has finished.")
+    chart = progress_figure(trials, main_measure(summary, summary.objectives[0]), formats_of(summary))
+    chart = {"data": chart["data"][1:], "layout": chart["layout"] | {"height": SMALL_CHART}}  # Without single trials.
+    shares = importance(trials, summary, summary.objectives[0])
+    chance = chance_share(trials, len(summary.parameters))
+    labels = parameter_labels(study) if has_same_variables(study) else {}
+    return SearchView(chart, {labels.get(name, name): share for name, share in shares.items() if share > chance})
+
+
+@lru_cache(MOST_CACHED)
+def agent_part(saved: Saved) -> Markup:
+    """The winner's changes and rules."""
+    if (study := saved.result) is None:
+        return Markup()
+    changes, links = (changes_of(study), links_of(system_changes(study))) if has_same_variables(study) else ([], {})
+    return Markup(render(ASSETS / "agent.html.jinja", study=study, changes=changes, links=links))
+
+
+@lru_cache(MOST_CACHED)
+def test_part(saved: Saved, number: int) -> Markup:
+    """The task's panels, and the front."""
+    if not (saved.result and saved.result.summary.outcome):
+        return Markup()
+    study, summary = saved.result, saved.result.summary
+    addresses = [f"/studies/{number}/replays/{i}" if make else "" for i, make in enumerate(saved.replay_makers)]
+    front = {"charts": trade_off_figures(summary), "choices": choices_of(study), "note": winner_note(summary)}
+    return Markup(render(ASSETS / "test.html.jinja", study=study, addresses=addresses, **front))
 
 
 def duration(seconds: float) -> str:
@@ -122,24 +103,3 @@ def duration(seconds: float) -> str:
         return f"{max(5, 5 * math.ceil(seconds / 5.0))} s"
     hours, minutes = divmod(max(1, round(seconds / 60.0)), 60)
     return f"{hours:,} h {minutes} min" if hours else f"{minutes} min"
-
-
-def render(template: str, **values: Any) -> str:
-    return own_templates().get_template(template).render(values)
-
-
-@cache
-def own_templates() -> jinja2.Environment:
-    """They may use the report's."""
-    environment = templates().overlay(loader=jinja2.FileSystemLoader([ASSETS, SHARED_ASSETS]))
-    helpers = (duration, formula_of, palette_of, replays_of, search_chart, term_numbers, trade_off_charts, words_of)
-    environment.globals = environment.globals | {each.__name__: each for each in helpers}
-    environment.globals.update(
-        panel_figure=panel_figure,
-        measures=measures,
-        formats=Formats(),
-        formats_of=formats_of,
-        headings=HEADINGS,
-        own=ASSETS,
-    )
-    return environment

@@ -26,7 +26,7 @@ def stamp_of(path: Path) -> Stamp | None:
 
 
 class JournalReader:
-    """A long journal takes seconds to read, so it may be read a little at a time. Of a trial, little is kept."""
+    """A long journal takes seconds to read, so it may be read a little at a time."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -39,7 +39,6 @@ class JournalReader:
     def begin(self) -> None:
         self.readings += 1
         self.places: list[int] = []  # Where each trial's line starts.
-        self.values: list[list[float]] = []  # Each trial's objectives. One that failed has none.
         self.lines, self.end, self.last_line = 0, 0, b""
         self.caught_up, self.broken = False, False
 
@@ -83,13 +82,12 @@ class JournalReader:
             study_of(MemoryBackend([entry]))
         if not self.lines or not (trial := trial_in(entry)):
             return
-        values, began = trial.values or [], from_optuna(trial, len(self.places)).began.isoformat()
+        began = from_optuna(trial, len(self.places)).began.isoformat()
         if not self.places:
             if self.first_began not in ("", began):
                 self.replaced_at = time.time()
             self.first_began = began
         self.places.append(self.end)
-        self.values.append(values)
 
     def lines_of(self, trials: Iterable[int]) -> Iterator[bytes]:
         with self.path.open("rb") as file:

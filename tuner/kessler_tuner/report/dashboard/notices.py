@@ -18,9 +18,6 @@ class Notice(NamedTuple):
 
 
 def notices_of(study: Status) -> Iterator[Notice]:
-    if not study.folder.is_dir():
-        yield Notice("gone", "This folder has gone. It was moved or deleted.")
-        return
     if study.saved.fault and (study.summary or study.state != "running"):
         yield Notice("unreadable", f"Part of this folder cannot be read. {study.saved.fault}")
     if study.journal.replaced_at:
@@ -42,7 +39,7 @@ def clock(moment: float) -> str:
 
 
 def why_stopped(study: Status) -> str:
-    text = f"This study has stopped, after {study.played:,} of {study.planned:,} trials."
+    text = f"This study has stopped, after {study.trial_count:,} of {study.planned:,} trials."
     if study.beat:
         text += f" Its last sign of life was at {clock(study.beat.at)}, in the stage “{study.beat.stage}”."
     with suppress(OSError, IndexError):

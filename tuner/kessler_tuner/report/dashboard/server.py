@@ -1,31 +1,21 @@
 """The server, which answers only its own computer, and only requests to read."""
 
 import json
-import logging
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from socketserver import ThreadingMixIn
 from typing import Any
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from kessler_agent.errors import InputError
 from kessler_tuner.report.dashboard.entries import Studies
 from kessler_tuner.report.dashboard.routes import Endpoints
-
-log = logging.getLogger(__name__)
+from kessler_tuner.report.dashboard.status import Replayer
 
 LOOPBACK = "127.0.0.1"
 NOT_LOCAL = f"This dashboard answers only on its own computer, as {LOOPBACK} or localhost."
 READ_ONLY = "Nothing was changed: this dashboard only shows studies. To rename or delete one, do that to its folder."
-
-
-def dashboard(*folders: str | Path, port: int = 8080) -> None:
-    """Serve these studies, or the studies in these folders, until interrupted. Port 0 takes any free port."""
-    with open_server(folders, port) as server:
-        log.warning("The dashboard is at http://%s:%d/ until you press Ctrl+C.", LOOPBACK, server.server_port)
-        server.serve_forever()
 
 
 class Server(ThreadingMixIn, WSGIServer):
@@ -38,12 +28,12 @@ class QuietHandler(WSGIRequestHandler):
         """The page polls, so a line for each request would bury the address."""
 
 
-def open_server(folders: Sequence[str | Path], port: int) -> Server:
+def open_server(folders: Sequence[str | Path], port: int, replayer: Replayer) -> Server:
     if not folders:
-        raise InputError("Give the folder of at least one study.")
+        raise InputError("Give a folder of studies, such as runs.")
     if not 0 <= port <= 65_535:
         raise InputError(f"{port} is not a port. Give a number from 0 to 65535.", "--port")
-    routes = Endpoints(Studies(list(map(Path, folders))))
+    routes = Endpoints(Studies(list(map(Path, folders)), replayer))
     routes.front_page()  # Its templates are then compiled before anyone waits for them.
     try:
         server = Server((LOOPBACK, port), QuietHandler)
@@ -53,8 +43,8 @@ def open_server(folders: Sequence[str | Path], port: int) -> Server:
     return server
 
 
-def local_and_read_only(app: WSGIApplication) -> WSGIApplication:
-    def answer(request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
+def local_and_read_only(app: Endpoints) -> Any:
+    def answer(request: dict[str, Any], respond: Any) -> Iterable[bytes]:
         # Under any other name, it is a web site that has pointed its own name at this computer.
         local = request.get("HTTP_HOST", "").partition(":")[0] in (LOOPBACK, "localhost")
         if local and request["REQUEST_METHOD"] in ("GET", "HEAD"):

@@ -7,13 +7,10 @@ from typing import Literal, NamedTuple
 from kessler_tuner.report.commands import as_agent
 from kessler_tuner.report.dashboard.entries import Entry
 from kessler_tuner.report.dashboard.status import Status
-from kessler_tuner.report.measures import Formats, formats_of
+from kessler_tuner.report.measures import Formats, formats_of, formula_of
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.study.file_names import RERUN
 from kessler_tuner.study.summary import Estimate
-from kessler_tuner.tasks.kessler.scenarios.files import is_family
-
-CASE_DIGESTS = ("the scenarios", "the rivals", "the cost", "the examples", "the task")  # How their names begin.
 
 Gap = Literal["", "level", "behind", "too close to call", "misses the constraints"]
 
@@ -28,7 +25,7 @@ class Row(NamedTuple):
 class Ranking(NamedTuple):
     formula: str
     rows: list[Row]
-    command: str  # Plays those that are too close to call on the same cases, if any are.
+    command: str  # Evaluates those that are too close to call on the same cases, if any are.
 
 
 class Leaderboard(NamedTuple):
@@ -44,18 +41,11 @@ def tables_of(entries: list[Entry]) -> list[Leaderboard]:
     for alike in sorted(grouped(entries, cases_key), key=lambda group: all(x.state != "running" for x in group)):
         known = {each.measure for entry in alike for each in entry.figures}
         rankings = list(map(ranking_of, grouped(alike, score_key)))
-        first = alike[0].studies[0]
-        formats = formats_of(first.summary)
-        shown = [
-            x for x in (first.summary.headline if first.summary else ()) if x in known and not formats.measures[x].timed
-        ]
-        tables.append(Leaderboard(cases_of(first), shown, rankings, formats))
+        summary = alike[0].studies[0].summary
+        formats, headline = formats_of(summary), summary.headline if summary else []
+        shown = [name for name in headline if name in known and not formats.measures[name].timed]
+        tables.append(Leaderboard(summary.title if summary else "Unknown cases", shown, rankings, formats))
     return tables
-
-
-def are_comparable(studies: list[Status]) -> bool:
-    """Whether their trials' values may share an axis."""
-    return len({(cases_key(x), score_key(x), x.summary and tuple(x.summary.objectives)) for x in studies}) == 1
 
 
 def grouped(entries: Iterable[Entry], key: Callable[[Status], Hashable]) -> list[list[Entry]]:
@@ -65,33 +55,9 @@ def grouped(entries: Iterable[Entry], key: Callable[[Status], Hashable]) -> list
     return list(groups.values())
 
 
-class PlayedPart(NamedTuple):
-    name: str
-    scenarios: str
-    rivals: list[str]
-    weight: float
-
-
-def parts_of(study: Status) -> list[PlayedPart]:
-    """A study of a cost or of examples has none."""
-    if not (study.saved.resolved and study.summary and study.summary.task == "kessler"):
-        return []
-    top = study.saved.resolved.study
-    parts = {name: top | own for name, own in (top.get("parts") or {"games": {}}).items()}
-    return [
-        PlayedPart(name, x.get("scenarios", ""), x.get("rivals", []), x.get("weight", 1.0)) for name, x in parts.items()
-    ]
-
-
 def cases_key(study: Status) -> Hashable:
-    """Files are known by their contents, wherever they lay. A study that does not say what it played stands alone."""
-    resolved, summary = study.saved.resolved, study.summary
-    if not (resolved and summary):
-        return study.number
-    digests = frozenset(each for each in resolved.digests.items() if each[0].startswith(CASE_DIGESTS))
-    parts = frozenset((x.name, is_family(x.scenarios) and x.scenarios.lower(), x.weight) for x in parts_of(study))
-    function = str(resolved.study.get("cost", "")).rpartition(":")[2]
-    return digests, parts, function, summary.task == "kessler" and summary.versions.get("kesslergame")
+    """A study that does not say what its cases were stands alone."""
+    return study.summary.cases_digest if study.summary and study.summary.cases_digest else study.number
 
 
 def score_key(study: Status) -> Hashable:
@@ -99,19 +65,6 @@ def score_key(study: Status) -> Hashable:
         return None
     weights = frozenset((part, *x) for part, own in study.summary.weights.items() for x in own.items() if x[1])
     return weights, frozenset(study.summary.constraints)
-
-
-def cases_of(study: Status) -> str:
-    return study.summary.title if study.summary else "Unknown cases"
-
-
-def formula_of(study: Status) -> str:
-    if study.summary is None:
-        return ""
-    weights, constraints = study.summary.weights, study.summary.constraints
-    formula = formats_of(study.summary).formula
-    parts = "; ".join(formula(own) + (f" in {part}" if len(weights) > 1 else "") for part, own in weights.items())
-    return f"Score = {parts}, with {' and '.join(constraints)}" if constraints else f"Score = {parts}"
 
 
 def ranking_of(entries: list[Entry]) -> Ranking:
@@ -125,7 +78,8 @@ def ranking_of(entries: list[Entry]) -> Ranking:
             scored.append(entry)
     rows = ranked(scored) if len(scored) > 1 else list(map(Row, scored))
     close = [each.entry for each in rows if each.gap in ("", "too close to call")]
-    return Ranking(formula_of(entries[0].studies[0]), rows + unranked, paired_command(close))
+    summary = entries[0].studies[0].summary
+    return Ranking(formula_of(summary) if summary else "", rows + unranked, paired_command(close))
 
 
 def ranked(entries: list[Entry]) -> list[Row]:
@@ -145,10 +99,10 @@ def ranked(entries: list[Entry]) -> list[Row]:
 def paired_command(entries: list[Entry]) -> str:
     """An edited winner is left out, since it is no longer the one that was ranked."""
     entries = [entry for entry in entries if not any(each.saved.edited for each in entry.studies)]
-    lender = next((each for each in entries if (each.studies[0].folder / RERUN).is_file()), None)
-    if len(entries) < 2 or lender is None:
+    source = next((each for each in entries if (each.studies[0].folder / RERUN).is_file()), None)
+    if len(entries) < 2 or source is None:
         return ""
-    return command_line("evaluate", *(as_agent(each.folder) for each in entries), "--study", as_agent(lender.folder))
+    return command_line("evaluate", *(as_agent(each.folder) for each in entries), "--study", as_agent(source.folder))
 
 
 def misses_constraints(study: Status) -> bool:

@@ -11,7 +11,6 @@ from kessler_agent.agent import Agent
 from kessler_tuner.study.intervals import Floats
 from kessler_tuner.study.measures import OF_EVERY_TASK, Measure, Measures
 from kessler_tuner.study.samples import Sample, rule_figures
-from kessler_tuner.study.summary import DuelRecord
 from kessler_tuner.tasks.kessler.engines.matches import Match, Scores, at_fault
 from kessler_tuner.tasks.kessler.players import Player
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
@@ -132,13 +131,3 @@ def identity(scenario: Scenario) -> int:
     luck = str(scenario.arguments["seed"]) if scenario.random_splits else ""
     layout = repr([table.tolist() for table in scenario.start])  # A record's bytes have padding, which may be anything.
     return int.from_bytes(hashlib.sha256((layout + luck).encode()).digest()[:7])
-
-
-def tallies(sample: Sample, agent: int, rivals: Sequence[str]) -> list[DuelRecord]:
-    """Games won, drawn and lost against each rival. `rivals` names each game's, and is empty where it has none."""
-    wins, names = sample.figures["wins"][agent], np.array(rivals)
-    return [
-        DuelRecord(rival=name, won=int((own == 1.0).sum()), drawn=int((own == 0.5).sum()), lost=int((own == 0.0).sum()))
-        for name in dict.fromkeys(filter(None, rivals))
-        for own in [wins[names == name]]
-    ]

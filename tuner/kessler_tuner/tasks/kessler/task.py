@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +14,19 @@ from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located, plural
 from kessler_spaces.space import Space
 from kessler_tuner.exchange.formats import is_foreign
+from kessler_tuner.runtime.digests import digest
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.comparison import Round
 from kessler_tuner.study.file_names import CONTROLLER, CONTROLLER_SETUP
 from kessler_tuner.study.folder.contents import with_origin_of
 from kessler_tuner.study.folder.inputs import Inputs
+from kessler_tuner.study.folder.resolved import versions
 from kessler_tuner.study.measures import SCORE
 from kessler_tuner.study.objective import Part
 from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.settings import Study
-from kessler_tuner.study.summary import Family, Results, WorstGame
+from kessler_tuner.study.summary import Panel, Results
 from kessler_tuner.study.task import Firing, Task
 from kessler_tuner.tasks.kessler import referee
 from kessler_tuner.tasks.kessler.controllers.copies import keep_copy
@@ -40,22 +42,20 @@ from kessler_tuner.tasks.kessler.exports.controller import check_export
 from kessler_tuner.tasks.kessler.exports.formats import EXPORTS
 from kessler_tuner.tasks.kessler.measures import (
     FRAME_MS,
-    OF_DUELS,
     OF_GAMES,
     counted,
     frame_times,
     game_sample,
-    tallies,
 )
 from kessler_tuner.tasks.kessler.own_controllers import check_controller, own_space, with_chromosome, with_usual_sizes
-from kessler_tuner.tasks.kessler.parts import GamePart, keep_parts, open_part, player_digest
+from kessler_tuner.tasks.kessler.panels import game_panels
+from kessler_tuner.tasks.kessler.parts import keep_parts, open_part, player_digest
 from kessler_tuner.tasks.kessler.players import Player, is_controller, load_agent, load_player
 from kessler_tuner.tasks.kessler.scenarios.files import is_family
 from kessler_tuner.tasks.kessler.settings import MAIN_PART, KesslerSettings, PartSettings
 from kessler_tuner.tasks.kessler.unused import unused_in_games
 
 ALWAYS_SHOWN = ("hits", "accuracy", "deaths", "cleared", "time_to_clear")
-WORST_GAMES = 3
 SCIKIT_FUZZY_SECONDS = 1.0  # Of a timed game, where scikit-fuzzy itself computes: it is hundreds of times slower.
 WATCHED_GAMES = 200  # Of the test's, in which the rules' firing is counted.
 REAL = Engine("kessler")
@@ -191,6 +191,14 @@ class KesslerTask(Task):
     def title(self) -> str:
         return f"Games of {'; '.join(part.title for part in self.game_parts)}"
 
+    @cached_property
+    def cases_digest(self) -> str:
+        parts = []
+        for part in self.game_parts:
+            family = part.pool.name.lower() if is_family(part.pool.name) else ""
+            parts.append((part.name, family, float(part.settings.weight), *part.digests.values()))
+        return digest(repr([sorted(parts), versions()["kesslergame"]]))
+
     @property
     def shown(self) -> list[str]:
         """The measures of a test."""
@@ -322,40 +330,17 @@ class KesslerTask(Task):
         timed = self.timed(agents, Draw("validation", -1, referee.FEWEST)) if self.uses_scikit_fuzzy else self.timings
         figures.append(timed.compare(FRAME_MS, 0, -1))
         note = referee.agreement_note(self.timings.size) if self.engine.name == "fast" else ""
-        names = np.array([match.scenario.family for match in sample.cases])
-        families = [
-            self.family(part, family, sample.where((sample.parts == index) & (names == family)))
-            for index, part in enumerate(self.game_parts)
-            for family in dict.fromkeys(names[sample.parts == index].tolist())
-        ]
-        before, after = (tallies(sample, row, self.rival_names(sample.cases)) for row in (0, -1))
         return Results(
             cases=sample.size,
             kind="games in kesslergame" if self.difference else self.kind,
             note=referee.difference_note(self.difference) if self.difference else note,
             overrules_validation=bool(self.difference),
             figures=figures,
-            families=families,
-            duels_before=before,
-            duels_after=after,
+            panels=self.panels(agents, sample),
         )
 
-    def family(self, part: GamePart, family: str, sample: Sample) -> Family:
-        names = [name for name in self.shown if "." not in name and (part.rivals or name not in OF_DUELS)]
-        rivals, worst = self.rival_names(sample.cases), []
-        for case in np.argsort(sample.figures[SCORE][-1], kind="stable")[:WORST_GAMES]:
-            scenario, _, side = sample.cases[case]
-            game = WorstGame(
-                source=scenario.source,
-                name=scenario.name,
-                rival=rivals[case] or None,
-                side=side,
-                possible_hits=scenario.possible_hits,
-                figures={name: float(sample.figures[name][-1, case]) for name in names},
-            )
-            worst.append(game)
-        figures = [counted(sample, name).compare(name, 0, -1) for name in names]
-        return Family(part=part.name, family=family, games=sample.size, figures=figures, worst=worst)
+    def panels(self, agents: Sequence[Agent], sample: Sample) -> list[Panel]:
+        return game_panels(sample, self.rival_names(sample.cases), self.game_parts, self.shown)
 
 
 def cut_short(matches: list[Match], longest: float) -> list[Match]:

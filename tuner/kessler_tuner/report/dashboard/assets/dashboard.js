@@ -30,27 +30,9 @@ async function drawCharts() {
   for (const chart of document.querySelectorAll(".chart")) {
     if (chart.closest("details:not([open])") || (chart.data && !due.delete(chart))) continue;
     await (plotly ??= new Promise((onload) => document.head.append(element("script", { src: "/assets/plotly.min.js", onload }))));
-    const isNew = !chart.data;
     const { data, layout } = JSON.parse(chart.querySelector("script").textContent);
     await plot(chart, data, layout);
-    if (isNew) chart.on("plotly_click", ({ points }) => choose(chart, points.find((each) => each.customdata)?.customdata));
     await pause(0);
-  }
-}
-
-/** Shows one agent of a front, and marks its point. */
-async function choose(within, file) {
-  const front = within.closest(".front");
-  if (!front || !file) return;
-  front.dataset.file = file;
-  const answer = parsed(await (await fetch(front.dataset.agents + file)).text());
-  if (front.dataset.file !== file) return;
-  front.querySelector(".chosen").replaceChildren(...answer.querySelector("main").children);
-  front.querySelector(".chosen").scrollIntoView({ block: "nearest" });
-  front.querySelectorAll("button[data-file]").forEach((each) => each.setAttribute("aria-pressed", each.dataset.file === file));
-  for (const chart of front.querySelectorAll(".js-plotly-plot")) {
-    const place = chart.data[0].customdata?.indexOf(file) ?? -1;
-    Plotly.restyle(chart, { selectedpoints: [place < 0 ? null : [place]], "selected.marker.size": 14, "unselected.marker.opacity": 0.45 }, 0);
   }
 }
 
@@ -71,5 +53,4 @@ async function follow() {
   }
 }
 
-document.addEventListener("click", ({ target }) => target.matches("button[data-file]") && choose(target, target.dataset.file));
 addEventListener("load", follow);

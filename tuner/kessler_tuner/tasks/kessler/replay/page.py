@@ -1,5 +1,7 @@
 """Playing the game, and writing its page."""
 
+import base64
+import gzip
 import json
 import logging
 from collections.abc import Sequence
@@ -18,8 +20,9 @@ from kessler_agent.fuzzy.program import Program
 from kessler_agent.game import world
 from kessler_agent.senses.declaration import ENDLESS
 from kessler_tuner.report.javascript import inference_script
-from kessler_tuner.report.pages import band_colours, packed, render
+from kessler_tuner.report.pages import band_colours
 from kessler_tuner.report.rule_views import Palette, palette_of, viewer_data, words_of
+from kessler_tuner.report.templates import render
 from kessler_tuner.study.guard import guarded
 from kessler_tuner.tasks.kessler.engines.real import require_kesslergame
 from kessler_tuner.tasks.kessler.evaluation import names_of
@@ -112,7 +115,7 @@ def replay_page(agent: Agent, names: list[str], side: int, recording: Recording,
         ],
     }
     return render(
-        "replay.html.jinja",
+        Path(__file__).parent / "assets" / "replay.html.jinja",
         scenario=scenario,
         agent=agent,
         names=names,
@@ -128,6 +131,11 @@ def replay_page(agent: Agent, names: list[str], side: int, recording: Recording,
         game=packed(json.dumps(game, separators=(",", ":"), allow_nan=False).encode()),
         rankings=packed(ranking_bytes(rankings)),
     )
+
+
+def packed(data: bytes) -> str:
+    """As `unpacked` in replay.js reads it."""
+    return base64.b64encode(gzip.compress(data, compresslevel=6, mtime=0)).decode()
 
 
 def shown_system(agent: Agent, system: System, palette: Palette) -> dict[str, Any]:

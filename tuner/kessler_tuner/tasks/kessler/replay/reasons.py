@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kessler_agent.agent import Agent
 from kessler_agent.decision.state import Decision
 from kessler_agent.decision.wiring import Wiring
+from kessler_agent.errors import plural
 from kessler_agent.explanation import Verdict, keeps_target, mode_of, stages_asked, target_of, verdicts
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System, conditions
@@ -99,10 +100,10 @@ class Explainer:
         if gap <= TIE * span:
             tied = sum(scores[best] - scores[i] <= TIE * span and ranks.inside[i] == ranks.inside[best] for i in rest)
             aside = f"{name} is {number(scores[best])} for each, and a tie goes to the first in the game’s list."
-            return Clause(does, f", in a tie with {tied} other{'s' * (tied > 1)}", aside, name, runner_up=second)
+            return Clause(does, f", in a tie with {plural(tied, 'other')}", aside, name, runner_up=second)
         readings = ranks.readings(best)
         instead = self.contrast.against(readings, ranks.readings(second))
-        close = ", but only just," * (gap <= CLOSE_RANKS * span)
+        close = ", but only just," if gap <= CLOSE_RANKS * span else ""
         why = f"{close} because {self.phrases(readings, instead, stressed=True)}"
         aside = f"{name} is {' against '.join(told_apart(scores[best], scores[second]))} for the runner-up, "
         aside += f"{describe(second)}: {self.phrases(instead, readings)}."

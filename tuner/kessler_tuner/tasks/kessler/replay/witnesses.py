@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kessler_agent.agent import Agent
-from kessler_agent.controller import FuzzyController
 from kessler_agent.errors import InputError
 from kessler_agent.explanation import keeps_target, ranking_stage, target_of
 from kessler_agent.game.world import asteroid_at
@@ -70,6 +69,8 @@ class AgentWitness(Witness):
     """Reads a FuzzyController's working from the buffer on which it has just decided."""
 
     def __init__(self, agent: Agent, log: TextIO | None) -> None:
+        from kessler_agent.controller import FuzzyController  # It imports kesslergame, which may be missing.
+
         super().__init__(agent, FuzzyController(agent))
         self.agent, self.controller.log, self.reasons = agent, log, PolicyReasons(self.controller.wiring)
 
@@ -95,7 +96,8 @@ class AgentWitness(Witness):
         if systems == recording.ranking_systems:
             ranks = Ranks(controller.wiring, decision, stage)
             noted.more |= {"zone": ranks.zone, "ranked": len(ranks.order), "fragments": len(ranks.order) - len(tracks)}
-            noted.more |= {"runnerUp": named(ranks.order[1])} if len(ranks.order) > 1 else {}
+            if len(ranks.order) > 1:
+                noted.more["runnerUp"] = named(ranks.order[1])
             scenario, ranking = recording.scenario, self.ranking(stage, ranks.order)
             frames = min(MAX_FRAMES, scenario.arguments["time_limit"] * scenario.frequency + 2)
             decisions = frames * (len(recording.decisions) + 1) / (frame + 1)
