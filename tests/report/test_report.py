@@ -222,6 +222,14 @@ def test_the_score_is_the_sum_of_what_its_table_shows_and_constraints_have_their
     assert page.locator("#constraints .tag").all_inner_texts() == ["missed", "met"]
 
 
+def test_a_cost_is_told_and_drawn_as_a_cost(tune_curve):
+    result = tune_curve(objective={"cost": 3.0}, trials=32)
+    after = abs(result.best.system().output.terms["high"] - 60)
+    assert f"the cost changed by {after - 40:+.4g}." in result.summary.outcome.verdict and after < 40
+    best = kessler_tuner.figures(result.folder)["progress score"].data[1]
+    assert best.y[0] == pytest.approx(result.trials()["cost"][:16].min())
+
+
 def test_constants_alone_have_a_report(tune_curve, visit):
     agent, space = Agent("plain", (), constants={"gain": 1.0}), {"bounds": {"constants.gain": [0, 10]}}
     result = tune_curve(agent=agent, space=space, cost=lambda rules: abs(rules.constants["gain"] - 4))

@@ -13,8 +13,11 @@ from playwright.sync_api import expect
 
 import kessler_tuner
 from kessler_tuner import InputError
+from kessler_tuner.api.studies import open_task, read_study
 from kessler_tuner.report.dashboard import entries
 from kessler_tuner.report.dashboard.standings import gap_between
+from kessler_tuner.runtime.workers import Workers
+from kessler_tuner.study.folder.contents import read_summary
 from kessler_tuner.study.summary import Estimate
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -185,6 +188,13 @@ def test_games_are_comparable_only_with_the_same_scenarios_and_rivals(serve, tmp
     for name, edit in edits.items():
         change(shutil.copytree(FIXTURES / "release-1/finished", tmp_path / name) / "resolved.toml", *edit)
     assert rankings(serve(tmp_path)) == [[[("", "family")]], [[("", "rival")]], [[("1", "same-1"), ("1", "same-2")]]]
+
+
+def test_the_same_games_are_comparable_across_releases():
+    with Workers(1) as workers:
+        studies = [read_study({"agent": "marksman", "scenarios": x}, {}) for x in ("Field", "dense")]
+        field, dense = (open_task(each, workers) for each in studies)
+    assert read_summary(FIXTURES / "release-1/built-in/paper").cases_digest == field.cases_digest != dense.cases_digest
 
 
 def test_a_tasks_own_measures_and_panels_show_and_its_settings_part_its_studies(serve, markup, tmp_path):

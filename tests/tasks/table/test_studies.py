@@ -48,7 +48,7 @@ def test_classes_are_judged_by_accuracy_beside_the_constant_answer_and_a_linear_
     assert right > 0.95 and f"{right:.1%} with 1 rule, against {harsh:.1%} for the" in result.summary.outcome.verdict
     confusion = result.summary.outcome.test.panels[1].figure
     assert confusion["data"][0]["z"] == pd.crosstab(tested["speed"], answers).to_numpy().tolist()
-    assert confusion["layout"]["xaxis"]["ticktext"] == ["&lt;b&gt;mild", "harsh"]
+    assert confusion["layout"]["xaxis"]["ticktext"] == ["<b>mild", "harsh"]
 
 
 def test_the_linear_model_is_scikit_learns():

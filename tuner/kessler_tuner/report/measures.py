@@ -89,10 +89,8 @@ def formats_of(summary: Summary | None) -> Formats:
 
 def main_measure(summary: Summary, measure: str = SCORE) -> str:
     """What the pages show for a measure. A score that is only the negative of a cost is shown as that cost."""
-    weighted = [name for part in summary.weights.values() for name, weight in part.items() if weight]
-    if measure == SCORE and len(weighted) == 1 and Measures(summary.measures)[weighted[0]].sign < 0:
-        return weighted[0]
-    return measure
+    cost = Measures(summary.measures).sole_cost(summary.weights.values())
+    return cost[0] if cost and measure == SCORE else measure
 
 
 def main_comparison(summary: Summary, figures: list[Comparison]) -> Comparison:

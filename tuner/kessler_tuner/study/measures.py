@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -39,6 +40,11 @@ class Measures(dict[str, Measure]):
         if "." not in name:
             raise KeyError(name)
         return self[name.rpartition(".")[2]]
+
+    def sole_cost(self, objectives: Iterable[Mapping[str, float]]) -> tuple[str, float] | None:
+        """The measure and its weight, if a score with these parts is only the negative of one cost."""
+        weighted = [(name, weight) for part in objectives for name, weight in part.items() if weight]
+        return weighted[0] if len(weighted) == 1 and self[weighted[0][0]].sign < 0 else None
 
 
 OF_EVERY_TASK = {

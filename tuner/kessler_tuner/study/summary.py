@@ -1,12 +1,13 @@
 """What summary.json holds. With the agent files and trials.csv beside it, it is all that a report needs."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic_core import to_jsonable_python
 
 from kessler_agent.files.documents import FormatVersion
-from kessler_tuner.study.measures import UNLIMITED, Measure
+from kessler_tuner.study.measures import UNLIMITED, Measure, Measures
 
 FOLDER_VERSION = 3
 
@@ -42,6 +43,16 @@ class Estimate(Record):
     @property
     def below_zero(self) -> bool:
         return self.high is not None and self.high < 0.0
+
+
+def gain_in_words(gain: Estimate, measures: Measures, objectives: Iterable[Mapping[str, float]]) -> str:
+    """A score that is only the negative of a cost is told as that cost."""
+    if (cost := measures.sole_cost(objectives)) is None:
+        return f"the score changed by {gain}"
+    name, weight = cost
+    low, high = (None if end is None else 0.0 - end / weight for end in (gain.high, gain.low))
+    change = Estimate(mean=0.0 - gain.mean / weight, low=low, high=high)
+    return f"the {measures[name].label or name.replace('_', ' ')} changed by {change}"
 
 
 class Comparison(Record):

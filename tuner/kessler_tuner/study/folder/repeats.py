@@ -12,8 +12,9 @@ from kessler_agent.files.agents import BUILT_IN_AGENTS
 from kessler_agent.files.documents import FormatVersion, read_data, validate, write_text
 from kessler_tuner.study.file_names import REPEATS
 from kessler_tuner.study.folder.contents import StudyResult
+from kessler_tuner.study.measures import Measures
 from kessler_tuner.study.samples import across_seeds
-from kessler_tuner.study.summary import HEADINGS, Comparison, Finding, Record
+from kessler_tuner.study.summary import HEADINGS, Comparison, Finding, Record, gain_in_words
 
 MOST_REPEATS = 1_000
 
@@ -81,9 +82,10 @@ def summarise(folder: Path, studies: Sequence[StudyResult]) -> RepeatsResult:
         finding = "helped"
     elif all(each.finding == "did not help" for each in outcomes) or (gain.below_zero and not first.constraints):
         finding = "did not help"
-    words = f"over {len(outcomes)} seeds, the score changed by {gain}. Taken alone, {helped} showed that tuning helps."
+    change = gain_in_words(gain, Measures(first.measures), first.weights.values())
+    words = f"over {len(outcomes)} seeds, {change}. Taken alone, {helped} showed that tuning helps."
     if helped == len(outcomes) and not gain.above_zero:
-        words = f"each seed showed that by itself, but not by how much: over {helped} seeds, the change was {gain}."
+        words = f"each seed showed that by itself, but not by how much: over {helped} seeds, {change}."
     summary = RepeatsSummary(
         name=first.name,
         command=f"{first.command} --repeats {len(studies)}",

@@ -1,7 +1,8 @@
 """What fresh cases show of a finalist, and the sentence that says so and no more."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from kessler_agent.agent import Agent
 from kessler_tuner.study.cases import Draw
@@ -9,7 +10,7 @@ from kessler_tuner.study.file_names import CLOSEST, START
 from kessler_tuner.study.intervals import CONFIDENCE
 from kessler_tuner.study.measures import SCORE, Constraint
 from kessler_tuner.study.samples import Sample
-from kessler_tuner.study.summary import HEADINGS, Check, Evidence, Finding, Results, Status
+from kessler_tuner.study.summary import HEADINGS, Check, Estimate, Evidence, Finding, Results, Status, gain_in_words
 from kessler_tuner.study.task import Task
 
 TIMED_CASES = 6  # To check a constraint on a timed measure.
@@ -63,11 +64,11 @@ def named(checks: Sequence[Check], status: Status) -> str:
     return " and ".join(f"{x.constraint}, with {str(x.estimate).replace('+', '')}" for x in found)
 
 
-def finding_of(evidence: Evidence, held_out: bool) -> tuple[Finding, str]:
-    """What the evidence shows, and the words for it."""
+def finding_of(evidence: Evidence, held_out: bool, told: Callable[[Estimate], str] = str) -> tuple[Finding, str]:
+    """What the evidence shows, and the words for it. `told` puts a gain into words."""
     gain, start, finalist = evidence.gain, status_of(evidence.start), status_of(evidence.finalist)
     cases = counted_as(evidence.cases, evidence.kind)
-    change = f"on {cases}, the score changed by {gain}"
+    change = f"on {cases}, {told(gain)}"
     if start_failed(evidence):
         change = f"on {cases}, the best finalist worked and the starting agent always failed"
     elif not math.isfinite(gain.mean):
@@ -103,10 +104,12 @@ def verdict_of(
     evidence: Evidence | None, test: Results, task: Task, returned: bool, has_closest: bool
 ) -> tuple[Finding, str]:
     """`returned` says whether the best finalist is the winner."""
+    objectives = [part.objective for part in task.objective.parts.values()]
+    told = partial(gain_in_words, measures=task.objective.measures, objectives=objectives)
     finding: Finding = "did not help"
     words = "no finalist beat the starting agent in validation."
     if evidence:
-        finding, words = finding_of(evidence, task.held_out)
+        finding, words = finding_of(evidence, task.held_out, told)
     if finding == "helped" and not returned:
         finding, words = (
             "cannot tell",
@@ -114,7 +117,7 @@ def verdict_of(
         )
     tested = test.figures[0].difference
     if evidence and finding == "helped" and task.endless and not test.overrules_validation and evidence.gain.above_zero:
-        also = f"on {counted_as(test.cases, test.kind)}, the score changed by {tested}."
+        also = f"on {counted_as(test.cases, test.kind)}, {told(tested)}."
         if tested.above_zero:  # The reader finds this figure in the table.
             words = also + MEETS if evidence.finalist else also
         elif tested.below_zero:

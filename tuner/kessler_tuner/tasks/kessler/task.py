@@ -36,7 +36,6 @@ from kessler_tuner.tasks.kessler.controllers.user_controller import UserControll
 from kessler_tuner.tasks.kessler.engines import parallel
 from kessler_tuner.tasks.kessler.engines.games import choose_engine
 from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, Scores, matches_for
-from kessler_tuner.tasks.kessler.engines.real import require_kesslergame
 from kessler_tuner.tasks.kessler.evaluation import engine_for, play_round
 from kessler_tuner.tasks.kessler.exports.controller import check_export
 from kessler_tuner.tasks.kessler.exports.formats import EXPORTS
@@ -52,6 +51,7 @@ from kessler_tuner.tasks.kessler.panels import game_panels
 from kessler_tuner.tasks.kessler.parts import keep_parts, open_part, player_digest
 from kessler_tuner.tasks.kessler.players import Player, is_controller, load_agent, load_player
 from kessler_tuner.tasks.kessler.scenarios.files import is_family
+from kessler_tuner.tasks.kessler.scenarios.real_game import require_kesslergame
 from kessler_tuner.tasks.kessler.settings import MAIN_PART, KesslerSettings, PartSettings
 from kessler_tuner.tasks.kessler.unused import unused_in_games
 

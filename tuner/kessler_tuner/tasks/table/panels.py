@@ -12,13 +12,8 @@ from kessler_tuner.tasks.table.examples import Examples
 MOST_POINTS = 2_000
 
 
-def plain(text: str) -> str:
-    """Plotly reads some markup in its labels."""
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
 def titled(title: str, **more: Any) -> dict[str, Any]:
-    return {"title": {"text": plain(title)}, **more}
+    return {"title": {"text": title}, **more}
 
 
 def sizes_panel(measure: str, by_size: Sequence[float], linear: float) -> Panel:
@@ -56,7 +51,7 @@ def scatter_panel(examples: Examples, answers: Floats) -> Panel:
 
 
 def confusion_panel(examples: Examples, answers: Floats) -> Panel:
-    words, places = [plain(word) for word in examples.classes], list(range(len(examples.classes)))
+    words, places = list(examples.classes), list(range(len(examples.classes)))
     counts = np.zeros((len(words), len(words)), int)
     np.add.at(counts, (examples.wanted.astype(int), answers.astype(int)), 1)
     colours = [[0.0, "#f4f7fb"], [1.0, "#1f5fa8"]]

@@ -23,6 +23,7 @@ from kessler_spaces.space import Space
 from kessler_spaces.terms import OUTPUT
 from kessler_tuner.exchange.cells import Cells
 from kessler_tuner.exchange.tables import name_of, open_table
+from kessler_tuner.runtime.digests import digest
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.file_names import START
@@ -69,6 +70,11 @@ class ScorecardTask(RowsTask):
     Settings = ScorecardSettings
     settings: ScorecardSettings
     name, key = "scorecard", "target"
+
+    @cached_property
+    def cases_digest(self) -> str:
+        """Studies that differ only in `max_rules` are comparable."""
+        return digest(repr([self.digests, self.settings.target, list(self.measures)]))
 
     @classmethod
     def study_for(cls, spec: Any) -> dict[str, Any] | None:

@@ -14,8 +14,7 @@ from kessler_tuner.tasks.kessler.controllers.user_controller import Guarded
 from kessler_tuner.tasks.kessler.engines.deaths import Watched, deaths_in
 from kessler_tuner.tasks.kessler.engines.matches import SCORE, Engine, Match, Scores, failure_of
 from kessler_tuner.tasks.kessler.players import Player
-from kessler_tuner.tasks.kessler.scenarios.real_game import require_kesslergame as require_kesslergame
-from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
+from kessler_tuner.tasks.kessler.scenarios.real_game import require_kesslergame, run_game
 from kessler_tuner.tasks.kessler.standalone import controller_class, standalone_source
 
 Actions = tuple[float, float, bool, bool]

@@ -24,7 +24,6 @@ from kessler_tuner.report.pages import band_colours
 from kessler_tuner.report.rule_views import Palette, palette_of, viewer_data, words_of
 from kessler_tuner.report.templates import render
 from kessler_tuner.study.guard import guarded
-from kessler_tuner.tasks.kessler.engines.real import require_kesslergame
 from kessler_tuner.tasks.kessler.evaluation import names_of
 from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
 from kessler_tuner.tasks.kessler.replay.deaths import Account, account_of
@@ -33,6 +32,7 @@ from kessler_tuner.tasks.kessler.replay.reasons import CLOSE_RANKS
 from kessler_tuner.tasks.kessler.replay.recording import MAX_FRAMES, Noted, Recording, ShipFrame, brief
 from kessler_tuner.tasks.kessler.replay.witnesses import record
 from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
+from kessler_tuner.tasks.kessler.scenarios.real_game import require_kesslergame
 
 notices = logging.getLogger(__name__)
 
