@@ -1,16 +1,13 @@
 """The commands that compare agents: evaluate, tournament and bench."""
 
+import gc
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import kessler_tuner
-from kessler_agent.errors import InputError
 from kessler_tuner.cli.studies import ENGINE_HELP, JobsOption
-
-if TYPE_CHECKING:
-    from kessler_tuner.study.comparison import Tables
 
 AGENTS_HELP = "Agent files, studies' folders, file.py:Class or built-in names."
 ScenariosOption = Annotated[str, Option(metavar="SET", help="A scenario family, or a JSON, TOML or Python file.")]
@@ -38,18 +35,18 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Play agents on the same games, and compare them."""
-    from kessler_tuner.cli.comparisons import print_evaluation, print_json
+    from kessler_tuner import evaluate
+    from kessler_tuner.cli.comparisons import finish, print_evaluation, print_json
 
-    result = kessler_tuner.evaluate(
+    gc.freeze()  # To collect the libraries at exit takes longer than many games. A user's code is not loaded yet.
+    result = evaluate(
         *agents, scenarios=scenarios, games=games, rival=rival, seed=seed, jobs=jobs, engine=engine, study=study
     )
     if as_json:
         print_json(result)
     else:
         print_evaluation(result)
-    write_csv(csv, result, "comparison")
-    write_csv(games_csv, result, "games")
-    check_that_all_played(result)
+    finish(result, comparison=csv, games=games_csv)
 
 
 def tournament(
@@ -63,15 +60,14 @@ def tournament(
     as_json: JsonOption = False,
 ) -> None:
     """Play every agent against every other, from both sides, and give the standings."""
-    from kessler_tuner.cli.comparisons import print_json, print_tournament
+    from kessler_tuner.cli.comparisons import finish, print_json, print_tournament
 
     result = kessler_tuner.tournament(*agents, scenarios=scenarios, games=games, seed=seed, jobs=jobs, engine=engine)
     if as_json:
         print_json(result)
     else:
         print_tournament(result)
-    write_csv(games_csv, result, "games")
-    check_that_all_played(result)
+    finish(result, games=games_csv)
 
 
 def bench(
@@ -88,21 +84,3 @@ def bench(
     """Run the XFC 2022 paper's benchmarks: inference time, error under noise, and whole games."""
     print(kessler_tuner.bench(*agents or (), scenarios=scenarios, games=games, seed=seed, budget_ms=budget_ms, out=out))
     print(f"\nWrote the plots to {out}")
-
-
-def check_that_all_played(result: "Tables") -> None:
-    """The others' results have been printed, but the command must not end as if it had measured this one."""
-    games = result.rows["games"]
-    for name in dict.fromkeys(game.get(side) for game in games for side in ("agent", "rival")):
-        own = [game for game in games if name in (game["agent"], game.get("rival"))]
-        if name and all(game.get("failed") for game in own):
-            problem = f"Every game of {name} failed, so its figures mean nothing. Mend this, and play again:"
-            raise InputError(f"{problem}\n{own[0]['error'].strip().splitlines()[-1]}", own[0]["at_fault"])
-
-
-def write_csv(path: Path | None, result: "Tables", name: str) -> None:
-    if path:
-        from kessler_agent.files.documents import write_text
-        from kessler_tuner.exchange.tables import csv_text
-
-        write_text(path, csv_text(result.table(name).astype(object).fillna("")))

@@ -3,8 +3,10 @@
 import json
 import math
 from collections import defaultdict
+from pathlib import Path
 
-from kessler_agent.errors import plural
+from kessler_agent.errors import InputError, plural
+from kessler_agent.files.documents import write_text
 from kessler_tuner.cli.terminal import cells, figure, print_table, say
 from kessler_tuner.report.measures import Formats
 from kessler_tuner.study.comparison import Evaluation, Row, Tables, estimate_in
@@ -72,6 +74,21 @@ def print_tournament(result: Tables) -> None:
     say(f"{len(result.rows['games']):,} games, {ENGINES[result.engine or '']}, took {result.play_seconds:.2f} s.")
     say("Matches and games are given as won-drawn-lost, and a drawn game is half a win.")
     say("A match goes to the greater total of hits. Luck may have decided it if its interval holds 0.")
+
+
+def finish(result: Tables, **paths: Path | None) -> None:
+    """Write each table that has a path. Then raise if an agent never played, as its figures look like results."""
+    for table, path in paths.items():
+        if path:
+            from kessler_tuner.exchange.tables import csv_text  # It imports pandas.
+
+            write_text(path, csv_text(getattr(result, table).astype(object).fillna("")))
+    games = result.rows["games"]
+    for name in dict.fromkeys(game.get(side) for game in games for side in ("agent", "rival")):
+        own = [game for game in games if name in (game["agent"], game.get("rival"))]
+        if name and all(game.get("failed") for game in own):
+            problem = f"Every game of {name} failed, so its figures mean nothing. Mend this, and play again:"
+            raise InputError(f"{problem}\n{own[0]['error'].strip().splitlines()[-1]}", own[0]["at_fault"])
 
 
 def print_json(result: Tables) -> None:

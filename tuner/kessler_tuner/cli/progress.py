@@ -3,19 +3,17 @@
 import math
 from datetime import timedelta
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from rich import progress
 from rich.console import Console
 
-if TYPE_CHECKING:
-    from kessler_tuner.study.folder.heartbeat import Progress
+from kessler_tuner.study.folder.heartbeat import Progress
 
 
 class Note:
     """What is said beside the bar. Its time counts down between reports."""
 
-    def __init__(self, now: "Progress") -> None:
+    def __init__(self, now: Progress) -> None:
         self.now, self.made = now, monotonic()
 
     def __str__(self) -> str:
@@ -38,7 +36,7 @@ class ProgressBar(progress.Progress):
         super().__init__(*columns, console=console, transient=True, refresh_per_second=4)
         self.stage, self.tenth = "", 0
 
-    def show(self, now: "Progress") -> None:
+    def show(self, now: Progress) -> None:
         note = Note(now)
         if now.stage != self.stage:
             for task in self.task_ids:

@@ -19,11 +19,10 @@ def print_study(result: StudyResult) -> None:
     outcome, best, formats = result.summary.outcome, result.best, formats_of(result.summary)
     assert outcome is not None
     if result.edited:
-        kept = (
-            f"{result.folder / result.edited_files[0]} has been edited since it was tested, so its rules are not shown."
-        )
+        edited = result.folder / result.edited_files[0]
+        say(f"{edited} has been edited since it was tested, so its rules are not shown.")
         judge = command_line("evaluate", result.folder / START, result.folder / BEST, "--study", result.folder)
-        say(kept, f"The verdict on the winner as it was: {outcome.verdict}", f"To test the edit: {judge}")
+        say(f"The verdict on the winner as it was: {outcome.verdict}", f"To test the edit: {judge}")
         return
     if not result.summary.trials:  # The rules were grown, so there is no change to tell of.
         say(*scorecard_text(best).splitlines(), "", *([] if outcome.readable else outcome.audit))
@@ -32,7 +31,7 @@ def print_study(result: StudyResult) -> None:
     print_changes(outcome)
     for system in best.systems:
         rules = [rule for rule in outcome.rules if rule.system == system.name]
-        say(f"{system.name}:", *(f"{n:>4}. {weighed(rule)}" for n, rule in enumerate(rules[:MOST_RULES], 1)))
+        say(f"{system.name}:", *(f"{n:>4}. {with_worth(rule)}" for n, rule in enumerate(rules[:MOST_RULES], 1)))
         if len(rules) > MOST_RULES:
             say(f"      and {len(rules) - MOST_RULES} more rules")
         say(*(f"  {name}: {terms}" for name, _, _, terms in variable_rows(best, system)), "")
@@ -44,17 +43,13 @@ def print_study(result: StudyResult) -> None:
         say(pruning_note(outcome))
     if best.systems:
         say(*outcome.audit)
+    objectives, front_cases = result.summary.objectives, outcome.front_cases or "validation cases"
     if outcome.front:
-        print_tested(
-            formats,
-            f"the front, on {outcome.front_cases or 'validation cases'}",
-            outcome.front,
-            result.summary.objectives,
-        )
-    elif len(result.summary.objectives) > 1:
+        print_tested(formats, f"the front, on {front_cases}", outcome.front, objectives)
+    elif len(objectives) > 1:
         say("The front is empty: no finalist is shown to meet the constraints.")
     if outcome.sizes:
-        print_tested(formats, f"the best of each size, on {outcome.front_cases}", outcome.sizes, ["rules", SCORE])
+        print_tested(formats, f"the best of each size, on {front_cases}", outcome.sizes, ["rules", SCORE])
     print_figures(formats, counted_as(outcome.test.cases, outcome.test.kind), outcome.test.figures)
     for panel in outcome.test.panels:
         if panel.is_only_text:
@@ -87,8 +82,8 @@ def print_changes(outcome: Outcome) -> None:
     say(*filter(None, [put_back_note(outcome)]), "")
 
 
-def weighed(rule: RuleRecord) -> str:
-    """With its worth, if that stands out from the noise."""
+def with_worth(rule: RuleRecord) -> str:
+    """If that stands out from the noise."""
     worth = rule.worth
     return f"{rule.rule}  (worth {figure(Formats(), worth.mean, 'score')})" if worth and worth.above_zero else rule.rule
 

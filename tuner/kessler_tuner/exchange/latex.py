@@ -1,19 +1,31 @@
 """An agent's rules as LaTeX tables, which need no package."""
 
 from collections.abc import Sequence
+from string import Template
 
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.model import System
-from kessler_agent.fuzzy.operators import HEDGES
-from kessler_agent.fuzzy.sentences import KEYWORDS, WORD, format_rule
+from kessler_agent.fuzzy.sentences import WORD, format_rule
+from kessler_tuner.exchange.vocabulary import CAPITALS
 
 ROWS = 30  # Of one table, which cannot run over a page.
-CAPITALS = KEYWORDS | set(map(str.upper, HEDGES))
 ESCAPES = str.maketrans(
     {letter: f"\\{letter}" for letter in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "\n": " ", "\r": " "}
 )
+TABLE = Template(r"""\begin{table}
+  \centering\small
+  \caption{$caption.}
+  \begin{tabular}{r p{0.48\linewidth} p{0.24\linewidth} r}
+    \hline
+    & \textsc{if} & \textsc{then} & Weight \\
+    \hline
+$rows
+    \hline
+  \end{tabular}
+\end{table}
+""")
 
 
 def latex(agent: Agent, systems: Sequence[System]) -> str:
@@ -32,21 +44,7 @@ def table(agent: Agent, system: System, first: int) -> str:
         caption += f", which add to a baseline of {system.output.baseline:.14g}"
     if first:
         caption += ", continued"
-    return "\n".join(
-        [
-            r"\begin{table}",
-            r"  \centering\small",
-            rf"  \caption{{{caption.translate(ESCAPES)}.}}",
-            r"  \begin{tabular}{r p{0.48\linewidth} p{0.24\linewidth} r}",
-            r"    \hline",
-            r"    & \textsc{if} & \textsc{then} & Weight \\",
-            r"    \hline",
-            *rows,
-            r"    \hline",
-            r"  \end{tabular}",
-            "\\end{table}\n",
-        ]
-    )
+    return TABLE.substitute(caption=caption.translate(ESCAPES), rows="\n".join(rows))
 
 
 def typeset(text: str) -> str:

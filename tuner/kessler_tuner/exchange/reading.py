@@ -185,7 +185,7 @@ class Parts:
         take its place. `needs` gains the operators under which that is so."""
         hedges, core = unhedged(antecedent)
         if not isinstance(core, Is):
-            core = type(core)(tuple(self.without_outputs(part, needs) for part in core.parts))
+            replaced: Antecedent = type(core)(tuple(self.without_outputs(part, needs) for part in core.parts))
         elif core.variable in self.outputs:
             sources = [each for each in self.statements[core.variable] if each.rule.consequent == core.term]
             plain = all(each.rule.weight == 1.0 and not each.rule.hedges for each in sources)
@@ -202,8 +202,10 @@ class Parts:
             if len(sources) > 1:
                 needs.append({"disjunction": merging})
             parts = tuple(each.rule.antecedent for each in sources)
-            return negated(Or(parts) if len(parts) > 1 else parts[0], len(hedges))
-        return antecedent if isinstance(core, Is) else negated(core, len(hedges))
+            replaced = Or(parts) if len(parts) > 1 else parts[0]
+        else:
+            return antecedent
+        return Not(replaced) if len(hedges) % 2 else replaced
 
     def table(self) -> Table:
         """An agent's table, with one system for each output."""
@@ -268,10 +270,6 @@ def first_with_each_value(output: Variable, rules: Sequence[Rule]) -> dict[str, 
     """For each term that a rule concludes, the first such term that has its value."""
     first: dict[str, str] = {}
     return {rule.consequent: first.setdefault(repr(output.terms[rule.consequent]), rule.consequent) for rule in rules}
-
-
-def negated(antecedent: Antecedent, times: int) -> Antecedent:
-    return Not(antecedent) if times % 2 else antecedent
 
 
 def merged(settings: Table, more: Table, owners: str) -> Table:

@@ -21,7 +21,7 @@ from kessler_agent.fuzzy.model import Consequent, Curve, Input, Linear, Output, 
 from kessler_agent.fuzzy.terms import degrees_in, drawn
 from kessler_spaces.audit import audit
 from kessler_spaces.files import SpaceSettings
-from kessler_spaces.grid import USUAL_GAP, round_steps
+from kessler_spaces.grid import USUAL_GAP, on_grid, round_steps
 from kessler_spaces.outlines import corners
 from kessler_spaces.space import Space
 from kessler_spaces.terms import has_curves, has_shapes, slope_span, tops, variables
@@ -158,7 +158,7 @@ def straight(variable: Either, partition: bool) -> Either:
                 outlines[name][1:3] = [middle, middle]
                 outlines[order[index - 1]][3] = outlines[order[index + 1]][0] = middle
     step = round_steps(variable.high - variable.low, len(terms))[0]
-    shapes: Any = {name: corners(*sorted(rounded(x, step) for x in each)) for name, each in outlines.items()}
+    shapes: Any = {name: corners(*sorted(on_grid(x, step) for x in each)) for name, each in outlines.items()}
     return replace(variable, terms=shapes, universe=())
 
 
@@ -198,13 +198,9 @@ def crossover(below: Term, above: Term, start: float, end: float) -> tuple[float
     return max(foot, xs[0]), top
 
 
-def rounded(value: float, step: float) -> float:
-    return float(f"{step * round(value / step):.12g}")
-
-
 def rounded_function(term: Consequent, system: System) -> Consequent:
     span = system.output.high - system.output.low
     if isinstance(term, Linear):
-        slopes = {name: rounded(x, round_steps(slope_span(system, name))[-1]) for name, x in term.slopes.items()}
-        return Linear(rounded(term.constant, round_steps(span)[-1]), slopes)
-    return rounded(term, round_steps(span, len(system.output.terms))[0]) if isinstance(term, float) else term
+        slopes = {name: on_grid(x, round_steps(slope_span(system, name))[-1]) for name, x in term.slopes.items()}
+        return Linear(on_grid(term.constant, round_steps(span)[-1]), slopes)
+    return on_grid(term, round_steps(span, len(system.output.terms))[0]) if isinstance(term, float) else term

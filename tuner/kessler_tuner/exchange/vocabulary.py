@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
 from kessler_agent.errors import InputError
-from kessler_agent.fuzzy.operators import S_NORMS, T_NORMS
+from kessler_agent.fuzzy.operators import HEDGES, S_NORMS, T_NORMS
+from kessler_agent.fuzzy.sentences import KEYWORDS
 
 FUZZYLITE, JFUZZYLOGIC, MATLAB, OCTAVE = "fuzzylite", "jFuzzyLogic", "MATLAB", "Octave"
 TOOLS = {"fll": (FUZZYLITE,), "fis": (FUZZYLITE, MATLAB, OCTAVE), "fcl": (FUZZYLITE, JFUZZYLOGIC)}
@@ -14,6 +15,7 @@ FUZZYLITE_THRESHOLD = 1e-6  # It counts a weaker rule as not fired.
 FUZZYLITE_SAMPLES = 1000  # Where a file gives none, as in pyfuzzylite 8. fuzzylite 6 takes 100.
 FIS_SAMPLES = 101
 ALWAYS = (-math.inf, 0.0, math.inf)  # A term that holds for every value.
+CAPITALS = KEYWORDS | set(map(str.upper, HEDGES))  # The words that our rules have in capitals.
 SIGNATURE = "Written by kessler-tuner for"
 
 Meaning = TypeVar("Meaning")

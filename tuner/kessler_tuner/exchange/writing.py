@@ -27,12 +27,12 @@ from kessler_agent.fuzzy.model import (
     trapezoid,
     unhedged,
 )
-from kessler_agent.fuzzy.operators import HEDGES
-from kessler_agent.fuzzy.sentences import KEYWORDS
+from kessler_agent.fuzzy.sentences import WORD, format_rule
 from kessler_agent.fuzzy.terms import SHAPES
 from kessler_agent.fuzzy.universe import as_drawn, is_sampled
 from kessler_tuner.exchange.straightening import STRAIGHT_WITHIN, is_straight, straightened
 from kessler_tuner.exchange.vocabulary import (
+    CAPITALS,
     DUALS,
     FUZZYLITE,
     FUZZYLITE_THRESHOLD,
@@ -47,7 +47,7 @@ from kessler_tuner.exchange.vocabulary import (
 FUNCTIONS = "abs acos acosh asin asinh atan atan2 atanh ceil cos cosh eq exp fabs floor fmod ge gt le log log10 log1p"
 FUNCTIONS += " lt max min neq pow round sin sinh sqrt tan tanh"
 FCL_WORDS = "accu act default defuzzify fuzzify method range real rule ruleblock term var_input var_output"
-RESERVED = {*map(str.lower, KEYWORDS), *HEDGES, *FUNCTIONS.split(), *FCL_WORDS.split(), "any", "nan", "inf"}
+RESERVED = {*map(str.lower, CAPITALS), *FUNCTIONS.split(), *FCL_WORDS.split(), "any", "nan", "inf"}
 RESERVED_IN_FCL = {*map(str.lower, JFUZZYLOGIC_WORDS), *JFUZZYLOGIC_SHAPES, "cogf", "function", "ln", "nc", "nsum"}
 RESERVED_IN_FCL |= {"function_block", "singletons", "var"}
 TILT = 1e-9  # The share of a range by which an upright side leans outwards, for tools that take none.
@@ -190,13 +190,8 @@ def shares_consequents(system: System) -> bool:
 
 
 def connectives_in(system: System) -> set[str]:
-    """Which of AND and OR its rules use."""
-
-    def within(antecedent: Antecedent) -> set[str]:
-        core = unhedged(antecedent)[1]
-        return set() if isinstance(core, Is) else {type(core).__name__.upper()}.union(*map(within, core.parts))
-
-    return {word for rule in system.rules for word in within(rule.antecedent)}
+    """Which of AND and OR its rules use. Its names must be safe."""
+    return {word for rule in system.rules for word in format_rule(rule, system.name).split()} & {"AND", "OR"}
 
 
 def plain_rules(system: System) -> System:
@@ -266,22 +261,8 @@ def supports_hedge_words(hedges: tuple[Hedge, ...], tool: str) -> bool:
 
 def sentences(system: System) -> list[str]:
     """Plain rules with safe names, in the lower case that fuzzylite needs."""
-
-    def statement(variable: str, hedges: tuple[Hedge, ...], term: str) -> str:
-        return " ".join([variable, "is", *map(str, hedges), term])
-
-    def words(hedged_antecedent: Antecedent) -> str:
-        hedges, antecedent = unhedged(hedged_antecedent)
-        if isinstance(antecedent, Is):
-            return statement(antecedent.variable, hedges, antecedent.term)
-        parts = [f"({words(part)})" if isinstance(part, And | Or) else words(part) for part in antecedent.parts]
-        return (" and " if isinstance(antecedent, And) else " or ").join(parts)
-
-    return [
-        f"if {words(rule.antecedent)} then {statement(system.name, rule.hedges, rule.consequent)}"
-        + (f" with {rule.weight!r}" if rule.weight != 1.0 else "")
-        for rule in system.rules
-    ]
+    rules = [format_rule(rule, system.name) for rule in system.rules]
+    return [WORD.sub(lambda word: word[0].lower() if word[0] in CAPITALS else word[0], rule) for rule in rules]
 
 
 def unclamped(variable: Input | Output) -> dict[str, Consequent]:

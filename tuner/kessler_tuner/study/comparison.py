@@ -29,26 +29,27 @@ class Round(NamedTuple):
     duels: Sequence[tuple[str, str, str]] = ()  # Of each game against a rival: the agent, the rival and the outcome.
 
 
+def table(name: str, *columns: str) -> "cached_property[pd.DataFrame]":
+    """A result's rows as a pandas table, which is made only on demand, since pandas is slow to import."""
+
+    def make(result: "Tables") -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(result.rows[name], columns=list(columns) or None)
+
+    return cached_property(make)
+
+
 @dataclass(frozen=True, repr=False)
 class Tables:
-    """Results as plain rows. They become pandas tables only on demand, since pandas is slow to import."""
-
-    rows: dict[str, list[Row]]
+    rows: dict[str, list[Row]]  # By table.
     engine: str | None  # None for a task that has no games.
     play_seconds: float
 
-    @cached_property
-    def games(self) -> "pd.DataFrame":
-        """A row for each agent and game. `error` and `at_fault` tell of one that failed."""
-        return self.table("games")
-
-    def table(self, name: str, columns: list[str] | None = None) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.rows[name], columns=columns)
+    games = table("games")  # A row for each agent and game. `error` and `at_fault` tell of one that failed.
 
     def __repr__(self) -> str:
-        return "\n\n".join(str(self.table(name)) for name, rows in self.rows.items() if rows and name != "games")
+        return "\n\n".join(str(getattr(self, name)) for name, rows in self.rows.items() if rows and name != "games")
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,15 +57,8 @@ class Evaluation(Tables):
     seeds: list[int]  # Of the repeated studies that were compared, if any were.
     measures: Measures
 
-    @cached_property
-    def comparison(self) -> "pd.DataFrame":
-        """A row for each agent and measure: its mean, and its difference from the first agent's."""
-        return self.table("comparison")
-
-    @cached_property
-    def duels(self) -> "pd.DataFrame":
-        """A row for each agent and rival: the games won, drawn and lost."""
-        return self.table("duels", ["agent", "rival", *OUTCOMES])
+    comparison = table("comparison")  # For each agent and measure: its mean, and its difference from the first agent's.
+    duels = table("duels", "agent", "rival", *OUTCOMES)  # For each agent and rival: the games won, drawn and lost.
 
 
 def evaluation_of(names: Sequence[str], rounds: Sequence[Round], seeds: list[int]) -> Evaluation:

@@ -5,6 +5,9 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
 
 from kessler_agent.errors import InputError, located, resolve_name
 from kessler_tuner.runtime.workers import Workers
@@ -59,11 +62,12 @@ def matches_against(
     duels = [each for each in opened if each.ships > 1]
     if rivals and not duels:
         raise InputError(f'"{scenarios}" has no second ship. Add two-ship scenarios: --scenarios field-duel', "--rival")
-    matches = matches_for([each for each in opened if not rivals or each.ships == 1], None)
+    matches: list[Match] = [] if rivals else matches_for(opened, None)
     names = [""] * len(matches)
     for name, rival in rivals.items():
-        matches += matches_for(duels, rival)
-        names += [name] * (len(matches) - len(names))
+        more = matches_for(duels if matches else opened, rival)
+        matches += more
+        names += [name if match.rival else "" for match in more]
     return matches, names
 
 
@@ -85,11 +89,12 @@ def play_round(
     seconds = time.perf_counter() - began
 
     sample = sample_of(agents, matches, scores)
-    columns = {name: scores.table[name] for name in (*COUNTS, "cleared", "failed")} | causes(scores.table)
+    columns = {name: scores.table[name] for name in (*COUNTS, "cleared", "failed")}
+    details: dict[str, NDArray[Any]] = causes(scores.table)
     if not engine.compiled:
-        columns |= {name: scores.table[name] for name in TIMINGS}
+        details |= {name: scores.table[name] for name in TIMINGS}
     if SCORE in sample.figures:
-        columns[SCORE] = sample.figures[SCORE]
+        details[SCORE] = sample.figures[SCORE]
     rows, duels = [], []
     for row, (name, player) in enumerate(players.items()):
         for column, (match, rival) in enumerate(zip(matches, rivals, strict=True)):
@@ -99,7 +104,8 @@ def play_round(
             if error:
                 culprits = {"player": name, "rival": rival, "unknown": f"{name} or {rival}"}
                 culprit = culprits[at_fault(error, player, match)]
-            rows.append(game | {"error": str(error), "at_fault": culprit, "rival": rival})
+            game |= {"error": str(error), "at_fault": culprit, "rival": rival}
+            rows.append(game | {key: table[row, column].item() for key, table in details.items()})
             if rival:
                 duels.append((name, rival, OUTCOME_OF_WINS[sample.figures["wins"][row, column]]))
     measures = measures or [*COMPARED, *(["margin", "wins"] if duels else [])]

@@ -2,15 +2,13 @@
 
 import logging
 from collections import defaultdict
-from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kessler_agent.errors import InputError
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study.comparison import Row, Tables, columns_of
+from kessler_tuner.study.comparison import Row, Tables, columns_of, table
 from kessler_tuner.study.samples import Sample
 from kessler_tuner.tasks.kessler.engines.games import choose_engine
 from kessler_tuner.tasks.kessler.engines.matches import matches_for
@@ -20,9 +18,6 @@ from kessler_tuner.tasks.kessler.players import AgentSpec
 from kessler_tuner.tasks.kessler.scenarios.files import ScenarioSpec, open_scenarios
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 MOST_AGENTS = 64
 OTHER_SIDE = {"agent": "rival", "hits": "rival_hits", "deaths": "rival_deaths"}
 OTHER_SIDE |= {theirs: ours for ours, theirs in OTHER_SIDE.items()}
@@ -31,15 +26,8 @@ log = logging.getLogger(__name__)
 
 
 class Tournament(Tables):
-    @cached_property
-    def standings(self) -> "pd.DataFrame":
-        """A row for each agent, in order of matches won."""
-        return self.table("standings")
-
-    @cached_property
-    def pairs(self) -> "pd.DataFrame":
-        """A row for each match, as the agent that stands higher saw it."""
-        return self.table("pairs")
+    standings = table("standings")  # A row for each agent, in order of matches won.
+    pairs = table("pairs")  # A row for each match, as the agent that stands higher saw it.
 
 
 def tournament(

@@ -8,8 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-# Okabe and Ito's, which are safe for colour blindness.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+from kessler_tuner.report.pages import term_colours
+
 Y_TITLES = {"inputs": "ms for the batch", "variance": "mean squared error"}
 PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>kessler-tuner bench</title><link rel="icon" href="data:,">
@@ -26,8 +26,7 @@ td, th {{ padding: 0.2rem 0.8rem; text-align: right; border-bottom: 1px solid #d
 
 
 def bench_page(tables: dict[str, pd.DataFrame], figure: Callable[[float], str]) -> str:
-    names = dict.fromkeys(name for table in tables.values() for name in table.columns)
-    colours = dict(zip(names, itertools.cycle(COLOURS), strict=False))
+    colours = term_colours(*(name for table in tables.values() for name in table.columns))
     sections: list[str] = []
     for title, table in tables.items():
         plot = (lines if table.index.nlevels == 1 else bars)(table, colours)

@@ -175,7 +175,7 @@ class Rewriter(Source):
             statement = self.statement_at(line)
             serves_alike = len(set(map(frozenset, self.made[line].values()))) == 1
             if statement and serves_alike and (lines := self.reaching(tuned, self.mentioned(statement, frame))):
-                lines[0] += "  # Tuned."
+                lines[0] += "  # Changed."
                 end = [*self.lines, len(self.text) + 1][statement.end_lineno] - 1
                 self.edits.append(Edit(end, end, "".join(f"\n{self.indent_of(statement)}{x}" for x in lines)))
                 return True
