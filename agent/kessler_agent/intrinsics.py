@@ -21,6 +21,10 @@ def lowest_bit(bits: int) -> int:
     return (bits & -bits).bit_length() - 1
 
 
+def count_bits(bits: int) -> int:
+    return bits.bit_count()
+
+
 def pick(condition: bool, one: Number, other: Number) -> Number:
     """Once compiled this does not branch, which suits a condition that the processor cannot foresee."""
     return one if condition else other

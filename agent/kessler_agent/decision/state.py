@@ -22,7 +22,7 @@ from kessler_agent.senses.aiming import (
 )
 from kessler_agent.senses.declaration import Constants
 from kessler_agent.senses.forecast import NOBODY, OWN_BULLET, Forecast, first_hit, play_forward, shoot, time_off_map
-from kessler_agent.senses.routes import Routes, check_stop, find_hazards
+from kessler_agent.senses.routes import Routes, begin_routes, check_stop
 
 Command = tuple[float, float, bool, bool]  # thrust, turn_rate, fire, mine
 
@@ -146,11 +146,11 @@ class Decision:
 
     @service
     def scout(self) -> None:
-        """List what the ship could run into, see what braking would bring, and forget the other routes."""
+        """See what braking would bring, and forget the other routes."""
         if self.scouted_at < max(self.changed, self.chosen_at):
             self.count_sectors()
             ship, gun, self.scouted_at = self.ship, self.gun, self.clock
-            find_hazards(self.routes, self.world, ship, self.rival, self.forecast, self.constants.clearance)
+            begin_routes(self.routes, self.world, ship, self.rival, self.forecast, self.constants.clearance)
             self.routes.aim = self.target.turn + bearing(gun.facing_x, gun.facing_y, ship.facing_x, ship.facing_y)
             check_stop(self.routes, self.world, ship)
 

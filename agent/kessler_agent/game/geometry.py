@@ -6,12 +6,18 @@ from kessler_agent.game.world import NEVER, Asteroids
 
 TINY = 1e-9
 ROUNDER = 1.5 * 2.0**52  # A sum this large keeps no fraction.
+UNIT = 2.0**-36
 BLOCK = 48  # Cases that a broad phase tests at a time. It marks those worth a closer look as the bits of one integer.
 
 
 def first_bits(bits: int, count: int) -> int:
     """A block's marks, without those of a padded loop's spare cases."""
     return bits & ((1 << count) - 1)
+
+
+def in_units(value: float) -> int:
+    """A float as a whole number of UNITs. A sum of these is the same in any order, so a loop over it can vectorise."""
+    return int(value * (1.0 / UNIT))
 
 
 def frame_end(moment: float, dt: float) -> float:
@@ -53,18 +59,6 @@ def bearing(x: float, y: float, facing_x: float, facing_y: float) -> float:
     return -angle if left < 0.0 else angle
 
 
-def contact(x: float, y: float, vx: float, vy: float, reach: float) -> tuple[float, float]:
-    """When a point at (x, y), moving at (vx, vy), comes within `reach` of the origin and when it leaves."""
-    speed_squared = vx * vx + vy * vy + TINY
-    closing = -(x * vx + y * vy)
-    discriminant = closing * closing - speed_squared * (x * x + y * y - reach * reach)
-    scale = 1.0 / speed_squared
-    if discriminant < 0.0:
-        return NEVER, -NEVER
-    root = math.sqrt(discriminant)
-    return (closing - root) * scale, (closing + root) * scale
-
-
 def on_course(x: float, y: float, vx: float, vy: float, reach: float) -> bool:
     """Whether that point's line passes within reach, which takes no root or division to tell."""
     miss = x * vy - y * vx
@@ -73,7 +67,12 @@ def on_course(x: float, y: float, vx: float, vy: float, reach: float) -> bool:
 
 def first_contact(x: float, y: float, vx: float, vy: float, reach: float, start: float, end: float) -> float:
     """The first moment from `start` to `end` at which that point is within reach, or NEVER."""
-    enters, leaves = contact(x, y, vx, vy, reach)
+    speed_squared, closing = vx * vx + vy * vy + TINY, -(x * vx + y * vy)
+    discriminant = closing * closing - speed_squared * (x * x + y * y - reach * reach)
+    if discriminant < 0.0:
+        return NEVER
+    root, scale = math.sqrt(discriminant), 1.0 / speed_squared
+    enters, leaves = (closing - root) * scale, (closing + root) * scale
     moment = enters if enters > start else start
     return moment if moment <= leaves and moment < end else NEVER
 

@@ -7,12 +7,10 @@ from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.geometry import (
     BLOCK,
     TINY,
-    contact,
     first_bits,
     frame_end,
     greater,
     lesser,
-    on_course,
     time_to_edge,
 )
 from kessler_agent.game.world import (
@@ -160,10 +158,9 @@ def time_off_map(world: World, x: float, y: float, vx: float, vy: float) -> floa
 def seek(forecast: Forecast, k: int, first: int) -> None:
     """See whether a bullet hits an asteroid from `first` on, sooner than it hits its victim."""
     shots = forecast.shots
-    moment, victim = first_hit(
-        forecast, first, shots.x[k], shots.y[k], shots.vx[k], shots.vy[k], shots.leaves[k], False
-    )
-    if moment < shots.hits_at[k]:
+    before = lesser(shots.leaves[k], shots.hits_at[k])
+    moment, victim = first_hit(forecast, first, shots.x[k], shots.y[k], shots.vx[k], shots.vy[k], before, False)
+    if victim >= 0:
         shots.hits_at[k], shots.victim[k] = moment, float(victim)
 
 
@@ -188,13 +185,22 @@ def find_meetings(
     forecast: Forecast, first: int, x: float, y: float, vx: float, vy: float, before: float, overtaking: bool
 ) -> int:
     """Write a bullet's meetings after those that are kept, and return where they end."""
+    xs, ys, vxs, vys, sizes, wraps = forecast.x, forecast.y, forecast.vx, forecast.vy, forecast.size, forecast.wraps
     meetings = forecast.meetings
     kept = last = meetings.count
     for start in range(first, forecast.count, BLOCK):
         count, marks = min(BLOCK, forecast.count - start), 0
         for k in range(padded(count)):
             i = start + k
-            marks |= (may_hit(forecast, i, x, y, vx, vy, before) & (overtaking | (forecast.ends[i] == NEVER))) << k
+            dx, dy, dvx, dvy = xs[i] - x, ys[i] - y, vxs[i] - vx, vys[i] - vy
+            speed_squared, reach = dvx * dvx + dvy * dvy, sizes[i] * RADIUS_PER_SIZE + 0.5 * BULLET_LENGTH
+            miss, limit = dx * dvy - dy * dvx, reach * reach * speed_squared
+            meets = miss * miss <= limit and dx * dvx + dy * dvy < PASSING * speed_squared
+            if wraps[i] < before:
+                miss += forecast.shift_x[i] * dvy - forecast.shift_y[i] * dvx
+                meets |= miss * miss <= limit
+            if (overtaking | (forecast.ends[i] == NEVER)) & meets:
+                marks |= 1 << k
         marks = first_bits(marks, count)
         while marks:
             i = start + lowest_bit(marks)
@@ -219,14 +225,6 @@ def soonest_meeting(forecast: Forecast, first: int, last: int, before: float, ov
     return (soonest if victim >= 0 else NEVER), victim
 
 
-def may_hit(forecast: Forecast, i: int, x: float, y: float, vx: float, vy: float, before: float) -> bool:
-    dx, dy, dvx, dvy = forecast.x[i] - x, forecast.y[i] - y, forecast.vx[i] - vx, forecast.vy[i] - vy
-    reach = forecast.size[i] * RADIUS_PER_SIZE + 0.5 * BULLET_LENGTH
-    ahead = dx * dvx + dy * dvy < PASSING * (dvx * dvx + dvy * dvy)
-    once_wrapped = on_course(dx + forecast.shift_x[i], dy + forecast.shift_y[i], dvx, dvy, reach)
-    return (ahead & on_course(dx, dy, dvx, dvy, reach)) | (once_wrapped & (forecast.wraps[i] < before))
-
-
 def hit_time(meetings: Meetings, k: int, x: float, y: float, vx: float, vy: float) -> float:
     dx, dy, dvx, dvy = meetings.x[k] - x, meetings.y[k] - y, meetings.vx[k] - vx, meetings.vy[k] - vy
     radius, start, wraps = meetings.size[k] * RADIUS_PER_SIZE, meetings.born[k], meetings.wraps[k]
@@ -237,10 +235,13 @@ def hit_time(meetings: Meetings, k: int, x: float, y: float, vx: float, vy: floa
         # They do not meet on this side of the map, so try once the asteroid has wrapped.
         dx, dy, start, end = dx + shift_x, dy + shift_y, greater(start, wraps), NEVER
         miss = dx * dvy - dy * dvx
-    head_enters, head_leaves = contact(dx, dy, dvx, dvy, radius)
-    tail_enters, tail_leaves = contact(dx + vx * TAIL_LAG, dy + vy * TAIL_LAG, dvx, dvy, radius)
-    moment = greater(lesser(head_enters, tail_enters), start)
-    return moment if miss * miss <= reach and moment <= greater(head_leaves, tail_leaves) and moment < end else NEVER
+        closing = -(dx * dvx + dy * dvy)
+    # The head touches it, unless the asteroid moves in behind that, and is grazed by the tail.
+    inside, tail_miss = radius * radius * speed_squared, miss + TAIL_LAG * (vx * dvy - vy * dvx)
+    discriminant = inside - (miss * miss if miss * miss <= inside else tail_miss * tail_miss)
+    root, scale = math.sqrt(abs(discriminant)), 1.0 / speed_squared
+    moment = greater((closing - root) * scale, start)
+    return moment if discriminant >= 0.0 and moment <= (closing + root) * scale + TAIL_LAG and moment < end else NEVER
 
 
 def resolve_next(forecast: Forecast, world: World) -> bool:
@@ -278,21 +279,33 @@ def shoot(forecast: Forecast, world: World, i: int, moment: float, vx: float, vy
     if forecast.size[i] > 1.0:
         new_vx = after_impact(forecast.size[i], forecast.vx[i], BULLET_MASS, vx)
         new_vy = after_impact(forecast.size[i], forecast.vy[i], BULLET_MASS, vy)
-        add_fragments(forecast, world, i, frame_end(moment, world.dt), new_vx, new_vy)
+        first, born = forecast.count, frame_end(moment, world.dt)
+        add_fragments(forecast, i, born, new_vx, new_vy)
+        begin_lives(forecast, world, first, born)
 
 
 def blow_up(forecast: Forecast, world: World, x: float, y: float, moment: float, hit_by: float) -> None:
-    for i in range(forecast.count):
-        if forecast.hit_by[i] != NOBODY or forecast.born[i] > moment:
-            continue
-        then_x, then_y = position_at(forecast, i, moment)
-        dx, dy, reach = then_x - x, then_y - y, BLAST_RADIUS + forecast.size[i] * RADIUS_PER_SIZE
-        if dx * dx + dy * dy <= reach * reach:
+    total = forecast.count
+    for first in range(0, total, BLOCK):
+        count, marks = min(BLOCK, total - first), 0
+        for k in range(padded(count)):
+            i = first + k
+            then_x, then_y = position_at(forecast, i, moment)
+            dx, dy, reach = then_x - x, then_y - y, BLAST_RADIUS + forecast.size[i] * RADIUS_PER_SIZE
+            if dx * dx + dy * dy <= reach * reach and forecast.hit_by[i] == NOBODY and forecast.born[i] <= moment:
+                marks |= 1 << k
+        marks = first_bits(marks, count)
+        while marks:
+            i = first + lowest_bit(marks)
+            marks &= marks - 1
             forecast.ends[i], forecast.hit_by[i] = moment, hit_by
             if forecast.size[i] > 1.0:
+                then_x, then_y = position_at(forecast, i, moment)
+                dx, dy = then_x - x, then_y - y
                 distance = math.sqrt(dx * dx + dy * dy) + 1e-9
                 kick = blast_kick(forecast.size[i], distance) / distance
-                add_fragments(forecast, world, i, moment, forecast.vx[i] + kick * dx, forecast.vy[i] + kick * dy)
+                add_fragments(forecast, i, moment, forecast.vx[i] + kick * dx, forecast.vy[i] + kick * dy)
+    begin_lives(forecast, world, total, moment)
 
 
 def position_at(forecast: Forecast, i: int, moment: float) -> tuple[float, float]:
@@ -303,7 +316,7 @@ def position_at(forecast: Forecast, i: int, moment: float) -> tuple[float, float
     )
 
 
-def add_fragments(forecast: Forecast, world: World, parent: int, born: float, vx: float, vy: float) -> None:
+def add_fragments(forecast: Forecast, parent: int, born: float, vx: float, vy: float) -> None:
     x, y = position_at(forecast, parent, born)
     first = forecast.count
     resize(forecast, first + 3)
@@ -313,7 +326,6 @@ def add_fragments(forecast: Forecast, world: World, parent: int, born: float, vx
         forecast.vx[i], forecast.vy[i] = vx * cos - vy * sin, vx * sin + vy * cos
         forecast.x[i], forecast.y[i] = x - forecast.vx[i] * born, y - forecast.vy[i] * born
         forecast.size[i] = forecast.size[parent] - 1.0
-    begin_lives(forecast, world, first, born)
 
 
 def note_shot(own: Launches, ship: Ship) -> None:

@@ -7,7 +7,20 @@ import math
 from typing import Annotated
 
 from kessler_agent.fuzzy.steps import Floats
-from kessler_agent.game.geometry import clamp, first_contact, greater, lesser, nearest_offset, wrap
+from kessler_agent.game.geometry import (
+    BLOCK,
+    TINY,
+    UNIT,
+    clamp,
+    first_bits,
+    first_contact,
+    greater,
+    in_units,
+    lesser,
+    nearest_offset,
+    on_course,
+    wrap,
+)
 from kessler_agent.game.state import Link, service
 from kessler_agent.game.world import (
     BLAST_RADIUS,
@@ -24,9 +37,11 @@ from kessler_agent.game.world import (
     Ship,
     World,
 )
+from kessler_agent.intrinsics import count_bits, lowest_bit, padded
 from kessler_agent.senses.forecast import Forecast
 
 FORESIGHT = 1.5  # s for which a route is checked. One that is safe for so long counts as safe.
+MIDDLE = 0.4 * FORESIGHT  # s
 ROUTE_STEP = 0.1  # s
 STEP_TURN = MAX_TURN_RATE * ROUTE_STEP  # °
 STEP_BRAKING = (MAX_THRUST + DRAG) * ROUTE_STEP  # px/s
@@ -43,6 +58,8 @@ SHORTEST_SIEGE = 3.0  # s. What comes sooner is a matter of dodging.
 SIEGE_COST = 0.4  # s of room that a place loses for each time over that the gun would be swamped there,
 BESIEGED_ROOM = 1.0  # down to this.
 
+PerStep = Annotated[Floats, MOST_STEPS + 1]
+
 
 class Route:
     """Turn as fast as the ship can. Meanwhile brake for `wait`, thrust for `burn`, and then brake to a stop."""
@@ -55,7 +72,7 @@ class Route:
 
 
 class Hazards:
-    """The asteroids and fragments that the ship could meet, and last the rival, each with the box that it sweeps."""
+    """The rival, and then the asteroids and fragments that the ship could meet, each with the box that it sweeps."""
 
     count: int
     x: PerAsteroid
@@ -99,9 +116,14 @@ class Routes:
     site_y: float
     # The route that was last traced, at each step.
     steps: int
-    x: Annotated[Floats, MOST_STEPS + 1]
-    y: Annotated[Floats, MOST_STEPS + 1]
+    x: PerStep
+    y: PerStep
+    vx: PerStep  # On the way to the next.
+    vy: PerStep
     hazards: Hazards
+    radius: float  # px from the ship, within which they are all listed
+    hull: float  # px, with the clearance
+    culprit: int  # The hazard that ended the last route of a search, and may well end the next; or -1.
     # Working space, for weighing mine sites.
     unclaimed: Asteroids
     splits: float  # That the ship can afford for a new mine.
@@ -116,25 +138,50 @@ def copy_route(source: Route, destination: Route) -> None:
     destination.room = source.room
 
 
-def find_hazards(routes: Routes, world: World, ship: Ship, rival: Ship, forecast: Forecast, clearance: float) -> None:
-    hazards, width, height, middle = routes.hazards, world.width, world.height, 0.4 * FORESIGHT
-    hazards.count, routes.has_rival, routes.hunted, routes.forecast = 0, rival.lives > 0, False, forecast
-    for i in range(forecast.count):
-        vx, vy, born, ends = forecast.vx[i], forecast.vy[i], forecast.born[i], forecast.ends[i] + world.dt
-        # Of its images across the edges, take the one that will be nearest in the middle of a route.
-        x = nearest_offset(forecast.x[i] + vx * middle - ship.x, width) - vx * middle
-        y = nearest_offset(forecast.y[i] + vy * middle - ship.y, height) - vy * middle
-        reach, ends = SHIP_RADIUS + clearance + RADIUS_PER_SIZE * forecast.size[i], lesser(ends, FORESIGHT)
-        if first_contact(x, y, vx, vy, reach + MAX_SPEED, born, ends) < FORESIGHT:
-            add_hazard(hazards, x, y, vx, vy, reach, born, ends)
+def stopping_distance(speed: float) -> float:
+    """The most that braking can take."""
+    return 0.5 * speed * ROUTE_STEP * (1.0 + speed / STEP_BRAKING)
+
+
+def begin_routes(routes: Routes, world: World, ship: Ship, rival: Ship, forecast: Forecast, clearance: float) -> None:
+    routes.hazards.count, routes.has_rival, routes.hunted = 0, rival.lives > 0, False
+    routes.forecast, routes.hull = forecast, SHIP_RADIUS + clearance
     if routes.has_rival:
-        x, y = nearest_offset(rival.x - ship.x, width), nearest_offset(rival.y - ship.y, height)
-        add_hazard(hazards, x, y, rival.vx, rival.vy, 2.0 * SHIP_RADIUS + RIVAL_CLEARANCE, 0.0, FORESIGHT)
+        x, y = nearest_offset(rival.x - ship.x, world.width), nearest_offset(rival.y - ship.y, world.height)
+        add_hazard(routes.hazards, x, y, rival.vx, rival.vy, 2.0 * SHIP_RADIUS + RIVAL_CLEARANCE, 0.0, FORESIGHT)
         closing, away = -(x * rival.vx + y * rival.vy), math.sqrt(x * x + y * y)
-        routes.hunted = rival.lives >= ship.lives and closing > away * greater(
-            HUNTING_SPEED, HEAD_ON * abs(rival.speed)
-        )
+        pursuit = away * greater(HUNTING_SPEED, HEAD_ON * abs(rival.speed))
+        routes.hunted = rival.lives >= ship.lives and closing > pursuit
+    find_hazards(routes, world, ship, stopping_distance(abs(ship.speed)))
     routes.to_rival.room = routes.to_site.room = routes.site_gain = -1.0
+
+
+@service
+def find_hazards(routes: Routes, world: World, ship: Ship, radius: float) -> None:
+    """List the asteroids that a ship could meet within this `radius` of where it is."""
+    forecast, width, height, ship_x, ship_y = routes.forecast, world.width, world.height, ship.x, ship.y
+    xs, ys, vxs, vys, sizes = forecast.x, forecast.y, forecast.vx, forecast.vy, forecast.size
+    routes.hazards.count, routes.radius, margin = int(routes.has_rival), radius, routes.hull + radius
+    for first in range(0, forecast.count, BLOCK):
+        count, marks = min(BLOCK, forecast.count - first), 0
+        for k in range(padded(count)):
+            i = first + k
+            vx, vy, reach = vxs[i], vys[i], margin + RADIUS_PER_SIZE * sizes[i]
+            # Of its images across the edges, take the one that will be nearest in the middle of a route.
+            x = nearest_offset(xs[i] + vx * MIDDLE - ship_x, width)
+            if abs(x) < reach + abs(vx) * (FORESIGHT - MIDDLE):
+                y = nearest_offset(ys[i] + vy * MIDDLE - ship_y, height)
+                if abs(y) < reach + abs(vy) * (FORESIGHT - MIDDLE) and on_course(x, y, vx, vy, reach):
+                    marks |= 1 << k
+        marks = first_bits(marks, count)
+        while marks:
+            i = first + lowest_bit(marks)
+            marks &= marks - 1
+            vx, vy, born, ends = vxs[i], vys[i], forecast.born[i], lesser(forecast.ends[i] + world.dt, FORESIGHT)
+            x = nearest_offset(xs[i] + vx * MIDDLE - ship_x, width) - vx * MIDDLE
+            y = nearest_offset(ys[i] + vy * MIDDLE - ship_y, height) - vy * MIDDLE
+            if born < ends:
+                add_hazard(routes.hazards, x, y, vx, vy, routes.hull + RADIUS_PER_SIZE * sizes[i], born, ends)
 
 
 def add_hazard(
@@ -152,7 +199,8 @@ def add_hazard(
 @service
 def trace_route(routes: Routes, route: Route, ship: Ship) -> None:
     turn, way, wait, burn = route.turn, route.way, route.wait, route.burn
-    x, y, speed, heading, k, half = 0.0, 0.0, ship.speed, ship.heading, 0, 0.5 * ROUTE_STEP
+    x, y, speed, k, half = 0.0, 0.0, ship.speed, 0, 0.5 * ROUTE_STEP
+    cos, sin, last_swing = ship.facing_x, ship.facing_y, 0.0  # The course in the middle of a step.
     routes.x[0], routes.y[0] = x, y
     while k < MOST_STEPS and (burn > half or abs(speed) > 1.0):
         if wait < half < burn:
@@ -163,60 +211,96 @@ def trace_route(routes: Routes, route: Route, ship: Ship) -> None:
             after = speed - clamp(speed, -STEP_BRAKING, STEP_BRAKING)
             wait -= ROUTE_STEP
         swing = clamp(turn, -STEP_TURN, STEP_TURN)
-        course, run = math.radians(heading + 0.5 * swing), half * (speed + after)
-        x, y, k = x + run * math.cos(course), y + run * math.sin(course), k + 1
-        speed, heading, turn = after, heading + swing, turn - swing
+        if last_swing + swing != 0.0:
+            cos, sin = veer(cos, sin, math.radians(0.5 * (last_swing + swing)))
+        vx, vy = 0.5 * (speed + after) * cos, 0.5 * (speed + after) * sin
+        routes.vx[k], routes.vy[k] = vx, vy
+        x, y, k = x + vx * ROUTE_STEP, y + vy * ROUTE_STEP, k + 1
+        speed, last_swing, turn = after, swing, turn - swing
         routes.x[k], routes.y[k] = x, y
     routes.steps = k
 
 
+def veer(x: float, y: float, angle: float) -> tuple[float, float]:
+    """Turn a direction by up to a step's angle, for which a short series does as well as the sine and cosine."""
+    squared = angle * angle
+    cos, sin = 1.0 - squared * (0.5 - squared * (1 / 24)), angle * (1.0 - squared * (1 / 6 - squared * (1 / 120)))
+    return x * cos - y * sin, x * sin + y * cos
+
+
 def time_to_capture(routes: Routes) -> float:
     """A pursuer will not keep its course. It can be anywhere that top speed takes it."""
-    hazards, rival, gap = routes.hazards, routes.hazards.count - 1, 0.0
+    hazards, gap = routes.hazards, 0.0
     for k in range(routes.steps + 1):
-        dx, dy = routes.x[k] - hazards.x[rival], routes.y[k] - hazards.y[rival]
-        gap = math.sqrt(dx * dx + dy * dy) - hazards.reach[rival]
+        dx, dy = routes.x[k] - hazards.x[0], routes.y[k] - hazards.y[0]
+        gap = math.sqrt(dx * dx + dy * dy) - hazards.reach[0]
         if gap <= MAX_SPEED * ROUTE_STEP * k:
             break
     return gap / MAX_SPEED
 
 
 @service
-def time_to_crash(routes: Routes, start: float, ramming: bool) -> float:
-    """On the route that was last traced, from `start` on."""
-    hazards, xs, ys, steps = routes.hazards, routes.x, routes.y, routes.steps
-    left, right, bottom, top = 0.0, 0.0, 0.0, 0.0
+def time_to_crash(routes: Routes, start: float, ramming: bool, wanted: float) -> float:
+    """On the route that was last traced, from `start` on. Any crash within the time that is `wanted` will do."""
+    hazards, xs, ys = routes.hazards, routes.x, routes.y
     soonest = clamp(time_to_capture(routes), start, FORESIGHT) if routes.hunted and not ramming else FORESIGHT
-    for k in range(1, steps + 1):
+    if routes.culprit >= 0:
+        soonest = time_to_meet(routes, routes.culprit, start, soonest)
+    if soonest <= greater(wanted, start):
+        return soonest
+    first_step = min(int(start * (1.0 / ROUTE_STEP) + TINY), routes.steps)
+    left, right, bottom, top = xs[first_step], xs[first_step], ys[first_step], ys[first_step]
+    for k in range(first_step + 1, routes.steps + 1):
         x, y = xs[k], ys[k]
         left, right = x if x < left else left, x if x > right else right
         bottom, top = y if y < bottom else bottom, y if y > top else top
     lefts, rights, bottoms, tops = hazards.left, hazards.right, hazards.bottom, hazards.top
-    for i in range(hazards.count - int(ramming and routes.has_rival)):
-        if lefts[i] > right or rights[i] < left or bottoms[i] > top or tops[i] < bottom:
-            continue
-        x, y, vx, vy, reach = hazards.x[i], hazards.y[i], hazards.vx[i], hazards.vy[i], hazards.reach[i]
-        first, last = greater(start, hazards.born[i]), lesser(soonest, hazards.ends[i])
-        closing = (MAX_SPEED + abs(vx) + abs(vy)) * ROUTE_STEP  # The most that a gap can shrink in a step.
-        k = min(int(first / ROUTE_STEP), steps)
-        while k <= steps and k * ROUTE_STEP < last:
-            now, until, own_vx, own_vy = k * ROUTE_STEP, last, 0.0, 0.0
-            dx, dy = x + vx * now - xs[k], y + vy * now - ys[k]
-            if k < steps:
-                free = int((math.sqrt(dx * dx + dy * dy) - reach) / closing)
-                if free > 0:
-                    k = min(k + free, steps)
-                    continue
-                own_vx, own_vy = (xs[k + 1] - xs[k]) / ROUTE_STEP, (ys[k + 1] - ys[k]) / ROUTE_STEP
-                until = lesser(last, now + ROUTE_STEP)
-            moment = now + first_contact(
-                dx, dy, vx - own_vx, vy - own_vy, reach, greater(first - now, 0.0), until - now
-            )
+    for first in range(int(ramming and routes.has_rival), hazards.count, BLOCK):
+        count, marks = min(BLOCK, hazards.count - first), 0
+        for k in range(padded(count)):
+            i = first + k
+            if lefts[i] <= right and rights[i] >= left and bottoms[i] <= top and tops[i] >= bottom:
+                marks |= 1 << k
+        marks = first_bits(marks, count)
+        while marks:
+            i = first + lowest_bit(marks)
+            marks &= marks - 1
+            moment = time_to_meet(routes, i, start, soonest)
             if moment < soonest:
-                soonest = moment
-                break
-            k += 1
+                soonest, routes.culprit = moment, i
+                if soonest <= greater(wanted, start):
+                    return soonest
     return soonest
+
+
+def time_to_meet(routes: Routes, i: int, start: float, end: float) -> float:
+    """When that route first meets one hazard, from `start` on, or else `end`."""
+    hazards, xs, ys, steps = routes.hazards, routes.x, routes.y, routes.steps
+    x, y, vx, vy, reach = hazards.x[i], hazards.y[i], hazards.vx[i], hazards.vy[i], hazards.reach[i]
+    first, last = greater(start, hazards.born[i]), lesser(end, hazards.ends[i])
+    first_step, far = int(first * (1.0 / ROUTE_STEP)), reach + (MAX_SPEED + abs(vx) + abs(vy)) * ROUTE_STEP
+    count, marks = max(min(int(last * (1.0 / ROUTE_STEP)) + 1, steps) - first_step, 0), 0
+    for n in range(padded(count)):
+        k = first_step + n
+        dx = x + vx * ROUTE_STEP * k - xs[k]
+        if -far < dx < far:
+            dy = y + vy * ROUTE_STEP * k - ys[k]
+            if -far < dy < far:  # Half-way through the step, is it within reach and half a step's movement?
+                half_x, half_y = 0.5 * ROUTE_STEP * (vx - routes.vx[k]), 0.5 * ROUTE_STEP * (vy - routes.vy[k])
+                dx, dy, near = dx + half_x, dy + half_y, reach + abs(half_x) + abs(half_y)
+                marks |= (dx * dx + dy * dy < near * near) << n
+    marks = first_bits(marks, count)
+    while marks:
+        k = first_step + lowest_bit(marks)
+        marks &= marks - 1
+        now, own_vx, own_vy = k * ROUTE_STEP, routes.vx[k], routes.vy[k]
+        dx, dy, until = x - xs[k] + own_vx * now, y - ys[k] + own_vy * now, lesser(last, now + ROUTE_STEP)
+        moment = first_contact(dx, dy, vx - own_vx, vy - own_vy, reach, greater(first, now), until)
+        if moment < end:
+            return moment
+    return lesser(
+        first_contact(x - xs[steps], y - ys[steps], vx, vy, reach, greater(first, steps * ROUTE_STEP), last), end
+    )
 
 
 def blast_distance(routes: Routes, world: World, ship: Ship, x: float, y: float, fuse: float) -> float:
@@ -229,28 +313,31 @@ def blast_distance(routes: Routes, world: World, ship: Ship, x: float, y: float,
 
 
 @service
-def siege_at_end(routes: Routes, world: World, ship: Ship) -> float:
+def siege_at_end(routes: Routes, world: World, ship: Ship, enough: float) -> float:
     """The shots that it takes to hold the place where that route ends, over those that there is time for.
 
     Most fragments of a large asteroid fly wide, so it takes about the square of its size. What comes from only a few
-    sides can be dodged, and counts for much less.
+    sides can be dodged, and counts for much less. The count may stop once it is more than `enough`.
     """
     forecast, x, y = routes.forecast, ship.x + routes.x[routes.steps], ship.y + routes.y[routes.steps]
-    width, height, load, octants = world.width, world.height, 0.0, 0
-    for i in range(forecast.count):
-        dx, dy = nearest_offset(forecast.x[i] - x, width), nearest_offset(forecast.y[i] - y, height)
-        vx, vy = forecast.vx[i], forecast.vy[i]
-        closing, squared, miss = -(dx * vx + dy * vy), vx * vx + vy * vy, dx * vy - dy * vx
-        if 0.0 < closing < SIEGE_FORESIGHT * squared and miss * miss < SIEGE_RADIUS * SIEGE_RADIUS * squared:
-            moment, size = closing / squared, forecast.size[i]
-            if moment < forecast.ends[i]:
-                nearness = 1.0 - miss * miss / (SIEGE_RADIUS * SIEGE_RADIUS * squared)
-                load += nearness * size * size * RELOAD_TIME / greater(moment, SHORTEST_SIEGE)
+    xs, ys, vxs, vys, ends, count = forecast.x, forecast.y, forecast.vx, forecast.vy, forecast.ends, forecast.count
+    width, height, load, octants, siege = world.width, world.height, 0, 0, 0.0
+    for first in range(0, count, BLOCK):
+        for k in range(padded(min(BLOCK, count - first))):
+            i = first + k
+            dx, dy = nearest_offset(xs[i] - x, width), nearest_offset(ys[i] - y, height)
+            vx, vy = vxs[i], vys[i]
+            closing, squared, miss = -(dx * vx + dy * vy), vx * vx + vy * vy, dx * vy - dy * vx
+            nearness = squared - miss * miss * (1.0 / (SIEGE_RADIUS * SIEGE_RADIUS))  # Times its speed squared.
+            if nearness > 0.0 and 0.0 < closing < lesser(ends[i], SIEGE_FORESIGHT) * squared and i < count:
+                shots = forecast.size[i] * forecast.size[i]
+                load += in_units(nearness * shots * RELOAD_TIME / greater(closing, SHORTEST_SIEGE * squared))
                 octants |= 1 << (int(vx > 0.0) + 2 * int(vy > 0.0) + 4 * int(abs(vx) > abs(vy)))
-    sides = 0.0
-    for n in range(8):
-        sides += ((octants >> n) & 1) / 8.0
-    return load * sides * sides * sides
+        sides = count_bits(octants) / 8.0
+        siege = load * UNIT * sides * sides * sides
+        if siege > enough:
+            break
+    return siege
 
 
 def room_under(siege: float) -> float:
@@ -274,8 +361,9 @@ def check_stop(routes: Routes, world: World, ship: Ship) -> None:
     stop, mines = routes.stop, world.mines
     set_route(stop, routes.aim, 0.0, 0.0, 0.0)
     trace_route(routes, stop, ship)
-    routes.crash_in, routes.blast_in = time_to_crash(routes, 0.0, routes.ramming), NEVER
-    routes.siege, routes.escape.room = siege_at_end(routes, world, ship), -1.0
+    routes.culprit = -1
+    routes.crash_in, routes.blast_in = time_to_crash(routes, 0.0, routes.ramming, -1.0), NEVER
+    routes.siege, routes.escape.room = siege_at_end(routes, world, ship, NEVER), -1.0
     for m in range(mines.count):
         if blast_distance(routes, world, ship, mines.x[m], mines.y[m], mines.fuse[m]) < 1.0:
             routes.blast_in = lesser(routes.blast_in, mines.fuse[m])
@@ -288,12 +376,15 @@ def check_route(
     routes: Routes, route: Route, world: World, ship: Ship, ramming: bool, immunity: float, wanted: float
 ) -> float:
     """Set its room, and return it. Room of less than what is `wanted` may be overstated."""
+    if routes.radius < MAX_SPEED:
+        find_hazards(routes, world, ship, MAX_SPEED)
     trace_route(routes, route, ship)
     room = room_from_blasts(routes, world, ship, immunity)
     if room > wanted:  # Immunity shields the ship on its way. Once there it will want to fire, which ends it.
         start = greater(lesser(immunity, routes.steps * ROUTE_STEP), world.dt)
-        room = lesser(room, time_to_crash(routes, start, ramming))
+        room = lesser(room, time_to_crash(routes, start, ramming, wanted))
     if room > greater(wanted, BESIEGED_ROOM) and routes.siege > 1.0:
-        room = lesser(room, room_under(siege_at_end(routes, world, ship)))
+        enough = 1.0 + (FORESIGHT - greater(wanted, BESIEGED_ROOM)) / SIEGE_COST
+        room = lesser(room, room_under(siege_at_end(routes, world, ship, enough)))
     route.room = room
     return room

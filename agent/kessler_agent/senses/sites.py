@@ -2,7 +2,7 @@
 
 import math
 
-from kessler_agent.game.geometry import greater, lesser, wrap
+from kessler_agent.game.geometry import UNIT, greater, in_units, lesser, wrap
 from kessler_agent.game.state import service
 from kessler_agent.game.world import (
     BLAST_RADIUS,
@@ -15,6 +15,7 @@ from kessler_agent.game.world import (
     World,
     hits_in,
 )
+from kessler_agent.intrinsics import padded
 from kessler_agent.senses.forecast import NOBODY, OWN_MINE, Forecast, position_at
 from kessler_agent.senses.routes import Routes
 
@@ -65,19 +66,19 @@ def is_debris(forecast: Forecast, i: int, mines: Mines) -> bool:
 @service
 def harvest_at(routes: Routes, x: float, y: float, moment: float) -> float:
     """Each split adds two to the catch. Fragments spread, so an asteroid near the blast's rim counts for less."""
-    unclaimed, caught, splits, farthest = routes.unclaimed, 0.0, 0.0, BLAST_RADIUS + 4.0 * RADIUS_PER_SIZE
-    xs, vxs = unclaimed.x, unclaimed.vx
-    for i in range(unclaimed.count):
+    unclaimed, caught, splits, farthest = routes.unclaimed, 0, 0, BLAST_RADIUS + 4.0 * RADIUS_PER_SIZE
+    xs, vxs, count = unclaimed.x, unclaimed.vx, unclaimed.count
+    for i in range(padded(count)):
         dx = xs[i] + vxs[i] * moment - x
-        if -farthest < dx < farthest:
+        if -farthest < dx < farthest and i < count:
             dy, size = unclaimed.y[i] + unclaimed.vy[i] * moment - y, unclaimed.size[i]
             reach = BLAST_RADIUS + size * RADIUS_PER_SIZE
             depth = 1.0 - (dx * dx + dy * dy) / (reach * reach)
-            caught += 1.0 if depth > 0.0 else 0.0
+            caught += depth > 0.0
             if depth > 0.0 and size > 1.0:
-                needed = SAFE_DEPTH * (1.0 + (abs(vxs[i]) + abs(unclaimed.vy[i])) / SPREADING_SPEED)
-                splits += hits_in(size - 1.0) * lesser(1.0, depth / needed)
-    return caught + 2.0 * lesser(splits, routes.splits)
+                needed = SAFE_DEPTH * (1.0 + (abs(vxs[i]) + abs(unclaimed.vy[i])) * (1.0 / SPREADING_SPEED))
+                splits += in_units(hits_in(size - 1.0) * lesser(1.0, depth / needed))
+    return caught + 2.0 * lesser(splits * UNIT, routes.splits)
 
 
 def harvest_here(routes: Routes, world: World, ship: Ship) -> float:

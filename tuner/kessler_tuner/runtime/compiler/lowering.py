@@ -15,7 +15,7 @@ from numba.core import (
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import Signature, signature
 
-from kessler_agent.intrinsics import lowest_bit, pick
+from kessler_agent.intrinsics import count_bits, lowest_bit, pick
 from kessler_agent.loops import ENDLESS_LOOP, MAX_TURNS, count_turn, forget_turns
 from kessler_tuner.runtime.compiler.lists import INDEX
 from kessler_tuner.runtime.compiler.mistakes import blaming, is_users
@@ -28,6 +28,7 @@ INTRINSICS = {
     count_turn: signature(types.boolean),
     forget_turns: signature(types.none),
     pick: None,
+    count_bits: signature(types.int64, types.int64),
     lowest_bit: signature(types.int64, types.int64),
 }
 
@@ -153,6 +154,8 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
             chosen = builder.select(*values)
             chosen.set_metadata("unpredictable", self.module.add_metadata([]))
             return chosen
+        if function is count_bits:
+            return builder.ctpop(values[0])
         if function is lowest_bit:
             return builder.cttz(values[0], llvm_ir.IntType(1)(not self.library.guarded))
         count = builder.add(builder.load(turns), INDEX(1)) if function is count_turn else INDEX(0)
