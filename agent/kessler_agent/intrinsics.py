@@ -30,6 +30,10 @@ def pick(condition: bool, one: Number, other: Number) -> Number:
     return one if condition else other
 
 
+def copy_values(source: Floats, destination: Floats, count: int) -> None:
+    destination[:count] = source[:count]
+
+
 def resize(state: Any, count: int) -> None:
     """Set the `count` of state that a user's code reads, and make that the true length of each of its lists."""
     state.count = count

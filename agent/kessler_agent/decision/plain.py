@@ -1,5 +1,6 @@
 """A decision in plain Python. The simulator makes the same one as compiled records."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import repeat
@@ -33,7 +34,7 @@ def plain_decision(wiring: Wiring, width: int) -> Decision:
     @lru_cache(maxsize=1)
     def asteroids_at(clock: int, first: int, last: int) -> list[Asteroid]:
         columns = (getattr(decision.asteroids, name)[first:last] for name in Asteroid._fields[1:])
-        return list(map(Asteroid, range(first, last), *columns))
+        return list(map(tuple.__new__, repeat(Asteroid), zip(range(first, last), *columns, strict=True)))
 
     decision.readings = [plain_reading(call, asteroids_at) for call in wiring.calls]
     function, prepare = policy.function, preparation(wiring.arguments)
@@ -65,7 +66,9 @@ def plain_reading(call: Call, asteroids_at: Callable[[int, int, int], list[Aster
             else:
                 columns.append(repeat(getattr(decision, each), cases))
         values = map(function, *columns) if columns else repeat(function(), cases)
-        row[:cases] = map(check_reading, map(float, values))
+        row[:cases] = map(float, values)
+        for value in filter(math.isnan, row[:cases]):
+            check_reading(value)
 
     return filled(
         blank(Reading, 0), {"measure": measure, "of_asteroid": call.sense.of_asteroid, "follows": call.follows}

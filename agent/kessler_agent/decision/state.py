@@ -28,7 +28,7 @@ Command = tuple[float, float, bool, bool]  # thrust, turn_rate, fire, mine
 
 
 class Probe(NamedTuple):
-    """A sense to measure into a row. With a gate, only while the reading in that row lies between the two bounds."""
+    """A sense to measure into a row. With a gate, for one case only while that row's reading is between the bounds."""
 
     sense: int  # Its place among the agent's readings.
     row: int
@@ -294,7 +294,7 @@ def run_rules(rules: Rules, first: int, cases: int) -> Floats:
     buffer, lanes = decision.buffer, padded(cases)
     for n in range(rules.first_probe, rules.last_probe):
         probe = decision.probes[n]
-        if probe.gate >= 0 and not probe.low < buffer[probe.gate][0] < probe.high:
+        if probe.gate >= 0 and cases == 1 and not probe.low < buffer[probe.gate][0] < probe.high:
             continue
         reading, row = decision.readings[probe.sense], buffer[probe.row]
         if reading.of_asteroid and cases > 1:

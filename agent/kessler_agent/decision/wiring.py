@@ -100,7 +100,7 @@ class Wiring:
 def gates(system: System, layout: Layout, calls: dict[str, Call]) -> list[tuple[str, Gate]]:
     """In "a IS x AND b IS y", b need be measured only while a is at all x. That is worth it for senses of the ship."""
     of_ship = {name for name, call in calls.items() if not call.sense.of_asteroid}
-    if len(of_ship) < 2 or any(isinstance(term, Linear) for term in system.output.terms.values()):
+    if not of_ship or any(isinstance(term, Linear) for term in system.output.terms.values()):
         return [(name, NO_GATE) for name in calls]
     variables = {variable.name: variable for variable in system.inputs}
     wanted: list[tuple[str, Gate]] = []
@@ -109,7 +109,7 @@ def gates(system: System, layout: Layout, calls: dict[str, Call]) -> list[tuple[
         for part in parts:
             names = [each.variable for each in conditions(part) if each.variable in of_ship]
             wanted += [(name, gate) for name in names]
-            if isinstance(part, Is) and names and part is not parts[-1]:
+            if isinstance(part, Is) and part.variable in calls and part is not parts[-1]:
                 gate = (layout.inputs[part.variable], *support(variables[part.variable], part.term))
     sometimes = {name for name, _ in wanted} - {name for name, gate in wanted if gate == NO_GATE}
     return [(name, NO_GATE) for name in calls if name not in sometimes] + [x for x in wanted if x[0] in sometimes]

@@ -33,7 +33,8 @@ def run_steps(steps: Sequence[Step], first: int, last: int, buffer: Buffer, case
         if operation == FUZZIFY:
             for i in range(cases):
                 # On an upright side, one of these is 0 × inf. Each comparison then passes the NaN over.
-                rising, falling = (left[i] - a) * b, (d - left[i]) * c
+                value = left[i]
+                rising, falling = (value - a) * b, (d - value) * c
                 degree = rising if rising < 1.0 else 1.0
                 degree = falling if falling < degree else degree
                 target[i] = degree if degree > 0.0 else 0.0

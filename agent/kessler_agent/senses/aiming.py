@@ -4,7 +4,7 @@ import math
 from typing import Annotated, NamedTuple
 
 from kessler_agent.fuzzy.steps import Floats
-from kessler_agent.game.geometry import bearing, catch_up, greater, lesser, wrap
+from kessler_agent.game.geometry import bearing, catch_up, greater, wrap
 from kessler_agent.game.world import (
     BULLET_SPEED,
     MAX_SPEED,
@@ -122,10 +122,10 @@ def wraps_first(gun: Sight, x: float, y: float, vx: float, vy: float, wraps: flo
 def aim_at_all(intercepts: Intercepts, forecast: Forecast, gun: Sight, margin: float) -> None:
     resize(intercepts, forecast.count)
     for i in range(padded(forecast.count)):
-        x, y, vx, vy, appears = forecast.x[i], forecast.y[i], forecast.vx[i], forecast.vy[i], forecast.born[i]
-        shift_x, shift_y, wraps = forecast.shift_x[i], forecast.shift_y[i], forecast.wraps[i]
+        x, y, appears = forecast.x[i], forecast.y[i], forecast.born[i]
+        vx, vy, wraps = forecast.vx[i], forecast.vy[i], forecast.wraps[i]
         if wraps_first(gun, x, y, vx, vy, wraps):
-            x, y, appears = x + shift_x, y + shift_y, greater(appears, wraps)
+            x, y, appears = x + forecast.shift_x[i], y + forecast.shift_y[i], greater(appears, wraps)
         turn, flight = intercept(gun, x, y, vx, vy)
         turning = (abs(turn) - leeway(gun, forecast.size[i], flight, margin)) * (1.0 / MAX_TURN_RATE)
         intercepts.turn[i], intercepts.flight[i] = turn, flight
@@ -133,7 +133,8 @@ def aim_at_all(intercepts: Intercepts, forecast: Forecast, gun: Sight, margin: f
 
 
 def sector_of(turn: float) -> int:
-    return int(lesser((turn + 180.0) * (SECTORS / 360.0), SECTORS - 1.0))
+    sector = int((turn + 180.0) * (SECTORS / 360.0))
+    return sector if 0 <= sector < SECTORS else SECTORS - 1
 
 
 def fill_sectors(sectors: Sectors, intercepts: Intercepts, forecast: Forecast) -> None:

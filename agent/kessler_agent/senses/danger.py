@@ -135,16 +135,12 @@ def mine_side(world: World, ship: Ship) -> float:
 
 def time_to_hit(world: World, course: Course, asteroid: Asteroid, forecast: Forecast, clearance: float) -> float:
     x, y, vx, vy = course
-    dvx, dvy, born, ends = (
-        asteroid.vx - vx,
-        asteroid.vy - vy,
-        forecast.born[asteroid.number],
-        forecast.ends[asteroid.number],
-    )
+    i, dvx, dvy = asteroid.number, asteroid.vx - vx, asteroid.vy - vy
     # Of the asteroid's images across the edges, take the one that will be nearest in a second.
     dx = nearest_offset(asteroid.x - x + dvx, world.width) - dvx
     dy = nearest_offset(asteroid.y - y + dvy, world.height) - dvy
-    return first_contact(dx, dy, dvx, dvy, SHIP_RADIUS + clearance + asteroid.size * RADIUS_PER_SIZE, born, ends)
+    reach = SHIP_RADIUS + clearance + asteroid.size * RADIUS_PER_SIZE
+    return first_contact(dx, dy, dvx, dvy, reach, forecast.born[i], forecast.ends[i])
 
 
 def course_at(speed: float, ahead_x: float, ahead_y: float, ship: Ship) -> Course:
@@ -198,21 +194,21 @@ def next_collision(
 ) -> tuple[float, float]:
     """When an asteroid within `threat` first meets a ship on this course, and the hits in all that do by `horizon`."""
     x, y, vx, vy = course
-    hull = SHIP_RADIUS + constants.clearance
+    xs, ys, hull = forecast.x, forecast.y, SHIP_RADIUS + constants.clearance
     width, height, zone, soonest, hits = world.width, world.height, constants.threat, constants.horizon, 0.0
     for first in range(0, forecast.count, BLOCK):
         count, marks = min(BLOCK, forecast.count - first), 0
         for k in range(padded(count)):
             i = first + k
-            dx, dy = nearest_offset(forecast.x[i] - x, width), nearest_offset(forecast.y[i] - y, height)
-            reach = hull + forecast.size[i] * RADIUS_PER_SIZE
-            inside = dx * dx + dy * dy <= zone * zone
-            marks |= (inside & on_course(dx, dy, forecast.vx[i] - vx, forecast.vy[i] - vy, reach)) << k
+            dx, dy = nearest_offset(xs[i] - x, width), nearest_offset(ys[i] - y, height)
+            if dx * dx + dy * dy <= zone * zone:
+                reach = hull + forecast.size[i] * RADIUS_PER_SIZE
+                marks |= on_course(dx, dy, forecast.vx[i] - vx, forecast.vy[i] - vy, reach) << k
         marks = first_bits(marks, count)
         while marks:
             i = first + lowest_bit(marks)
             marks &= marks - 1
-            dx, dy = nearest_offset(forecast.x[i] - x, width), nearest_offset(forecast.y[i] - y, height)
+            dx, dy = nearest_offset(xs[i] - x, width), nearest_offset(ys[i] - y, height)
             reach, earliest = hull + forecast.size[i] * RADIUS_PER_SIZE, greater(start, forecast.born[i])
             moment = first_contact(dx, dy, forecast.vx[i] - vx, forecast.vy[i] - vy, reach, earliest, forecast.ends[i])
             soonest = lesser(moment, soonest)

@@ -32,7 +32,7 @@ from kessler_agent.game.world import (
     after_impact,
     blast_kick,
 )
-from kessler_agent.intrinsics import lowest_bit, padded, pick, resize
+from kessler_agent.intrinsics import copy_values, lowest_bit, padded, pick, resize
 
 TAIL_LAG = BULLET_LENGTH / BULLET_SPEED  # s
 PASSING = 0.06  # s that a bullet can take to pass an asteroid's centre
@@ -107,6 +107,7 @@ class Forecast(Asteroids):
     wraps: PerAsteroid  # When it next crosses an edge of the map, which adds the shift to its position.
     shift_x: PerAsteroid
     shift_y: PerAsteroid
+    girth: PerAsteroid  # How near a bullet must pass to touch it, times the most speed at which one can pass.
     shots: Shots
     meetings: Meetings
     own: Launches
@@ -115,9 +116,11 @@ class Forecast(Asteroids):
 def play_forward(forecast: Forecast, world: World, rival: Ship) -> None:
     asteroids, bullets, shots, meetings = world.asteroids, world.bullets, forecast.shots, forecast.meetings
     resize(forecast, asteroids.count)
-    for i in range(padded(asteroids.count)):
-        forecast.x[i], forecast.y[i], forecast.size[i] = asteroids.x[i], asteroids.y[i], asteroids.size[i]
-        forecast.vx[i], forecast.vy[i] = asteroids.vx[i], asteroids.vy[i]
+    copy_values(asteroids.x, forecast.x, asteroids.count)
+    copy_values(asteroids.y, forecast.y, asteroids.count)
+    copy_values(asteroids.vx, forecast.vx, asteroids.count)
+    copy_values(asteroids.vy, forecast.vy, asteroids.count)
+    copy_values(asteroids.size, forecast.size, asteroids.count)
     begin_lives(forecast, world, 0, 0.0)
     shots.count, meetings.count = bullets.count, 0
     for k in range(bullets.count):
@@ -139,15 +142,16 @@ def play_forward(forecast: Forecast, world: World, rival: Ship) -> None:
 
 def begin_lives(forecast: Forecast, world: World, first: int, born: float) -> None:
     width, height, dt = world.width, world.height, world.dt
-    for k in range(padded(forecast.count - first)):
-        i = first + k
+    for i in range(first, first + padded(forecast.count - first)):
         vx, vy = forecast.vx[i], forecast.vy[i]
         across, up = time_to_edge(forecast.x[i], vx, width), time_to_edge(forecast.y[i], vy, height)
         forecast.born[i], forecast.ends[i], forecast.hit_by[i] = born, NEVER, NOBODY
         # The game tests a whole frame against where an asteroid stands at its end, so a wrap counts from its start.
-        forecast.wraps[i] = frame_end(lesser(across, up), dt) - dt
+        forecast.wraps[i] = frame_end(across if across < up else up, dt) - dt
         forecast.shift_x[i] = (-width if vx > 0.0 else width) if across < up else 0.0
         forecast.shift_y[i] = 0.0 if across < up else (-height if vy > 0.0 else height)
+        speed = abs(vx) + abs(vy)
+        forecast.girth[i] = forecast.size[i] * RADIUS_PER_SIZE * (BULLET_SPEED + speed) + BULLET_LENGTH * speed
 
 
 def time_off_map(world: World, x: float, y: float, vx: float, vy: float) -> float:
@@ -185,22 +189,20 @@ def find_meetings(
     forecast: Forecast, first: int, x: float, y: float, vx: float, vy: float, before: float, overtaking: bool
 ) -> int:
     """Write a bullet's meetings after those that are kept, and return where they end."""
-    xs, ys, vxs, vys, sizes, wraps = forecast.x, forecast.y, forecast.vx, forecast.vy, forecast.size, forecast.wraps
+    xs, ys, vxs, vys, girths, wraps = forecast.x, forecast.y, forecast.vx, forecast.vy, forecast.girth, forecast.wraps
     meetings = forecast.meetings
     kept = last = meetings.count
     for start in range(first, forecast.count, BLOCK):
         count, marks = min(BLOCK, forecast.count - start), 0
         for k in range(padded(count)):
             i = start + k
-            dx, dy, dvx, dvy = xs[i] - x, ys[i] - y, vxs[i] - vx, vys[i] - vy
-            speed_squared, reach = dvx * dvx + dvy * dvy, sizes[i] * RADIUS_PER_SIZE + 0.5 * BULLET_LENGTH
-            miss, limit = dx * dvy - dy * dvx, reach * reach * speed_squared
-            meets = miss * miss <= limit and dx * dvx + dy * dvy < PASSING * speed_squared
-            if wraps[i] < before:
-                miss += forecast.shift_x[i] * dvy - forecast.shift_y[i] * dvx
-                meets |= miss * miss <= limit
-            if (overtaking | (forecast.ends[i] == NEVER)) & meets:
+            dx, dy = xs[i] - x, ys[i] - y
+            dvx, dvy = vxs[i] - vx, vys[i] - vy
+            miss = dx * dvy - dy * dvx
+            if abs(miss) <= girths[i] and dx * dvx + dy * dvy < PASSING * (dvx * dvx + dvy * dvy):
                 marks |= 1 << k
+            if wraps[i] < before:
+                marks |= (abs(miss + forecast.shift_x[i] * dvy - forecast.shift_y[i] * dvx) <= girths[i]) << k
         marks = first_bits(marks, count)
         while marks:
             i = start + lowest_bit(marks)
@@ -209,7 +211,7 @@ def find_meetings(
             meetings.x[last], meetings.y[last], meetings.wraps[last] = forecast.x[i], forecast.y[i], forecast.wraps[i]
             meetings.vx[last], meetings.vy[last] = forecast.vx[i], forecast.vy[i]
             meetings.shift_x[last], meetings.shift_y[last] = forecast.shift_x[i], forecast.shift_y[i]
-            last += 1
+            last += overtaking | (forecast.ends[i] == NEVER)
     for k in range(padded(last - kept)):
         meetings.moment[kept + k] = hit_time(meetings, kept + k, x, y, vx, vy)
     return last
@@ -290,10 +292,11 @@ def blow_up(forecast: Forecast, world: World, x: float, y: float, moment: float,
         count, marks = min(BLOCK, total - first), 0
         for k in range(padded(count)):
             i = first + k
-            then_x, then_y = position_at(forecast, i, moment)
-            dx, dy, reach = then_x - x, then_y - y, BLAST_RADIUS + forecast.size[i] * RADIUS_PER_SIZE
-            if dx * dx + dy * dy <= reach * reach and forecast.hit_by[i] == NOBODY and forecast.born[i] <= moment:
-                marks |= 1 << k
+            if forecast.hit_by[i] == NOBODY and forecast.born[i] <= moment:
+                then_x, then_y = position_at(forecast, i, moment)
+                dx, dy, reach = then_x - x, then_y - y, BLAST_RADIUS + forecast.size[i] * RADIUS_PER_SIZE
+                if dx * dx + dy * dy <= reach * reach:
+                    marks |= 1 << k
         marks = first_bits(marks, count)
         while marks:
             i = first + lowest_bit(marks)
@@ -309,11 +312,10 @@ def blow_up(forecast: Forecast, world: World, x: float, y: float, moment: float,
 
 
 def position_at(forecast: Forecast, i: int, moment: float) -> tuple[float, float]:
-    wrapped = 1.0 if moment > forecast.wraps[i] else 0.0
-    return (
-        forecast.x[i] + forecast.vx[i] * moment + forecast.shift_x[i] * wrapped,
-        forecast.y[i] + forecast.vy[i] * moment + forecast.shift_y[i] * wrapped,
-    )
+    x, y = forecast.x[i] + forecast.vx[i] * moment, forecast.y[i] + forecast.vy[i] * moment
+    if moment > forecast.wraps[i]:
+        x, y = x + forecast.shift_x[i], y + forecast.shift_y[i]
+    return x, y
 
 
 def add_fragments(forecast: Forecast, parent: int, born: float, vx: float, vy: float) -> None:

@@ -4,7 +4,8 @@ from typing import Any
 
 from numba.core.registry import cpu_target
 
-from kessler_agent.intrinsics import padded, resize
+from kessler_agent.fuzzy.steps import Floats
+from kessler_agent.intrinsics import copy_values, padded, resize
 
 _, PROCESSOR, FEATURES = cpu_target.target_context.codegen().magic_tuple()
 LANES = 8 if PROCESSOR.startswith("znver") and "+avx512f" in FEATURES else 4  # LLVM uses no wider vectors elsewhere.
@@ -18,6 +19,11 @@ def set_count(state: Any, count: int) -> None:
     state.count = count
 
 
+def copy_each(source: Floats, destination: Floats, count: int) -> None:
+    for i in range(whole_vectors(count)):
+        destination[i] = source[i]
+
+
 def least(a: float, b: float) -> float:
     return b if b < a else a
 
@@ -26,4 +32,4 @@ def most(a: float, b: float) -> float:
     return b if b > a else a
 
 
-FOR_TRUSTED: dict[Any, Any] = {padded: whole_vectors, resize: set_count, min: least, max: most}
+FOR_TRUSTED: dict[Any, Any] = {padded: whole_vectors, resize: set_count, copy_values: copy_each, min: least, max: most}
