@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TypeVar
 
+from kessler_agent.arguments import Call, built_in_call, call_of, names_used, policy_arguments, preparation
 from kessler_agent.code import Code
-from kessler_agent.decision.arguments import Call, built_in_call, call_of, names_used, policy_arguments, preparation
 from kessler_agent.errors import InputError, located, resolve_name
 from kessler_agent.fuzzy.definition import (
     MAX_NAMES,

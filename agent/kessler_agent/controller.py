@@ -6,11 +6,11 @@ from kesslergame import KesslerController
 
 from kessler_agent.agent import Agent
 from kessler_agent.decision.frame import decide
-from kessler_agent.decision.plain import plain_decision
-from kessler_agent.decision.wiring import Wiring
 from kessler_agent.explanation import Verdict, frame_verdicts, log_line, target_of
 from kessler_agent.game.observation import read_ships, read_world
 from kessler_agent.game.world import hits_in
+from kessler_agent.plain_decision import plain_decision
+from kessler_agent.wiring import Wiring
 
 
 class FuzzyController(KesslerController):  # type: ignore[misc]

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from kessler_agent.decision.state import Decision
-from kessler_agent.decision.wiring import Wiring
 from kessler_agent.fuzzy.model import System
 from kessler_agent.fuzzy.program import Layout
 from kessler_agent.fuzzy.steps import Buffer
 from kessler_agent.policies.declaration import Mode
+from kessler_agent.wiring import Wiring
 
 
 class Verdict(NamedTuple):

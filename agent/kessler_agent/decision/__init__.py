@@ -1,1 +1,1 @@
-"""Making a decision: connecting an agent's systems to its senses and its policy, and running them."""
+"""A decision: the state that a policy works with, and a frame from its start to its action."""

@@ -7,7 +7,7 @@ from typing import Any
 import kessler_agent
 from kessler_agent.agent import Agent, agent_to_table
 from kessler_agent.code import Code
-from kessler_agent.decision.wiring import Wiring
+from kessler_agent.wiring import Wiring
 from kessler_tuner.exchange.bundle import bundle, bundled_modules, literal
 
 ROOT = "kessler_agent.controller"

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from kessler_agent.agent import Agent
 from kessler_agent.decision.state import Decision
-from kessler_agent.decision.wiring import Wiring
 from kessler_agent.errors import plural
 from kessler_agent.explanation import Verdict, keeps_target, mode_of, stages_asked, target_of, verdicts
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System, conditions
 from kessler_agent.policies.declaration import Role
+from kessler_agent.wiring import Wiring
 from kessler_tuner.report.pages import number
 from kessler_tuner.tasks.kessler.replay.contrast import Contrast, Readings
 from kessler_tuner.tasks.kessler.replay.phrases import Outcomes, amount, phrase

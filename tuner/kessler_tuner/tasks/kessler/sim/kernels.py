@@ -7,7 +7,7 @@ import itertools
 from functools import cache
 from typing import Annotated, Any
 
-from kessler_agent.decision.arguments import Call, policy_arguments, preparation
+from kessler_agent.arguments import Call, policy_arguments, preparation
 from kessler_agent.decision.frame import check_reading, take_action
 from kessler_agent.decision.state import Decision
 from kessler_agent.fuzzy.steps import Floats

@@ -5,9 +5,9 @@ from typing import Any
 
 from kessler_agent.agent import Agent
 from kessler_agent.decision.state import Decision, Probe, Reading, RuleCount, Rules
-from kessler_agent.decision.wiring import Wiring
 from kessler_agent.fuzzy.steps import Step
 from kessler_agent.senses.declaration import Constants
+from kessler_agent.wiring import Wiring
 from kessler_tuner.runtime.compiler.machine_code import address_of_function
 from kessler_tuner.runtime.compiler.records import (
     BUFFER_WIDTH,

@@ -7,15 +7,15 @@ from itertools import repeat
 from types import SimpleNamespace
 from typing import Any
 
-from kessler_agent.decision.arguments import Call, preparation
+from kessler_agent.arguments import Call, preparation
 from kessler_agent.decision.frame import begin_game, check_reading, take_action
 from kessler_agent.decision.state import Decision, Reading, Rules
-from kessler_agent.decision.wiring import Wiring
 from kessler_agent.fuzzy.inference import run_steps
 from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.state import State, blank
 from kessler_agent.game.world import Asteroid, Ship, World
 from kessler_agent.senses.declaration import Constants
+from kessler_agent.wiring import Wiring
 
 SPARE_CAPACITY = 3_000  # Enough for the bullets of eight ships on a very large map.
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kessler_agent.agent import Agent
-from kessler_agent.decision.arguments import PREPARED, Call, policy_arguments, preparation
+from kessler_agent.arguments import PREPARED, Call, policy_arguments, preparation
 from kessler_agent.decision.state import Decision, Probe
 from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.model import And, Is, Linear, System, conditions
