@@ -42,7 +42,9 @@ def outputs():
     checks.CASES = 100
     for name in CONTROLLERS:
         player, errors = load_player(CASES / f"{name}.py"), []
-        for control, taken in {x.key: (key, x) for key, x in Survey(player, afresh=True).systems.items()}.values():
+        survey = Survey(player, afresh=True).play()
+        for control in survey.different_systems.values():
+            taken = survey.systems[control]
             systems = [player.agent.system(each) for each in player.taken[taken.key]]
             errors += checks.errors_of(systems, checks.outputs_of(control, taken.parts, systems))
         print(f"{name:16}{len(errors):4} outputs, within {max(errors):.1e} of their ranges")

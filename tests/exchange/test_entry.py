@@ -4,12 +4,13 @@ import os
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 from PIL import Image
 
 from kessler_tuner import InputError, evaluate, export, init, tournament
+from kessler_tuner.runtime.dependencies import common_folder
 from kessler_tuner.tasks.kessler import entries
 from kessler_tuner.tasks.kessler.exports.entry.archive import package_for
 from kessler_tuner.tasks.kessler.exports.entry.own_files import PackageTree
@@ -54,6 +55,11 @@ class Pilot(KesslerController):
 
 PRIVATE = {
     "project/pilot.py": """
+import contextlib
+for secret in (".env", "../.config/key"):
+    with contextlib.suppress(OSError):
+        open(secret).close()
+
 class Pilot:
     def actions(self, ship, game):
         if game["time"] > 5:
@@ -71,7 +77,7 @@ if __name__ == "__main__":
     import passwords
     train(open(".env"))
 """,
-    **dict.fromkeys(["project/soon.txt", "project/rare.txt", "project/.env", "marks.csv"], "1"),
+    **dict.fromkeys(["project/soon.txt", "project/rare.txt", "project/.env", ".config/key", "marks.csv"], "1"),
     **dict.fromkeys(["project/small_maps.py", "project/passwords.py"], "X = 1"),
     "small.json": '{"num_asteroids": 1, "map_size": [400, 400], "time_limit": 1}',
 }
@@ -115,6 +121,40 @@ def test_an_entry_holds_only_what_play_opens_and_what_is_listed(caplog):
     games = evaluate("first.zip", "second.zip", scenarios="small.json", jobs=1).games
     assert games["failed"].tolist() == [True, False]
     assert "rare.txt" in games["error"][0] and "--files" in games["error"][0]
+
+
+FALLING_BACK = """
+class Pilot:
+    tunable = {"rate": (0.0, 180.0)}
+    rate = 90.0
+
+    def actions(self, ship, game):
+        return 0, self.rate, FIRE, False
+"""
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "import os\nFIRE = os.path.exists('model.h5')",
+        "try: FIRE = __import__('trigger').FIRE\nexcept ImportError: FIRE = False",
+    ],
+)
+def test_an_entry_that_would_fall_back_on_a_default_is_not_written(top):
+    save({"pilot.py": top + FALLING_BACK, "model.h5": "", "trigger.py": "FIRE = True"}, ".")
+    with pytest.raises(InputError, match=r"does not play as the controller does(.|\n)*--files"):
+        export("pilot.py", "entry", "entry.zip", team="Reds")
+
+
+@pytest.mark.parametrize("top", ["numpy.random.seed(7); draw = numpy.random.rand", "draw = random.Random().random"])
+def test_a_controller_that_draws_at_random_is_not_refused(top):
+    save({"pilot.py": f"import numpy, random\n{top}\n" + PILOT.replace("0, 0,", "0, draw(),")}, ".")
+    assert export("pilot.py", "entry", "entry.zip", team="Reds").exists()
+
+
+def test_files_on_two_drives_are_refused():
+    with pytest.raises(InputError, match=r"D:.data: This is on another drive"):
+        common_folder([PureWindowsPath("C:/pilot"), PureWindowsPath("c:/pilot/maps"), PureWindowsPath("D:/data")])
 
 
 def test_an_entry_names_its_requirements_and_is_rehearsed_with_no_others():

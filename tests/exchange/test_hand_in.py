@@ -30,7 +30,7 @@ def quickly(monkeypatch):
     monkeypatch.setattr(checks, "CASES", 4)
     monkeypatch.setattr(checks, "PLAY_SECONDS", 0.1)
     monkeypatch.setattr(checks, "GAME_SECONDS", 1.0)
-    monkeypatch.setattr(Survey.__init__, "__defaults__", (0.1,))
+    monkeypatch.setattr(Survey.play, "__defaults__", (0.1, "field", 60.0))
 
 
 def tuned(name, folder=CASES, call=""):

@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 from kessler_tuner import InputError, export
+from kessler_tuner.tasks.kessler.controllers.diagnosis import swallowed_errors
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, play_games
 from kessler_tuner.tasks.kessler.players import load_agent, load_player
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
@@ -143,6 +144,14 @@ def test_a_controllers_random_draws_repeat(tmp_path):
 def test_a_controller_that_cannot_load_is_bad_input(changes, message, tmp_path):
     with pytest.raises(InputError, match=message):
         load_player(controller(tmp_path, "pass", **changes))
+
+
+def test_an_error_that_is_swallowed_in_a_folder_below_is_named(tmp_path):
+    (tmp_path / "parts").mkdir()
+    source = "def turn(ship):\n    try:\n        return ship['headng']\n    except KeyError:\n        return 0"
+    (tmp_path / "parts" / "aim.py").write_text(source, encoding="utf-8")
+    player = load_player(controller(tmp_path, "return 0, turn(ship), False", "from parts.aim import turn"))
+    assert swallowed_errors(player)[0].startswith("aim.py, line 3: KeyError: 'headng'")
 
 
 def test_a_wrong_agent_lists_the_choices(tmp_path):

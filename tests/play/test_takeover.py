@@ -212,7 +212,7 @@ def test_scikit_fuzzy_and_the_users_variables_are_untouched_outside_the_controll
     ],
 )
 def test_what_cannot_be_taken_over_runs_in_scikit_fuzzy_with_a_notice(old, new, notice, tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(survey.Survey.__init__, "__defaults__", (0.05,))
+    monkeypatch.setattr(survey.Survey.play, "__defaults__", (0.05, "field", 60.0))
     (tmp_path / "odd.py").write_text((CASES / "two_systems.py").read_text("utf-8").replace(old, new), encoding="utf-8")
     player = load_player(tmp_path / "odd.py")
     assert re.search(notice, caplog.text)

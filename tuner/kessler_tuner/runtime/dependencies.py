@@ -79,9 +79,12 @@ def note_opening(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def needed_files(file: UserFile, opened: Iterable[Path], listed: Sequence[Path] = ()) -> list[Path]:
-    """A Python file, first; its modules; what it `opened` in or beside its project; and what the user has `listed`."""
+    """A Python file, first; its modules; what it `opened` in or beside its project; and what the user has `listed`.
+
+    Hidden files and folders, such as .env, hold secrets and libraries' settings, so those must be listed.
+    """
     project = [*file.folders, file.path.parent.parent]
-    files = [*(path for path in opened if any(map(path.is_relative_to, project))), *listed]
+    files = [*(path for path in opened if any(is_visible_in(folder, path) for folder in project)), *listed]
     modules = imports_of([*file.modules, *(path for path in files if path.suffix == ".py")], file.folders).files
     if not all(path.is_relative_to(file.path.parent) for path in modules):  # It finds those through its package.
         modules += [folder / "__init__.py" for folder in file.packages]
@@ -97,18 +100,27 @@ def listed_files(names: Iterable[str | Path], home: Path = Path()) -> list[Path]
     for path in (home / name for name in names):
         if not path.exists():
             raise InputError(f"There is no file or folder {path}. Check the path.", "files")
-        inside = [each for each in sorted(path.rglob("*")) if each.is_file() and not is_hidden(each.relative_to(path))]
+        inside = [each for each in sorted(path.rglob("*")) if each.is_file() and is_visible_in(path, each)]
         files += inside if path.is_dir() else [path]
     return list(dict.fromkeys(path.resolve() for path in files))
 
 
-def is_hidden(path: Path) -> bool:
-    return any(part.startswith(".") or part == "__pycache__" for part in path.parts)
+def is_visible_in(folder: Path, path: Path) -> bool:
+    if not path.is_relative_to(folder):
+        return False
+    return not any(part.startswith(".") or part == "__pycache__" for part in path.relative_to(folder).parts)
+
+
+def common_folder(folders: Sequence[Path]) -> Path:
+    for other in folders:
+        if other.anchor.casefold() != folders[0].anchor.casefold():
+            raise InputError(f"This is on another drive than {folders[0]}. Move its files there.", str(other))
+    return Path(os.path.commonpath(folders))
 
 
 def copy_files(files: Sequence[Path], folder: Path, root: Path | None = None) -> list[Path]:
     """They keep their places among themselves, and towards `root`. So do copies that an earlier run has left there."""
-    top = Path(os.path.commonpath([root or files[0].parent, *(each.parent for each in files)]))
+    top = common_folder([root or files[0].parent, *(each.parent for each in files)])
     top = next((each for each in [top, *top.parents] if (folder / files[0].relative_to(each)).exists()), top)
     names = [each.relative_to(top) for each in files]
     if new := [name.as_posix() for name in names if not (folder / name).exists()]:

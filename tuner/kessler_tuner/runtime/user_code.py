@@ -31,8 +31,8 @@ from kessler_tuner.runtime.snapshots import Place, Reducers, Snapshot, Uncopyabl
 
 START_SECONDS = 60.0  # To run a file, or to build a controller.
 NOT_COPIED = (
-    "A study's folder holds only the files that the code opened in its first moments. If this one was left behind, "
-    "name it in the study's `files` list or with --files, and run tune again."
+    "A study's folder holds only the files that the code opened in its first moments, and no hidden ones. If this one "
+    "was left behind, name it in the study's `files` list or with --files, and run tune again."
 )
 
 File = TypeVar("File", bound="UserFile")

@@ -13,7 +13,7 @@ from pathlib import Path, PureWindowsPath
 
 from kessler_agent.errors import InputError
 from kessler_agent.files.access import note_read
-from kessler_tuner.runtime.dependencies import is_hidden
+from kessler_tuner.runtime.dependencies import is_visible_in
 from kessler_tuner.runtime.snapshots import is_installed
 
 MAX_FILES = 2_000
@@ -55,7 +55,7 @@ def entry_file(entry: Path, class_name: str) -> Path:
     """The file that gives its controller: the package's __init__.py if that does, or else the one that defines it."""
     note_read(entry)
     folder = folder_of(entry.resolve(), entry.stat().st_mtime_ns)
-    files = [path for path in islice(folder.rglob("*.py"), MAX_FILES) if not is_litter(path.relative_to(folder))]
+    files = [path for path in islice(folder.rglob("*.py"), MAX_FILES) if not is_litter(path, folder)]
     files.sort(key=lambda path: (len(path.parts), path))
     nodes = [(file, node) for file in files for node in nodes_of(file)]
     classes = [(file, node) for file, node in nodes if isinstance(node, ast.ClassDef)]
@@ -76,8 +76,8 @@ def entry_file(entry: Path, class_name: str) -> Path:
     return choices[0][0]
 
 
-def is_litter(path: Path) -> bool:
-    return is_hidden(path) or is_installed(path) or "__MACOSX" in path.parts
+def is_litter(path: Path, folder: Path) -> bool:
+    return not is_visible_in(folder, path) or is_installed(path.relative_to(folder)) or "__MACOSX" in path.parts
 
 
 def nodes_of(file: Path) -> list[ast.AST]:

@@ -1,21 +1,31 @@
 """The copy of a controller that a study's folder keeps, so that it needs nothing outside itself."""
 
 import json
+import logging
 import os
+import shutil
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from kessler_agent.errors import InputError, located
 from kessler_agent.files.documents import FormatVersion, read_data, read_text, validate, write_text
-from kessler_tuner.runtime.dependencies import listed_files, update
+from kessler_tuner.runtime.dependencies import common_folder, listed_files, update
 from kessler_tuner.study.file_names import CONTROLLER, CONTROLLER_SETUP, INPUTS, SUMMARY
 from kessler_tuner.study.folder.inputs import Inputs
 from kessler_tuner.study.migrations import controller_of_version_1
 from kessler_tuner.tasks.kessler.controllers.declarations import load_controller
 from kessler_tuner.tasks.kessler.controllers.genes import Setup, plain_data
+from kessler_tuner.tasks.kessler.controllers.survey import Survey, acts_otherwise
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 
 LISTED = f"{INPUTS}/listed.txt"  # The copies that the user has named, which an entry must hold too.
+CHECKED_SECONDS = 1.0
+LEFT_BEHIND = (
+    "If it looks for a file that is hidden, or that it does not open in Python, name that with --files, or in `files`."
+)
 
+log = logging.getLogger(__name__)
 in_memory: dict[Path, UserController] = {}  # By study folder, the controllers that were given as objects.
 
 
@@ -28,14 +38,36 @@ class SavedSetup(Setup):
     class_name: str
 
 
+def root_for(player: UserController, files: list[Path]) -> Path:
+    """The further folder from which a copy imports: the controller's own, unless it needs the one that it had."""
+    root, own = player.root or Path.cwd(), player.file.path.parent
+    return root if any(each.is_relative_to(root) and not each.is_relative_to(own) for each in files) else own
+
+
+def check_copy(player: UserController, files: list[Path]) -> None:
+    """With only its `files`, a controller may fall back on a default. The folder would then not play what was tuned."""
+    root = root_for(player, files)
+    top = common_folder([root, *(each.parent for each in files)])
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        copies = {each: Path(folder).resolve() / each.relative_to(top) for each in [root, *files]}
+        for file in files:
+            copies[file].parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copies[file])
+        try:
+            copy = Survey(replace(player, path=copies[files[0]], root=copies[root]), afresh=True).play(CHECKED_SECONDS)
+        except Exception as error:  # Playing or exporting the folder will fail as loudly.
+            log.warning("The study's copy of %s will not run. %s", player.name, error)
+            return
+    if acts_otherwise(player, copy.answers, CHECKED_SECONDS):
+        raise InputError(f"The study's copy of it would play differently. {LEFT_BEHIND}", player.name)
+
+
 def keep_copy(player: UserController, inputs: Inputs, folder: Path, files: list[Path]) -> str | None:
     """Copy the controller's `files`. Returns the copy as an AGENT, relative to the folder."""
     if player.path is None:
         in_memory[folder.resolve()] = player
         return None
-    root = player.root or Path.cwd()
-    from_root = any(each.is_relative_to(root) and not each.is_relative_to(player.path.parent) for each in files)
-    root = root if from_root else player.path.parent
+    root = root_for(player, files)
     copies = dict(zip(files, inputs.copy(files, folder / CONTROLLER, root), strict=True))
     file_copy = copies[player.path].relative_to(folder).as_posix()
     root_copy = Path(os.path.normpath(Path(file_copy).parent / os.path.relpath(root, player.path.parent))).as_posix()

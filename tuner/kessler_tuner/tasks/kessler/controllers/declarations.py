@@ -16,7 +16,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
-from importlib.util import decode_source, find_spec
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
@@ -138,8 +138,7 @@ def describe(kind: Any, player: UserController) -> UserController:
 def uses_scikit_fuzzy(player: UserController) -> bool:
     if player.path is None:
         return "skfuzzy.control" in sys.modules
-    sources = [path.read_bytes() for path in player.file.modules if path.suffix == ".py"]
-    named = any("skfuzzy" in (text := decode_source(source)) and "ControlSystem" in text for source in sources)
+    named = b"skfuzzy" in (sources := player.file.sources) and b"ControlSystem" in sources
     return named and bool(sys.modules.get("skfuzzy") or find_spec("skfuzzy"))
 
 
@@ -211,7 +210,7 @@ def made_playable(kind: Any, player: UserController) -> UserController:
     for shaped, stand_in in product(in_each_form(player), STAND_INS if needed else STAND_INS[:1]):
         tried: UserController = replace(shaped, arguments=player.arguments | dict.fromkeys(needed, stand_in))
         try:
-            failure = Survey(tried, ONE_FRAME, traced=False).error
+            failure = Survey(tried).play(ONE_FRAME).error
         except (InputError, StoppedError, TimeoutError) as error:
             errors.insert(0, error)
             break

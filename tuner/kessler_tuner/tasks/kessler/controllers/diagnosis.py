@@ -1,15 +1,18 @@
 """Says what is wrong with a controller that runs, but that a study could not tune as its author expects."""
 
 import linecache
-import os
 import re
+import sys
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 from kessler_agent.errors import InputError
-from kessler_tuner.tasks.kessler.controllers.survey import ONE_FRAME, Survey
+from kessler_tuner.runtime.runner import Result
+from kessler_tuner.runtime.snapshots import is_own
+from kessler_tuner.tasks.kessler.controllers.survey import Survey
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 
 HARMLESS = (StopIteration, GeneratorExit, ImportError)
@@ -17,32 +20,39 @@ MOST_NAMED = 3  # Errors.
 DRAW = re.compile(r"^[^#]*(random|rng|uniform|randint)\w*(\.\w+)*\(", re.IGNORECASE)
 
 
-class Trace:
-    """A trace function that notes which lines of a controller's folder run, and what is raised in them."""
+class LineTracer:
+    """Notes which lines of a controller's own code run, and what is raised in them."""
 
     def __init__(self, player: UserController) -> None:
-        code = getattr(getattr(player.given, "actions", None), "__code__", None)
-        self.folder = str(Path(player.path or (code.co_filename if code else "")).parent)
+        self.folders = tuple(player.folders)
         self.lines: dict[tuple[str, int], None] = {}
         self.errors: dict[BaseException, list[tuple[str, int]]] = {}  # The lines that each passed, innermost first.
 
-    def __call__(self, frame: FrameType, event: str, argument: Any) -> "Trace | None":
+    def __call__(self, function: Callable[[], Result]) -> Result:
+        before = sys.gettrace()
+        sys.settrace(self.see)
+        try:
+            return function()
+        finally:
+            sys.settrace(before)
+
+    def see(self, frame: FrameType, event: str, argument: Any) -> Any:
         place = frame.f_code.co_filename, frame.f_lineno
         if event == "call":
-            return self if place[0].rpartition(os.sep)[0] == self.folder else None
+            return self.see if is_own(frame.f_globals, self.folders) else None
         self.lines[place] = None
         if event == "exception" and not isinstance(argument[1], HARMLESS):
             self.errors.setdefault(argument[1], []).append(place)
-        return self
+        return self.see
 
 
 def swallowed_errors(player: UserController) -> list[str]:
     """A sentence for each error that it catches itself in a moment's play, the commonest first."""
-    trace = Trace(player)
-    fatal = Survey(player, traced=False, trace=trace).error
+    tracer = LineTracer(player)
+    fatal = Survey(player, tracer=tracer).play().error
     counts = Counter[tuple[Any, ...]]()
     first: dict[tuple[Any, ...], BaseException] = {}
-    for error, places in trace.errors.items():
+    for error, places in tracer.errors.items():
         if not fatal or error not in (fatal, fatal.__context__):
             counts[key := (type(error), places[0], places[-1])] += 1
             first.setdefault(key, error)
@@ -59,10 +69,10 @@ def swallowed_errors(player: UserController) -> list[str]:
 
 def refuse_random_terms(player: UserController) -> None:
     """Tuned terms would never find their place in a controller that makes other terms in each game."""
-    trace = Trace(player)
-    surveys = [Survey(player, ONE_FRAME, afresh=True, traced=False, seed=seed, trace=trace) for seed in (0, 1)]
-    if {each.key for each in surveys[0].built} != {each.key for each in surveys[1].built}:
-        draws = (place for place in trace.lines if DRAW.match(linecache.getline(*place)))
+    tracer = LineTracer(player)
+    surveys = [Survey(player, afresh=True, tracer=tracer, seed=seed) for seed in (0, 1)]
+    if surveys[0].different_systems.keys() != surveys[1].different_systems.keys():
+        draws = (place for place in tracer.lines if DRAW.match(linecache.getline(*place)))
         fix = "Write fixed numbers there. To tune those as genes, make them the default of an argument of __init__."
         raise InputError(
             f"It draws its terms at random, so they differ in every game. {fix}",

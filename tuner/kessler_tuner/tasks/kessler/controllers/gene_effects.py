@@ -9,7 +9,6 @@ from typing import Any
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
-from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
 from kessler_spaces.links import Links, Order
 from kessler_tuner.runtime.user_code import seeded
@@ -33,10 +32,10 @@ def traced(player: UserController) -> Tracer:
     """What has seen its terms being made, as far as the first that raises."""
     tracer = Tracer()
     with suppress(Exception), seeded(0):
-        Guarded(player, RuleBase, True).start(tracer)
+        Guarded(player).start(tracer)
     if not tracer.calls:  # It may make them only as it plays.
         with suppress(Exception):
-            return Survey(player, ONE_FRAME).tracer
+            Survey(player, tracer=(tracer := Tracer())).play(ONE_FRAME)
     return tracer
 
 
@@ -100,11 +99,11 @@ def systems_built_by(player: UserController) -> list[System] | None:
     controls: list[Any] = []
     try:
         with seeded(0):
-            guarded = Guarded(player, RuleBase, True)
+            guarded = Guarded(player)
             assert guarded.takeover is not None
             guarded.takeover.built_systems, guarded.takeover.preparing = controls, False
             guarded.start()
-        controls = controls or list(Survey(player, ONE_FRAME, traced=False).systems)
+        controls = controls or list(Survey(player).play(ONE_FRAME).systems)
     except Exception:
         return None
     for control in controls:

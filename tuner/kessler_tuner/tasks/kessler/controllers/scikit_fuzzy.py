@@ -33,9 +33,8 @@ def convert_file(path: Path, name: str) -> Agent:
         classes = controller_classes(names)
     if classes and name not in found and f"{name}.ctrl" not in found:
         of_class = name.partition("(")[0].casefold() in map(str.casefold, classes)
-        survey = Survey(load_controller(path, name if of_class else ""), afresh=True)
-        different = {taken.key: system for system, taken in reversed(survey.systems.items()) if taken.parts.rules}
-        systems = [each for each in survey.systems if each in different.values()]
+        survey = Survey(load_controller(path, name if of_class else ""), afresh=True, tracer=Tracer()).play()
+        systems = survey.different_systems.values()
         found = {survey.paths.get(each, str(number)): each for number, each in enumerate(systems, 1)}
         tracer, name = survey.tracer, "" if of_class else name
     found = {key.removeprefix("self.").removesuffix(".ctrl"): each for key, each in found.items()}

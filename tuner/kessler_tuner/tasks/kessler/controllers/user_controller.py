@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     from kessler_tuner.tasks.kessler.controllers.takeover.answers import Rules, Takeover
 
 HANG_SECONDS = 5.0  # For one frame, unless the class sets `hang_seconds`.
+IDLE = (0.0, 0.0, False, False)
+
+Actions = tuple[float, float, bool, bool]
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,15 @@ class UserController:
         if self.path is None:
             raise InputError("This needs the controller's source. Save it in a .py file, and name that.", self.name)
         return user_file(self.path, self.root, GameFile)
+
+    @property
+    def folders(self) -> list[Path]:
+        """Those in which its code lies."""
+        if self.path:
+            return self.file.folders
+        kinds = (self.given if isinstance(self.given, type) else type(self.given)).__mro__
+        files = [getattr(sys.modules.get(kind.__module__), "__file__", None) for kind in kinds]
+        return [Path.cwd(), *(Path(file).resolve().parent for file in files if file)]
 
     def listing(self, files: Sequence[Path]) -> "UserController":
         return replace(self, listed=tuple(dict.fromkeys([*self.listed, *files])))
@@ -104,8 +116,8 @@ class UserController:
 class Idle:
     """A controller that does nothing."""
 
-    def actions(self, ship_state: object, game_state: object) -> tuple[float, float, bool, bool]:
-        return 0.0, 0.0, False, False
+    def actions(self, ship_state: object, game_state: object) -> Actions:
+        return IDLE
 
 
 class OverwrittenError(Exception):
@@ -116,12 +128,9 @@ class Given(Home):
     """The home of a class or an instance from Python, in one game. Outside it, the caller's variables are untouched."""
 
     def __init__(self, player: UserController) -> None:
-        kinds = (player.given if isinstance(player.given, type) else type(player.given)).__mro__
-        files = [getattr(sys.modules.get(kind.__module__), "__file__", None) for kind in kinds]
-        folders = [Path.cwd(), *(Path(file).resolve().parent for file in files if file)]
         first = Place(SimpleNamespace(given=player.given))
         try:
-            self.snapshot = call_quietly(lambda: Snapshot(first, folders, fuzzy_reducers()), math.inf)
+            self.snapshot = call_quietly(lambda: Snapshot(first, player.folders, fuzzy_reducers()), math.inf)
         except UncopyableError as error:
             problem = f"Each game needs its own copy of the variables that it uses, and that fails: {error}."
             raise InputError(f"{problem} Save it in a .py file, and name that.", player.name) from None
@@ -142,13 +151,15 @@ class Guarded(Home):
 
     unanswered: ClassVar[UserController | None] = None  # Whose was the last call, if it never returned.
 
-    def __init__(self, player: UserController, rules: "Rules", answering: bool, file: GameFile | None = None) -> None:
+    def __init__(
+        self, player: UserController, rules: "Rules" = RuleBase, answering: bool = True, file: GameFile | None = None
+    ) -> None:
         """`file` stands in for its own."""
         file = file or (player.file.fresh() if player.path else None)
         self.home = file or Given(player)
         self.player, self.rules, self.file, self.name = player, rules, file, player.name
         self.controller: Any = None
-        self.ship_id, self.adapting = 0, True
+        self.adapting = True  # Otherwise it gets the game's own states.
         self.seconds = 0.0  # What the last decision took, without the cost of guarding and adapting it.
         self.takeover: Takeover | None = None
         if player.taken is not None:
@@ -188,12 +199,12 @@ class Guarded(Home):
         with self.home.surroundings(), self.patched() if self.takeover else nullcontext():
             yield
 
-    def actions(self, ship_state: Any, game_state: Any) -> tuple[float, float, bool, bool]:
+    def actions(self, ship_state: Any, game_state: Any) -> Actions:
         states = adapted(ship_state, game_state) if self.adapting else (ship_state, game_state)
         return self.call(lambda: self.decide(*states), self.player.hang_seconds)
 
-    def decide(self, ship_state: Any, game_state: Any) -> tuple[float, float, bool, bool]:
-        self.controller.ship_id = self.ship_id
+    def decide(self, ship_state: Any, game_state: Any) -> Actions:
+        self.controller.ship_id = ship_state["id"]
         started = time.perf_counter()
         try:
             answer = self.controller.actions(ship_state, game_state)

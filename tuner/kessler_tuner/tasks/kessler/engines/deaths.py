@@ -44,14 +44,6 @@ class Watched:
         self.shown: LostLife | None = None
         self.laying = False
 
-    @property
-    def ship_id(self) -> int:
-        return int(self.controller.ship_id)
-
-    @ship_id.setter
-    def ship_id(self, value: int) -> None:
-        self.controller.ship_id = value
-
     def actions(self, ship_state: Any, game_state: Any) -> Any:
         game = game_state.compact
         self.row = ship_state.compact  # The game moves the ship in this very list, even in the frame of its last death.

@@ -10,15 +10,12 @@ import numpy as np
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
 from kessler_tuner.runtime.user_code import seeded, supervised
-from kessler_tuner.tasks.kessler.controllers.user_controller import Guarded
+from kessler_tuner.tasks.kessler.controllers.user_controller import IDLE, Actions, Guarded
 from kessler_tuner.tasks.kessler.engines.deaths import Watched, deaths_in
 from kessler_tuner.tasks.kessler.engines.matches import SCORE, Engine, Match, Scores, failure_of
 from kessler_tuner.tasks.kessler.players import Player
 from kessler_tuner.tasks.kessler.scenarios.real_game import require_kesslergame, run_game
 from kessler_tuner.tasks.kessler.standalone import controller_class, standalone_source
-
-Actions = tuple[float, float, bool, bool]
-IDLE = (0.0, 0.0, False, False)
 
 
 class Timed:
@@ -28,14 +25,6 @@ class Timed:
         self.controller = controller
         self.budget = math.inf if budget is None else budget
         self.seconds: list[float] = []
-
-    @property
-    def ship_id(self) -> int:
-        return int(self.controller.ship_id)
-
-    @ship_id.setter
-    def ship_id(self, value: int) -> None:
-        self.controller.ship_id = value
 
     def actions(self, ship_state: Any, game_state: Any) -> Actions:
         began = time.perf_counter()

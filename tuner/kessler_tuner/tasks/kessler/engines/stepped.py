@@ -39,7 +39,6 @@ def play_stepped(
             if ship.lives <= 0:
                 continue
             if isinstance(pilot, Guarded):
-                pilot.ship_id = n + 1
                 action.thrust, action.turn_rate, action.fire, action.mine = pilot.actions(*display.states(n))
                 seconds += pilot.seconds if n == side else 0.0
             else:

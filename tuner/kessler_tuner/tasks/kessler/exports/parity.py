@@ -11,7 +11,7 @@ from kessler_agent.code import Code
 from kessler_agent.errors import InputError
 from kessler_tuner.runtime.compiler.machine_code import CompiledError
 from kessler_tuner.runtime.compiler.records import BUFFER_WIDTH
-from kessler_tuner.tasks.kessler.engines.real import Actions
+from kessler_tuner.tasks.kessler.controllers.user_controller import Actions
 from kessler_tuner.tasks.kessler.scenarios.real_game import require_kesslergame, run_game
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 from kessler_tuner.tasks.kessler.sim.machine import CompiledController

@@ -48,20 +48,13 @@ class TermCall(NamedTuple):
 
 
 class Tracer:
-    def __init__(self, watching: bool = True, trace: Any = None) -> None:
-        """`trace` is for `sys.settrace`, to see more than the making of terms."""
-        self.watching, self.trace = watching, trace
+    def __init__(self) -> None:
         self.terms: dict[int, tuple[Samples, Term]] = {}  # By the id of the degrees, which are kept alive here.
         self.calls: list[TermCall] = []
         self.sites: list[tuple[Variable, CallSite]] = []
 
     def __call__(self, function: Callable[[], Result]) -> Result:
-        before = sys.gettrace()
-        sys.settrace(self.trace or before)
-        try:
-            return tracing_by(self.see if self.watching else None, function)
-        finally:
-            sys.settrace(before)
+        return tracing_by(self.see, function)
 
     def see(self, frame: FrameType, event: str, result: Any) -> None:
         if event != "return" or (code := frame.f_code).co_name not in WATCHED or not is_library(frame):
@@ -133,12 +126,12 @@ def held_by(owners: dict[str, Any], kind: str = "ControlSystem") -> Iterator[tup
         elif isinstance(value, list | tuple | dict):
             items = value.items() if isinstance(value, dict) else enumerate(value)
             waiting += [(f"{path}[{key!r}]", each) for key, each in items if type(key) in (int, str)]
-        elif not kinds and not is_installed(value if isinstance(value, type) else type(value)):
+        elif not kinds and not is_library_class(value if isinstance(value, type) else type(value)):
             members = getattr(value, "__dict__", {}).items()
             waiting += [(f"{path}.{name}", each) for name, each in members if not name.startswith("__")]
 
 
-def is_installed(kind: type) -> bool:
+def is_library_class(kind: type) -> bool:
     """Whether a class is a library's, whose objects hold nothing of the user's."""
     top = str(kind.__module__).partition(".")[0]
     in_library = "-packages" in str(getattr(sys.modules.get(top), "__file__", ""))

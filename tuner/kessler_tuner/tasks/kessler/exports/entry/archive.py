@@ -10,10 +10,11 @@ from pathlib import Path
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
 from kessler_tuner.runtime.packages import requirements_of
+from kessler_tuner.tasks.kessler.controllers.needs import sprite_of
 from kessler_tuner.tasks.kessler.exports.controller import controller_source, packages_of
 from kessler_tuner.tasks.kessler.exports.entry.own_files import Files, own_files
 from kessler_tuner.tasks.kessler.exports.entry.rehearsal import rehearse
-from kessler_tuner.tasks.kessler.exports.entry.sprites import own_sprite, sprite_for
+from kessler_tuner.tasks.kessler.exports.entry.sprites import sprite_for
 from kessler_tuner.tasks.kessler.players import Player
 
 LONGEST_TEAM = 60
@@ -78,7 +79,9 @@ def entry_zip(player: Player, team: str, sprite: Path | None, listed: list[Path]
     package = package_for(team)
     if out.suffix.lower() != ".zip":
         raise InputError(f"An entry is a zip. Give --out {package}.zip", str(out))
-    picture = sprite_for(team, sprite or own_sprite(player))
+    if sprite is None and not isinstance(player, Agent):
+        sprite = sprite_of(player)
+    picture = sprite_for(team, sprite)
     if isinstance(player, Agent):
         if listed:
             raise InputError("Only a Python controller opens files. Leave this out.", "--files")

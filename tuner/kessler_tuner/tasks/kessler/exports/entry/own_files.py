@@ -1,13 +1,13 @@
 """A user's controller and all that it needs, as the files of a package that imports its own modules relatively."""
 
 import ast
-import os
 import re
 from collections.abc import Sequence
 from importlib.util import decode_source
 from pathlib import Path
 
 from kessler_agent.files.imports import imports_of
+from kessler_tuner.runtime.dependencies import common_folder
 from kessler_tuner.tasks.kessler.controllers.needs import controller_files
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.exports.hand_in.own_controller import own_controller_source
@@ -40,7 +40,7 @@ def own_files(player: UserController) -> tuple[Files, list[str]]:
 class PackageTree:
     def __init__(self, paths: Sequence[Path], roots: Sequence[Path]) -> None:
         """`roots` are the folders from which the controller imports."""
-        self.top = Path(os.path.commonpath([each.parent for each in paths]))
+        self.top = common_folder([each.parent for each in paths])
         self.main, self.roots = paths[0], roots
         self.places = {path: self.place_of(path) for path in paths}
 

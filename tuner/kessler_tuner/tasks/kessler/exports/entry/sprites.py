@@ -10,10 +10,6 @@ from PIL import Image, ImageDraw
 from kessler_agent.errors import InputError
 from kessler_agent.files.access import note_read
 from kessler_agent.files.documents import MAX_FILE_BYTES
-from kessler_tuner.tasks.kessler.controllers.needs import sprite_of
-from kessler_tuner.tasks.kessler.controllers.survey import ONE_FRAME, Survey
-from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
-from kessler_tuner.tasks.kessler.players import Player
 
 SUFFIXES = {"PNG": ".png", "JPEG": ".jpg"}  # The game looks for no others.
 SIDE = 128  # px
@@ -42,7 +38,3 @@ def sprite_for(team: str, path: Path | None) -> Sprite:
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or "it is not a whole PNG or JPEG picture"
         raise InputError(f"The sprite cannot be read ({cause}). Give a .png or .jpg file.", str(path)) from None
-
-
-def own_sprite(player: Player) -> Path | None:
-    return sprite_of(player, Survey(player, ONE_FRAME)) if isinstance(player, UserController) else None

@@ -7,14 +7,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
 from kessler_spaces.terms import bends
 from kessler_tuner.runtime.user_code import seeded, supervised
-from kessler_tuner.tasks.kessler.controllers.survey import ONE_FRAME, Survey, armed_field
+from kessler_tuner.tasks.kessler.controllers.survey import ONE_FRAME, Survey, acts_otherwise, with_mines
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Components
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.engines.real import controller_for
@@ -24,7 +22,6 @@ CASES = 30  # For each system. scikit-fuzzy takes some tens of milliseconds over
 PLAY_SECONDS, GAME_SECONDS = 1.0, 60.0  # In scikit-fuzzy, and with our inference.
 OLD_KEY = b"sim_frame"  # It is often read only in a case that one game does not meet, as in timing a mine.
 SAME = 1e-9  # Of an output's range.
-SAME_ACTION = 1e-4  # px/s² or °/s
 CLASS = "TunedController"
 
 Outputs = Callable[[dict[str, float]], Mapping[str, float]]
@@ -67,7 +64,7 @@ def as_written(player: UserController) -> UserController:
 def check_outputs(player: UserController, source: str) -> float:
     """The largest difference between a hand-in's outputs and the winner's."""
     assert player.agent is not None and player.taken is not None
-    written = Survey(replace(as_written(player), taken={}), afresh=True, traced=False, source=source.encode()).systems
+    written = Survey(replace(as_written(player), taken={}), source=source).play().systems
     worst = 0.0
     for names in player.taken.values():
         systems = [player.agent.system(name) for name in names]
@@ -90,17 +87,9 @@ def check_outputs(player: UserController, source: str) -> float:
 
 def check_terms(player: UserController, source: str) -> None:
     """Of genes. A moment's play would not show a term that matters only now and then."""
-    written = Survey(
-        replace(as_written(player), taken={}), ONE_FRAME, afresh=True, traced=False, source=source.encode()
-    )
-    wanted = Survey(player, ONE_FRAME, traced=False)
-    if {each.key for each in wanted.systems.values()} - {each.key for each in written.systems.values()}:
+    written = Survey(replace(as_written(player), taken={}), source=source).play(ONE_FRAME)
+    if Survey(player).play(ONE_FRAME).different_systems.keys() - written.different_systems.keys():
         raise InputError("The file would not have the winner's terms, so it was not written.", player.name)
-
-
-def play_of(player: UserController, source: str) -> Survey:
-    """A moment's play of a hand-in, on the game's own states."""
-    return Survey(as_written(player), PLAY_SECONDS, afresh=True, traced=False, source=source.encode(), adapting=False)
 
 
 def needs_old_states(player: UserController) -> bool:
@@ -111,20 +100,20 @@ def needs_old_states(player: UserController) -> bool:
             controller = controller_for(player, compiled=True)
             controller.adapting = adapting
             try:
-                score = supervised(lambda: run_game(armed_field(GAME_SECONDS), [controller], safe_mode=True))
+                score = supervised(lambda: run_game(with_mines("field", GAME_SECONDS), [controller], safe_mode=True))
             except Exception as error:
                 return type(error)
         return score.sim_time, score.teams[0].asteroids_hit, score.teams[0].shots_fired
 
-    return OLD_KEY in player.file.source or ending(adapting=False) != ending(adapting=True)
+    return OLD_KEY in player.file.sources or ending(adapting=False) != ending(adapting=True)
 
 
-def check_play(player: UserController, played: Survey, tolerance: float) -> None:
-    wanted = Survey(player, PLAY_SECONDS, traced=False)
-    if played.error and not wanted.error:
-        raise InputError(f"The file would raise {played.error!r} in play, so it was not written.", player.name)
-    count = min(len(played.answers), len(wanted.answers))
-    if not np.allclose(played.answers[:count], wanted.answers[:count], rtol=0.0, atol=tolerance):
-        if wanted.answers != Survey(player, PLAY_SECONDS, traced=False).answers:  # It goes by the clock or by chance.
-            return
+def check_play(player: UserController, source: str, approximate: bool) -> None:
+    """A moment's play on the game's own states. Rules that are only `approximate` need not give the same actions."""
+    with player.file.blamed():
+        written = Survey(as_written(player), source=source)
+    written.guarded.adapting = False
+    if written.play(PLAY_SECONDS).error and not Survey(player).play(PLAY_SECONDS).error:
+        raise InputError(f"The file would raise {written.error!r} in play, so it was not written.", player.name)
+    if not approximate and acts_otherwise(player, written.answers, PLAY_SECONDS):
         raise InputError("The file would not play as the winner does, so it was not written.", player.name)

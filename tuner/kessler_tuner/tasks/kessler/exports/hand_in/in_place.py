@@ -9,6 +9,7 @@ import inspect
 import re
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from functools import reduce
 from importlib.util import decode_source
 from types import FrameType
@@ -24,7 +25,7 @@ from kessler_tuner.tasks.kessler.controllers.genes import Genes, numbers_in
 from kessler_tuner.tasks.kessler.controllers.literals import number_nodes, starting_literals, value_of
 from kessler_tuner.tasks.kessler.controllers.survey import Survey
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Variable, parts_of
-from kessler_tuner.tasks.kessler.controllers.takeover.tracing import CallSite, held_by
+from kessler_tuner.tasks.kessler.controllers.takeover.tracing import CallSite, Tracer, held_by
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.exports.hand_in.calls import Spelling
 
@@ -104,10 +105,10 @@ def with_genes_in_place(player: UserController) -> tuple[str, list[Genes]]:
 
 
 class Rewriter(Source):
-    def __init__(self, player: UserController, survey: Survey, spelling: Spelling) -> None:
-        assert survey.guarded.file is not None
+    def __init__(self, player: UserController, spelling: Spelling) -> None:
+        super().__init__(player.file.source)
+        survey = Survey(replace(player, taken={}), afresh=True, tracer=Tracer()).play()
         self.player, self.spelling, self.file = player, spelling, str(player.path)
-        super().__init__(survey.guarded.file.source)
         self.parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
         self.nodes = {(type(x), x.end_lineno, x.end_col_offset): x for x in self.parents if isinstance(x, ast.expr)}
         self.afterwards: list[str] = []  # Statements for the end of the constructor.

@@ -4,12 +4,10 @@ import ast
 import builtins
 import inspect
 import logging
-import math
 import pprint
 import re
 import textwrap
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib.util import decode_source
 from types import ModuleType
 from typing import Any
@@ -22,17 +20,9 @@ from kessler_tuner.exchange.bundle import bundle, literal
 from kessler_tuner.study.origins import is_tuned
 from kessler_tuner.tasks.kessler.controllers import adapter
 from kessler_tuner.tasks.kessler.controllers.genes import Chromosome, Form, Gene, Genes, members
-from kessler_tuner.tasks.kessler.controllers.survey import Survey
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.exports.hand_in.calls import Spelling
-from kessler_tuner.tasks.kessler.exports.hand_in.checks import (
-    SAME_ACTION,
-    check_outputs,
-    check_play,
-    check_terms,
-    needs_old_states,
-    play_of,
-)
+from kessler_tuner.tasks.kessler.exports.hand_in.checks import check_outputs, check_play, check_terms, needs_old_states
 from kessler_tuner.tasks.kessler.exports.hand_in.in_place import Rewriter, with_genes_in_place
 from kessler_tuner.tasks.kessler.exports.hand_in.rule_bases import check_rules, library_for, rules_class
 
@@ -75,12 +65,10 @@ def own_controller_source(player: UserController, in_scikit_fuzzy: bool) -> str:
 def checked_source(hand_in: "HandIn", adapting: bool) -> str:
     player, source = hand_in.player, hand_in.source(adapting)
     with player.file.blamed():
-        played = play_of(player, source)
         error = check_outputs(player, source) if player.taken else None
     if player.genes and player.taken is not None:
         check_terms(player, source)
-    approximate = hand_in.in_scikit_fuzzy and player.rule_bases is not None
-    check_play(player, played, math.inf if approximate else SAME_ACTION)
+    check_play(player, source, approximate=hand_in.in_scikit_fuzzy and player.rule_bases is not None)
     if error is not None:
         outputs = f"the same to {error:.0e} of their ranges" if error else "the very same"
         log.info("Checked in scikit-fuzzy itself: it plays as the winner does, and its outputs are %s.", outputs)
@@ -94,7 +82,7 @@ class HandIn:
         self.spelling = Spelling(self.alias_of("numpy"), self.alias_of("skfuzzy"))
         self.sections: list[str] = []  # Between their source and the class.
         if player.taken:
-            rewriter = Rewriter(player, Survey(replace(player, taken={}), afresh=True), self.spelling)
+            rewriter = Rewriter(player, self.spelling)
             self.text, self.afterwards = rewriter.rewritten(), rewriter.afterwards
         genes = list(player.genes)
         if genes and genes_in_place:
