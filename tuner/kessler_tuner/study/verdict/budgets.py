@@ -17,8 +17,8 @@ EDITS_AT_FULL_BUDGET = 12  # With more edits than this, each is measured on fewe
 FEWEST_CASES = 32
 PROOF = 8  # Times the cases of one comparison. To show that a loss is small takes more than to find the largest.
 SCREENING = 32  # Times the cases of one comparison, shared among all the mixtures of edits.
-PROOF_PRECISION = 0.25  # Of the tolerance: the half-width of the interval that proves edits harmless.
-WORTH_PRECISION = 0.1  # Of the gain: the half-width of the interval of a rule's or a change's worth.
+PROOF_PRECISION = 0.4  # Of the tolerance: the half-width of the interval that proves edits harmless.
+WORTH_PRECISION = 0.125  # Of the gain: the half-width of the interval of a rule's or a change's worth.
 
 
 class Budget(NamedTuple):
