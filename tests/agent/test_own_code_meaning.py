@@ -88,6 +88,7 @@ VALUES = [
     *["len(xs * 2) + (xs + xs)[-1] + (2 * WHOLES + MIXED)[4]", "sorted(xs, reverse=True)[1] + xs.index(min(xs))"],
     *["sum(xs[1:-2:2]) + len(xs[50:]) + xs[WHOLES[0]]", "min([(x, i) for i, x in enumerate(xs)])[1]"],
     *["round(0.035 * n, 1) + round(n / 4)", 'min(float("inf"), math.nan, n) + max([1.0, math.nan, 2.5])'],
+    "big = 2**53 + n // n\n(big > 2.0**53) + 2 * (2.0**53 == big) + 4 * (big in [2.0**53]) + 8 * ((n, 1) in [(n, 1)])",
     "old = memory.trail[:]\nmemory.trail[0] = 9\nold[0]",
     "memory.trail[1:] = memory.trail[:-1]\na, b, c = memory.trail\na + 10 * b + 100 * c",
     "near = []\nfor x, y in zip(xs, world.asteroids.y):\n    near.append(math.hypot(x, y))\nnear.sort()\nnear.pop()",

@@ -59,6 +59,17 @@ def within_domain(function: Function, if_infinite: type[Exception]) -> Function:
     return checked
 
 
+def exactly(comparison: Function) -> Function:
+    """Python compares a whole number with a float exactly, where Numba first rounds it to a float."""
+
+    def compare(a: Any, b: Any) -> Any:
+        if a == b and LARGEST_EXACT <= abs(float(a)) < 2.0**63:
+            return comparison(int(a), int(b))
+        return comparison(a, b)
+
+    return compare
+
+
 def same(value: Any) -> Any:
     return value
 
@@ -183,21 +194,27 @@ def sum_of_floats(values: Any) -> float:
 
 
 def any_of(values: Any) -> bool:
-    return count_of(values, 0) < len(values)
+    return count_zeros(values) < len(values)
 
 
 def all_of(values: Any) -> bool:
-    return count_of(values, 0) == 0
+    return count_zeros(values) == 0
 
 
-def contains(values: Any, wanted: Any) -> bool:
-    return count_of(values, wanted) > 0
+def containing(is_equal: Function) -> Function:
+    def contains(values: Any, wanted: Any) -> bool:
+        found = False
+        for value in values:
+            found |= is_equal(value, wanted)
+        return found
+
+    return contains
 
 
-def count_of(values: Any, wanted: Any) -> int:
+def count_zeros(values: Any) -> int:
     count = 0
     for value in values:
-        count += value == wanted
+        count += value == 0
     return count
 
 

@@ -138,6 +138,9 @@ def logic() -> Iterator[Entry]:
     for equality, stand_in in [(op.eq, ours.equal), (op.ne, ours.unequal)]:
         yield Entry([equality], [maybe_none, either(maybe_none, SORTABLE)], stand_in)
         yield Entry([equality], [SORTABLE, maybe_none], stand_in)
+    for comparison in COMPARISONS:
+        yield Entry([comparison], [WHOLE, FLOAT], ours.exactly(comparison))
+        yield Entry([comparison], [FLOAT, WHOLE], ours.exactly(comparison))
     for operand in (SIGNED, holding(TUPLE, NUMBER), holding(OWN_LIST, NUMBER)):
         yield Entry(COMPARISONS, [operand, operand])
     yield Entry([op.is_, op.is_not], [anything, among(types.none)])
@@ -157,7 +160,8 @@ def sequences() -> Iterator[Entry]:
     yield Entry([op.setitem], [OWN_LIST, WHOLE, anything])
     yield Entry([op.setitem], [either(memory_list, ARRAY), WHOLE, NUMBER])
     yield Entry([op.setitem], [memory_list, SLICE, holding(SEQUENCE, NUMBER)], ours.fill_slice)
-    yield Entry([op.contains], [holding(SEQUENCE, SORTABLE), SORTABLE], ours.contains)
+    yield Entry([op.contains], [holding(SEQUENCE, NUMBER), NUMBER], ours.containing(ours.exactly(op.eq)))
+    yield Entry([op.contains], [holding(SEQUENCE, SORTABLE), SORTABLE], ours.containing(op.eq))
     yield Entry([op.add], [TUPLE, TUPLE])
     yield Entry([op.add], [FLAT_LIST, FLAT_LIST], ours.joined)
     yield Entry([op.iadd, ".extend"], [OWN_LIST, holding(OWN_LIST, SORTABLE)])
