@@ -3,15 +3,14 @@
 Such a consequent has no order, sign or zero to keep, so it may go anywhere in the output's range.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from kessler_agent.fuzzy.model import Consequent, Curve, Linear, Output, System, Term
 from kessler_agent.fuzzy.terms import landmarks, moved
 from kessler_spaces.grid import on_grid, step_for
-from kessler_spaces.outlines import step_of
 from kessler_spaces.parameters import Parameter, Plan, Values
-from kessler_spaces.terms import OUTPUT, slope_span
+from kessler_spaces.scope import Scope, Terms
+from kessler_spaces.terms import Variable, slope_span
 from kessler_spaces.words import same_sign
 
 NARROWEST = 4  # Steps across a blank shape, or intervals of its universe.
@@ -28,23 +27,24 @@ def without(output: Output, names: list[str]) -> Output:
     return replace(output, terms={name: term for name, term in output.terms.items() if name not in names})
 
 
-def plan_blank(plan: Plan, system: System, name: str) -> Callable[[Values], Consequent]:
-    output, term, prefix = system.output, system.output.terms[name], f"{system.name}.{OUTPUT}"
+def plan_blank(scope: Scope, system: System, name: str) -> Terms:
+    term = scope.variable.terms[name]
     if isinstance(term, Linear):
-        return plan_linear(plan, system, name, blank=True)
+        return plan_linear(scope, system, name, blank=True)
     if isinstance(term, tuple | Curve):
-        return plan_shape(plan, f"{prefix}.{name}", output, term)
-    index = plan_level(plan, output, f"{prefix}.{name}", term)
-    return lambda values: values[index]
+        return plan_shape(scope, name, term)
+    index = scope.add(level_parameter(scope.plan, scope.variable, name, term), name)
+    return lambda values: {name: values[index]}
 
 
-def plan_level(plan: Plan, output: Output, name: str, start: float) -> int:
-    step = step_of(plan, output.high - output.low, [start], len(output.terms) or 1)
-    return plan.add(Parameter(name, start, min(output.low, start), max(output.high, start), step), "consequents")
+def level_parameter(plan: Plan, output: Variable, name: str, start: float) -> Parameter:
+    step = plan.step_for(output.high - output.low, [start], len(output.terms) or 1)
+    return Parameter(name, start, min(output.low, start), max(output.high, start), step)
 
 
-def plan_shape(plan: Plan, name: str, output: Output, term: Term) -> Callable[[Values], Term]:
+def plan_shape(scope: Scope, name: str, term: Term) -> Terms:
     """It moves whole, and it may narrow, or else its centroid could not come near the ends of the range."""
+    output = scope.variable
     low, high = output.low, output.high
     places = [min(max(x, low), high) for x in landmarks(term)] or [low, high]
     step = step_for(high - low, [min(places), max(places)], len(output.terms))
@@ -52,31 +52,32 @@ def plan_shape(plan: Plan, name: str, output: Output, term: Term) -> Callable[[V
     middle = on_grid((min(places) + max(places)) / 2.0, step)
     width = max(on_grid(max(places) - min(places), step), step)
     narrowest = min(width, NARROWEST * max(step, spacing))
-    middle_at = plan.add(Parameter(name, middle, low, high, step), "consequents")
-    width_at = plan.add(Parameter(f"{name}.width", width, narrowest, width, step), "consequents")
+    middle_at = scope.add(Parameter(name, middle, low, high, step), name)
+    width_at = scope.add(Parameter(f"{name}.width", width, narrowest, width, step), name)
     finite = tuple(min(max(x, low), high) for x in term) if isinstance(term, tuple) else term
 
-    def build(values: Values) -> Term:
+    def build(values: Values) -> dict[str, Consequent]:
         if (values[middle_at], values[width_at]) == (middle, width):
-            return term
-        return moved(finite, lambda x: on_grid(values[middle_at] + (x - middle) * values[width_at] / width, step))
+            return {}
+        stretch = values[width_at] / width
+        return {name: moved(finite, lambda x: on_grid(values[middle_at] + (x - middle) * stretch, step))}
 
     return build
 
 
-def plan_linear(plan: Plan, system: System, name: str, blank: bool) -> Callable[[Values], Linear]:
+def plan_linear(scope: Scope, system: System, name: str, blank: bool = False) -> Terms:
     """Each coefficient may change by enough to move the output across its range. Unless blank, it keeps its sign."""
     output, term = system.output, system.output.terms[name]
     assert isinstance(term, Linear)
 
     def add(label: str, start: float, low: float, high: float, span: float, reach: float) -> int:
-        step = step_of(plan, span, [start])
-        parameter = Parameter(f"{system.name}.{OUTPUT}.{name}.{label}", start, low, high, step)
+        step = scope.plan.step_for(span, [start])
+        parameter = Parameter(f"{name}.{label}", start, low, high, step)
         if blank:
             parameter = replace(parameter, reach=reach)
-        elif plan.settings.keeps_meaning:
+        elif scope.plan.settings.keeps_meaning:
             parameter = replace(parameter, meaning=same_sign(start, step))
-        return plan.add(parameter, "consequents")
+        return scope.add(parameter, name)
 
     starts = {each.name: 0.0 for each in system.inputs if blank} | term.slopes
     span, spans = output.high - output.low, {each: slope_span(system, each) for each in starts}
@@ -88,7 +89,8 @@ def plan_linear(plan: Plan, system: System, name: str, blank: bool) -> Callable[
     constant = add("constant", term.constant, low, high, span, span)
     slopes = {x: add(x, at, at - spans[x], at + spans[x], spans[x], span / sizes[x] / 2.0) for x, at in starts.items()}
 
-    def build(values: Values) -> Linear:
-        return Linear(values[constant], {x: values[i] for x, i in slopes.items() if values[i] or x in term.slopes})
+    def build(values: Values) -> dict[str, Consequent]:
+        sloping = {x: values[i] for x, i in slopes.items() if values[i] or x in term.slopes}
+        return {name: Linear(values[constant], sloping)}
 
     return build

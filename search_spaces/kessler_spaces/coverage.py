@@ -1,12 +1,13 @@
 """Where a system's rules fire. Terms move without changing the order of their corners, so this holds as they do."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 from operator import or_
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import Antecedent, Output, Rule, System
@@ -18,6 +19,14 @@ AT_ENDS = BETWEEN << EACH
 
 Cases = int
 """A set of cases, with a bit for each."""
+
+
+def truths_of(
+    antecedents: list[Antecedent], system: System, cases: Mapping[str, Sequence[float]]
+) -> NDArray[np.float64]:
+    output, rules = Output(0.0, 1.0, {"yes": 1.0}, 0.0), tuple(Rule(each, "yes") for each in antecedents)
+    probe = replace(system, inference="tsk", defuzzifier="centroid", output=output, rules=rules)
+    return np.array(RuleBase([probe]).evaluate(cases)[probe.name].strengths)
 
 
 class Coverage:
@@ -42,8 +51,6 @@ class Coverage:
         """The cases in which any of them holds at all."""
         asked = list(antecedents)
         if new := [each for each in asked if each not in self.known]:
-            output, rules = Output(0.0, 1.0, {"yes": 1.0}, 0.0), tuple(Rule(each, "yes") for each in new)
-            probe = replace(self.system, inference="tsk", defuzzifier="centroid", output=output, rules=rules)
-            for each, row in zip(new, RuleBase([probe]).evaluate(self.columns)[probe.name].strengths, strict=True):
-                self.known[each] = int.from_bytes(np.packbits(np.array(row) > 0.0, bitorder="little"), "little")
+            for each, row in zip(new, truths_of(new, self.system, self.columns), strict=True):
+                self.known[each] = int.from_bytes(np.packbits(row > 0.0, bitorder="little"), "little")
         return reduce(or_, (self.known[each] for each in asked), 0)

@@ -1,17 +1,15 @@
 """Rules that say nothing: those that always hold, pairs that cancel, and inputs that only label a row."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kessler_agent.fuzzy.evaluation import RuleBase
-from kessler_agent.fuzzy.model import And, Antecedent, Input, Output, Rule, System, conditions
+from kessler_agent.fuzzy.model import And, Antecedent, Input, System, conditions
 from kessler_agent.fuzzy.sentences import format_antecedent
-
-Cases = Mapping[str, Sequence[float]]
+from kessler_spaces.coverage import truths_of
 
 CASES = 400
 NEARLY_ALWAYS = 0.95  # The mean truth of a condition that says nothing.
@@ -64,12 +62,6 @@ def required(antecedent: Antecedent) -> list[Antecedent]:
     if isinstance(antecedent, And):
         return [each for part in antecedent.parts for each in required(part)]
     return [antecedent]
-
-
-def truths_of(antecedents: list[Antecedent], system: System, cases: Cases) -> NDArray[np.float64]:
-    output, rules = Output(0.0, 1.0, {"yes": 1.0}, 0.0), tuple(Rule(each, "yes") for each in antecedents)
-    probe = replace(system, inference="tsk", defuzzifier="centroid", output=output, rules=rules)
-    return np.array(RuleBase([probe]).evaluate(cases)[probe.name].strengths)
 
 
 def cancelling_pairs(shares: NDArray[np.float64], limit: float) -> list[tuple[int, int]]:

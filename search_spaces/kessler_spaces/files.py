@@ -65,6 +65,10 @@ class SpaceSettings(Section):
         return self.keep_meaning and not self.free_triangles
 
     @property
+    def learns_rules(self) -> bool:
+        return "rules" in self.groups
+
+    @property
     def groups(self) -> set[str]:
         return {group for preset in self.tune for group in PRESETS[preset]}
 

@@ -11,7 +11,7 @@ from kessler_agent.fuzzy.evaluation import Inference
 from kessler_agent.fuzzy.model import Consequent, Curve, Linear, Not, Output, Rule, System
 from kessler_agent.fuzzy.terms import degrees_in
 from kessler_spaces.grid import round_steps, tidy
-from kessler_spaces.terms import tops
+from kessler_spaces.terms import corners, tops
 
 Floats = NDArray[np.float64]
 
@@ -21,16 +21,29 @@ PULL = 1e-2  # Of a case, towards each term's centre. It settles the level of a 
 WIDEST = 10  # Round steps, from a triangle's peak to its foot.
 
 
+def with_other_inference(system: System) -> System:
+    """For a search: constants give way to triangles that peak at them, or each shape to the inner end of its top."""
+    output, places = system.output, tops(system.output)
+    names = list(places)
+    peaks = [places[names[0]][1], *(places[name][0] for name in names[1:])]
+    terms: dict[str, Consequent] = dict(output.terms)
+    if system.inference == "mamdani":
+        terms.update(zip(names, peaks, strict=True))
+        return replace(system, inference="tsk", aggregation="sum", output=replace(output, terms=terms))
+    low, high = min(output.low, peaks[0]), max(output.high, peaks[-1])
+    triangles = [tuple(peaks[i : i + 3]) for i in range(len(peaks) - 2)]
+    shapes = [corners(low, low, *peaks[:2]), *triangles, corners(peaks[-2], peaks[-1], high, high)]
+    terms.update(zip(names, shapes, strict=True))
+    return replace(system, inference="mamdani", aggregation="max", output=replace(output, terms=terms))
+
+
 def fitted_to_other(system: System, columns: Mapping[str, Sequence[float]], seen: Inference) -> System:
     """`seen` is what the system concluded for `columns`, which is what the new one should come near to."""
-    if (
-        system.output.baseline is not None
-        and system.aggregation == "sum"
-        and len(tops(system.output)) == len(system.output.terms)
-    ):
+    has_linear = any(isinstance(term, Linear) for term in system.output.terms.values())
+    if system.output.baseline is not None and system.aggregation == "sum" and not has_linear:
         return as_mamdani(as_average(system)) if system.rules else system
     exact = system.defuzzifier == "centroid" and system.aggregation in AGGREGATIONS
-    if system.inference == "tsk" and exact and len(tops(system.output)) == len(system.output.terms):
+    if system.inference == "tsk" and exact and not has_linear:
         return as_mamdani(system)
     fitted = as_constants(system, columns, seen)
     return as_mamdani(fitted) if system.inference == "tsk" else fitted

@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 
 from kessler_agent.errors import InputError
 from kessler_spaces.files import SpaceSettings
-from kessler_spaces.grid import EPSILON, TOLERANCE
+from kessler_spaces.grid import EPSILON, TOLERANCE, round_steps, step_for
 
 LEAST_SCALE = 0.15
+FREE_STEP = 1e-4  # Of the usual step: fine enough that free triangles are not rounded to speak of.
 
 Bounds = tuple[float, float]
 Point = NDArray[np.float64]
@@ -88,6 +89,9 @@ class Plan:
     def excludes_start(self, parameter: Parameter) -> bool:
         ends = None if self.is_frozen(parameter.name) else self.bounds(parameter.name)
         return ends is not None and not ends[0] <= parameter.start <= ends[:2][-1]
+
+    def step_for(self, span: float, starts: Sequence[float], terms: int = 1) -> float:
+        return round_steps(span * FREE_STEP)[0] if self.settings.free_triangles else step_for(span, starts, terms)
 
     def add(self, parameter: Parameter, group: str) -> int:
         return self.add_ordered([parameter], group)[0]

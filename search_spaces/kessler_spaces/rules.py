@@ -39,7 +39,7 @@ class NewRule(NamedTuple):
 class RulePlan:
     def __init__(self, plan: Plan, system: System, trends: Trends, spare: int, coverage: Coverage) -> None:
         self.system, self.coverage = system, coverage
-        self.learning = "rules" in plan.settings.groups
+        self.learning = plan.settings.learns_rules
         self.consequents = ranked(system.output)
         self.below = rules_below(system, trends) if self.learning else {}
         self.conditions = [

@@ -6,23 +6,19 @@ shape, and one that has a mirror image stays so.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from kessler_agent.agent import Agent
-from kessler_agent.fuzzy.model import Consequent, Corners, Curve, Input, System, Term, conditions, trapezoid
+from kessler_agent.fuzzy.model import Consequent, Curve, Input, Term
 from kessler_agent.fuzzy.terms import SHAPES, drawn, moved
 from kessler_agent.fuzzy.universe import Universe, evenly
-from kessler_spaces.blanks import plan_blank
 from kessler_spaces.grid import on_grid, round_steps, tidy
-from kessler_spaces.outlines import corners
-from kessler_spaces.parameters import Parameter, Plan, Values
-from kessler_spaces.terms import OUTPUT, Variable, top
-from kessler_spaces.words import Knot, kind_of
+from kessler_spaces.parameters import Parameter, Values
+from kessler_spaces.scope import Scope, Terms
+from kessler_spaces.terms import Knot, Sides, Variable, corners, side_knots, sides_of, top
 
 MOST_KNOTS = 6  # Of one axis, or of each half of one that is mirrored. Other corners go along with them.
 STEPS_BETWEEN = 8  # Between the nearest two corners of a variable, if a round step is that fine.
@@ -34,44 +30,13 @@ NEAR = 0.03  # Of the range. np.arange(-180, 180) stops just short of the corner
 Bend = Callable[[float], float]
 
 
-class SampledPlans:
-    """Plans each variable once, however many systems share it: inputs by their names, and outputs as `outputs` says."""
-
-    def __init__(self, plan: Plan, agent: Agent, outputs: Mapping[str, str]) -> None:
-        self.plan, self.agent, self.outputs = plan, agent, outputs
-        self.builders: list[tuple[str, Variable, Callable[[Values], Any]]] = []
-        self.blanks: dict[tuple[str, str], Callable[[Values], Consequent]] = {}
-
-    def blank_builder(self, system: System, term: str) -> Callable[[Values], Consequent]:
-        if (key := (self.outputs.get(system.name, system.name), term)) not in self.blanks:
-            self.blanks[key] = plan_blank(self.plan, system, term)
-        return self.blanks[key]
-
-    def builder(self, system: System, variable: Variable) -> Callable[[Values], Any]:
-        if isinstance(variable, Input):
-            readers = [each for each in self.agent.systems if variable in each.inputs and reads(each, variable.name)]
-            prefix = f"{(readers or [system])[0].name}.{variable.name}"
-        else:
-            prefix = f"{self.outputs.get(system.name, system.name)}.{OUTPUT}"
-        for known, same, build in self.builders:
-            if (known, same.terms, same.universe) == (prefix, variable.terms, variable.universe):
-                return build
-        stays = kind_of(self.agent, variable) == "flag" and self.plan.settings.keeps_meaning
-        build = (lambda values: variable) if stays else VariablePlan(self.plan, prefix, variable).build
-        self.builders.append((prefix, variable, build))
-        return build
-
-
-def reads(system: System, name: str) -> bool:
-    return any(each.variable == name for rule in system.rules for each in conditions(rule.antecedent))
-
-
-class VariablePlan:
-    def __init__(self, plan: Plan, prefix: str, variable: Variable) -> None:
-        self.plan, self.prefix, self.variable = plan, prefix, variable
+class SampledPlan:
+    def __init__(self, scope: Scope) -> None:
+        variable = scope.variable
+        self.scope, self.variable = scope, variable
         self.span = span = variable.high - variable.low
         self.terms = {name: term for name, term in variable.terms.items() if isinstance(term, tuple | Curve)}
-        self.sides = {name: sides_of(term, variable) for name, term in self.terms.items()}
+        self.sides = {name: sides_of_term(term, variable) for name, term in self.terms.items()}
         every = [x for rising, falling in self.sides.values() for x in rising + falling]
         near = [x for x in every if variable.low - NEAR * span <= x <= variable.high + NEAR * span]
         self.low, self.high = min([variable.low, *near]), max([variable.high, *near])
@@ -80,68 +45,66 @@ class VariablePlan:
         self.step = next((step for step in steps if step <= least / STEPS_BETWEEN), steps[-1])
         self.universe = refined(variable.universe, least, self.step)
         self.peaks = sorted(x for rising, falling in self.sides.values() for x in {*rising[1:], *falling[:1]})
+
+    def axes(self) -> list[tuple[list[str], bool]]:
+        """The terms that move together, and whether they are mirrored about zero."""
         images = {name: self.image_of(name) for name in self.terms}
-        if isinstance(variable, Input):
-            groups = [(list(self.terms), 2 * sum(map(bool, images.values())) > len(images))]
-        else:
-            pairs = {frozenset({name, image or name}): bool(image) for name, image in images.items()}
-            groups = [([name for name in self.terms if name in pair], mirrored) for pair, mirrored in pairs.items()]
-        self.axes = [(names, mirrored, *self.plan_knots(names, mirrored)) for names, mirrored in groups]
+        if isinstance(self.variable, Input):
+            return [(list(self.terms), 2 * sum(map(bool, images.values())) > len(images))]
+        pairs = {frozenset({name, image or name}): bool(image) for name, image in images.items()}
+        return [([name for name in self.terms if name in pair], mirrored) for pair, mirrored in pairs.items()]
 
     def image_of(self, name: str) -> str | None:
         """The term that is this one's mirror image about zero, which may be itself."""
         rising, falling = self.sides[name]
-        for other, (left, right) in self.sides.items() if self.low < 0.0 < self.high and rising + falling else ():
+        if not (self.low < 0.0 < self.high and rising + falling):
+            return None
+        for other, (left, right) in self.sides.items():
             image = [-x for x in reversed(left + right)]
             alike = (len(right), len(left)) == (len(rising), len(falling))
             if alike and np.allclose(image, rising + falling, rtol=0.0, atol=1e-6 * self.span):
                 return other
         return None
 
-    def knots(self, names: list[str], mirrored: bool) -> list[Knot]:
-        """The places at which the terms' sides begin and end, each named after a peak if there is one."""
-        found = []
-        for name in reversed(names):  # So that of two mirror images, the one above zero gives the name.
-            rising, falling = self.sides[name]
-            one_peak = not (rising and falling) or rising[1] == falling[0]
-            suffixes = [".start", "" if one_peak else ".left"] if rising else []
-            if falling:
-                suffixes += ["" if one_peak else ".right", ".end"]
-            for suffix, x in zip(suffixes, rising + falling, strict=True):
-                found.append((x < 0.0 and mirrored, Knot(name + suffix, x, suffix not in (".start", ".end"))))
-        low, high = (0.0, max(-self.low, self.high)) if mirrored else (self.low, self.high)
+    def knots(self, names: list[str], mirrored: bool, low: float, high: float) -> list[Knot]:
+        """Each is named after a peak if there is one, and after the term above zero of two mirror images."""
+        found = [knot for name in reversed(names) for knot in side_knots(name, self.sides[name])]
         knots: list[Knot] = []
-        for _, knot in sorted(found, key=lambda each: (not each[1].is_peak, each[0])):
+        for knot in sorted(found, key=lambda knot: (not knot.is_peak, mirrored and knot.place < 0.0)):
             place = abs(knot.place) if mirrored else knot.place
             # An input's foot that left the end of the range would leave no term there.
-            inside = (
-                low < place < high if isinstance(self.variable, Input) and not knot.is_peak else low <= place <= high
-            )
+            is_input_foot = isinstance(self.variable, Input) and not knot.is_peak
+            inside = low < place < high if is_input_foot else low <= place <= high
             if inside and len(knots) < MOST_KNOTS and all(abs(place - each.place) >= 2.0 * self.step for each in knots):
                 knots.append(Knot(knot.name, place, knot.is_peak))
         return sorted(knots, key=lambda knot: knot.place)
 
-    def plan_knots(self, names: list[str], mirrored: bool) -> tuple[list[float], range, list[float]]:
-        """The knots' places, their parameters, and the round values that stand for their staying where they are."""
-        step, knots = self.step, self.knots(names, mirrored)
-        if not knots:
-            return [], range(0), []
-        low, high = self.rounded_out(*((0.0, max(-self.low, self.high)) if mirrored else (self.low, self.high)))
+    def plan_axis(self, names: list[str], mirrored: bool) -> Terms:
+        low, high = (0.0, max(-self.low, self.high)) if mirrored else (self.low, self.high)
+        step, knots = self.step, self.knots(names, mirrored, low, high)
+        low, high = self.rounded_out(low, high)
         places = [low, *(knot.place for knot in knots), high]
-        starts = [on_grid(knot.place, step) for knot in knots]
+        starts = [on_grid(knot.place, step) for knot in knots]  # These stand for the knots' staying where they are.
         spacing = max(b - a for a, b in pairwise(self.universe))  # A side any steeper might fall between two points.
         ordered = []
         for index, (knot, start) in enumerate(zip(knots, starts, strict=True)):
             gap = min(spacing, start - starts[index - 1]) if index else 0.0
             least, most = (start, start) if self.is_fixed(knot) else self.room(knot, start, mirrored)
             least = min(start, spacing) if mirrored and start > 0.0 and least < most else least
-            if self.plan.settings.keeps_meaning:
+            if self.scope.plan.settings.keeps_meaning:
                 meaning = self.meaning_bounds(knot, start, knots)
                 least, most = max(least, meaning[0]), min(most, meaning[1])
             reach = 2.0 * (places[index + 2] - places[index])
-            ordered.append(Parameter(f"{self.prefix}.{knot.name}", start, least, most, step, gap, reach=reach))
-        group = "memberships" if isinstance(self.variable, Input) else "consequents"
-        return places[1:-1], self.plan.add_ordered(ordered, group), starts
+            ordered.append(Parameter(knot.name, start, least, most, step, gap, reach=reach))
+        where = self.scope.add_ordered(ordered, names)
+
+        def build(values: Values) -> dict[str, Consequent]:
+            if list(values[where]) == starts:
+                return {}
+            bend = self.bend(places[1:-1], list(values[where]), mirrored)
+            return {name: self.bent(name, bend, mirrored) for name in names}
+
+        return build
 
     def rounded_out(self, low: float, high: float) -> tuple[float, float]:
         step = self.step
@@ -173,17 +136,6 @@ class VariablePlan:
             low = max([low, *((x + knot.place) / 2.0 + self.step for x in own if x < knot.place)])
             high = min([high, *((x + knot.place) / 2.0 - self.step for x in own if x > knot.place)])
         return min(low, start), max(high, start)
-
-    def build(self, values: Values) -> Variable:
-        terms = dict(self.terms)
-        for names, mirrored, places, indices, starts in self.axes:
-            if (now := list(values[indices.start : indices.stop])) != starts:
-                bend = self.bend(places, now, mirrored)
-                terms |= {name: self.bent(name, bend, mirrored) for name in names}
-        if terms == self.terms:
-            return self.variable
-        low, high = self.universe[0], self.universe[-1]
-        return replace(self.variable, low=low, high=high, terms=terms, universe=self.universe)  # type: ignore[arg-type]
 
     def bend(self, before: list[float], after: list[float], mirrored: bool) -> Bend:
         """Straight between the knots. The ends of the axis stay, unless they are knots."""
@@ -218,32 +170,23 @@ class VariablePlan:
         return corners(*sorted((left or [min(low, *right)] * 2) + (right or [max(high, *left)] * 2)))
 
 
-def sides_of(term: Term, variable: Variable) -> tuple[Corners, Corners]:
-    """The two ends of each side. A shoulder, which is level to the end of the range, has none on that side."""
-    if not isinstance(term, Curve) or term.shape == "pi_shape":
-        outline = trapezoid(term.numbers if isinstance(term, Curve) else term)
-    elif term.shape in ("s_shape", "z_shape"):
+def sides_of_term(term: Term, variable: Variable) -> Sides:
+    if not isinstance(term, Curve):
+        return sides_of(term, variable)
+    if term.shape == "pi_shape":
+        return sides_of(term.numbers, variable)
+    if term.shape in ("s_shape", "z_shape"):
         return (term.numbers, ()) if term.shape == "s_shape" else ((), term.numbers)
-    else:
-        xs, ys = drawn(term, variable.low, variable.high)
-        held = [x for x, y in zip(xs, ys, strict=True) if y > TAIL * max(ys)]
-        if not held:
-            return (), ()
-        outline = (held[0], *top(term, variable), held[-1])
-    rises, falls = (
-        outline[1] > variable.low + 1e-9 * abs(variable.low),
-        outline[2] < variable.high - 1e-9 * abs(variable.high),
-    )
-    return outline[:2] if rises else (), outline[2:] if falls else ()
+    xs, ys = drawn(term, variable.low, variable.high)
+    held = [x for x, y in zip(xs, ys, strict=True) if y > TAIL * max(ys)]
+    return sides_of((held[0], *top(term, variable), held[-1]), variable) if held else ((), ())
 
 
 def refined(universe: Universe, least: float, step: float) -> Universe:
     """A universe on which corners that are `least` apart can move by `step`, and still count."""
     span, intervals = universe[-1] - universe[0], len(universe) - 1
-    if (
-        max(b - a for a, b in pairwise(universe)) <= min(least / COARSE, span / FEWEST) * (1.0 + 1e-9)
-        or intervals >= MOST
-    ):
+    spacing = max(b - a for a, b in pairwise(universe))
+    if spacing <= min(least / COARSE, span / FEWEST) * (1.0 + 1e-9) or intervals >= MOST:
         return universe
     count = intervals * math.ceil(min(span / step, MOST) / intervals - 1e-9) + 1
     return evenly(as_meant(universe[0]), as_meant(universe[-1]), count)

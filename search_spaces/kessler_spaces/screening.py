@@ -41,7 +41,7 @@ def unused_parameters(space: Space, rounds: Iterable[Outcomes], seed: int) -> li
 
 def factor_of(name: str, space: Space) -> str:
     """A rule that is still to be learnt may use any part of its system, so such a system is judged whole."""
-    systems = [each.name for each in space.agent.systems] if space.learns_rules else []
+    systems = [each.name for each in space.agent.systems] if space.settings.learns_rules else []
     return next((system for system in systems if name.startswith(f"{system}.")), name)
 
 

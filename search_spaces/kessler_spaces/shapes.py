@@ -1,77 +1,159 @@
-"""The parameters of a variable's terms, and the terms that their values stand for.
+"""The parameters of terms that keep their order: corners, curves and constants.
 
-Corners that start at one place move as one, and keep their order with all the others. So terms that sum to one go on
-doing so, narrow terms stay apart, and the starting agent is always in the space.
+Places that start together move as one, and keep their order with all the others. So terms that sum to one go on doing
+so, narrow terms stay apart, and the starting agent is always in the space. The points of a list between its top and its
+feet go along. A curve's widths, slopes and powers move alone, and keep their signs.
 """
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, TypeVar
+
+import numpy as np
 
 from kessler_agent.fuzzy.definition import MAX_NAMES
-from kessler_agent.fuzzy.model import Consequent, Corners, Input, Output, System, conditions, trapezoid
+from kessler_agent.fuzzy.model import Consequent, Corners, Curve, Input, trapezoid
+from kessler_agent.fuzzy.terms import SHAPES, moved
 from kessler_agent.senses.declaration import Kind
-from kessler_spaces.blanks import plan_level, plan_linear
-from kessler_spaces.curves import plan_curves
-from kessler_spaces.grid import TOLERANCE, gap_for, least_gap, step_between
-from kessler_spaces.outlines import Shapes, corner_parameters, corners, plan_outline
-from kessler_spaces.parameters import Plan, Values
-from kessler_spaces.terms import OUTPUT, Variable, has_curves, has_shapes, shapes_of, top, tops
-from kessler_spaces.words import Knot, meaning_bounds
+from kessler_spaces.grid import TOLERANCE, gap_for, least_gap, step_between, step_for, tidy
+from kessler_spaces.parameters import Parameter, Values
+from kessler_spaces.scope import Scope, Terms
+from kessler_spaces.terms import Knot, Variable, corners, has_shapes, peak, shapes_of, side_knots, sides_of, tops
+from kessler_spaces.words import meaning_bounds
 
-Consequents = Callable[[Values], dict[str, Consequent]]
-Either = TypeVar("Either", Input, Output)
+SIZES = ("width", "slope", "power")
+FACTOR = 2.5  # By which a size may grow or shrink.
 
 
-def plan_variable(
-    plan: Plan, system: System, variable: Either, kind: Kind, keep_ends: bool = False
-) -> Callable[[Values], Either]:
-    """Add a variable's parameters to the plan, and return what builds the variable from their values.
+def plan_shapes(scope: Scope, kind: Kind, keep_ends: bool) -> Terms:
+    """With `keep_ends`, a peak at an end of the range does not grow into a shoulder."""
+    variable = scope.variable
+    terms = {name: variable.terms[name] for name in tops(variable)}
+    knots = merged_knots(variable, scope.plan.settings.free_triangles)
+    starts = [knot.place for knot in knots]
+    pinned = pinned_places(scope, starts) | ({variable.low, variable.high} if keep_ends else set())
+    where = scope.add_ordered(knot_parameters(scope, knots, kind, pinned) if knots else [], terms)
+    sizes = {
+        (name, index): scope.add(size_parameter(f"{name}.{label}", number), name)
+        for name, term in variable.terms.items()
+        if isinstance(term, Curve)
+        for index, (label, number) in enumerate(labelled(term))
+        if label.startswith(SIZES) and number
+    }
 
-    With `keep_ends`, a peak at an end of the range does not grow into a shoulder.
-    """
-    name, group = (variable.name, "memberships") if isinstance(variable, Input) else (OUTPUT, "consequents")
-    prefix = f"{system.name}.{name}"
-    terms: Any
-    pinned = set() if "rules" in plan.settings.groups else idle_places(system, variable)
-    ends = {variable.low, variable.high} if keep_ends else set()
-    if has_curves(variable):
-        terms = plan_curves(plan, prefix, variable, group, lambda x: plan_knots(plan, prefix, variable, x, kind, group))
-    elif has_shapes(variable):
-        terms = plan_shapes(plan, prefix, variable, kind, group, pinned | ends)
+    def build(values: Values) -> dict[str, Consequent]:
+        place = axis_through(starts, list(values[where]))
+        built: dict[str, Consequent] = {}
+        for name, term in terms.items():
+            if isinstance(term, tuple):
+                built[name] = moved_corners(term, variable, place)
+            elif isinstance(term, Curve):
+                curve = moved(term, place)
+                assert isinstance(curve, Curve)
+                numbers = (values[sizes[name, i]] if (name, i) in sizes else x for i, x in enumerate(curve.numbers))
+                built[name] = replace(curve, numbers=tuple(numbers))
+            elif isinstance(term, float | int):
+                built[name] = place(term)
+        return built
+
+    return build
+
+
+def axis_through(starts: list[float], places: list[float]) -> Callable[[float], float]:
+    """Where each x goes as the knots go to `places`. Beyond the outermost, only what they would overtake moves."""
+    knots = dict(zip(starts, places, strict=True))
+
+    def place(x: float) -> float:
+        if x in knots or places == starts:
+            return knots.get(x, x)
+        if starts[0] < x < starts[-1]:
+            return tidy(np.interp(x, starts, places))
+        return min(x, places[0]) if x < starts[0] else max(x, places[-1])
+
+    return place
+
+
+def moved_corners(shape: Corners, variable: Variable, place: Callable[[float], float]) -> Corners:
+    """A side that is level to the end of the range stays so."""
+    rising, falling = sides_of(shape, variable)
+    if all(place(x) == x for x in rising + falling):
+        return shape
+    left = [place(x) for x in rising] or [min(x, variable.low) for x in trapezoid(shape)[:2]]
+    right = [place(x) for x in falling] or [max(x, variable.high) for x in trapezoid(shape)[2:]]
+    return corners(*left, *right)
+
+
+def labelled(curve: Curve) -> list[tuple[str, float]]:
+    """A shape's numbers by name. Those of its second side end in 2."""
+    names = SHAPES[curve.shape].parameters
+    return [(f"{name}2" if name in names[:i] else name, curve.numbers[i]) for i, name in enumerate(names)]
+
+
+def knots_of(name: str, variable: Variable) -> list[Knot]:
+    term = variable.terms[name]
+    if isinstance(term, tuple):
+        return side_knots(name, sides_of(term, variable), lone=len(variable.terms) == 1)
+    ends = peak(term, variable)
+    if not isinstance(term, Curve):
+        return [Knot(name, ends[0], True)]
+    places = [(label, x) for label, x in labelled(term) if not label.startswith(SIZES)]
+    if not places and term.numbers:  # Its numbers have no names.
+        xs = term.numbers[::2] if term.shape == "points" else term.numbers
+        places = [("left", ends[0]), ("right", ends[1]), ("start", xs[0]), ("end", xs[-1])]
+    return [
+        Knot(name if ends == (x, x) or len(places) == 1 else f"{name}.{label}", x, x in ends or "centre" in label)
+        for label, x in places
+    ]
+
+
+def merged_knots(variable: Variable, is_free: bool) -> list[Knot]:
+    """One for each place that may move, lowest first, and named after a peak if there is one."""
+
+    def may_move(knot: Knot) -> bool:
+        if isinstance(variable, Input) and not knot.is_peak and not is_free:
+            return variable.low < knot.place < variable.high  # A foot that left the end would leave no term there.
+        return variable.low <= knot.place <= variable.high or is_free or not has_shapes(variable)
+
+    every = [knot for name in tops(variable) for knot in knots_of(name, variable)]
+    found: dict[float, Knot] = {}
+    for knot in sorted(filter(may_move, every), key=lambda knot: not knot.is_peak):
+        found.setdefault(knot.place, knot)
+    return [found[place] for place in sorted(found)]
+
+
+def pinned_places(scope: Scope, starts: list[float]) -> set[float]:
+    """Those of no tuned term nor of its mirror image, and the mirror images of corners that cannot move."""
+    variable, shapes = scope.variable, shapes_of(scope.variable)
+    tuned = scope.tuned & tops(variable).keys()
+    busy = {abs(x) for name in tuned for x in shapes.get(name) or [knot.place for knot in knots_of(name, variable)]}
+    images = {-x for shape in shapes.values() for x in shape if x not in starts}
+    return {x for x in starts if abs(x) not in busy} | images
+
+
+def knot_parameters(scope: Scope, knots: Sequence[Knot], kind: Kind, pinned: set[float]) -> list[Parameter]:
+    """They move to round places, keep their order and keep words true."""
+    variable, settings, starts = scope.variable, scope.plan.settings, [knot.place for knot in knots]
+    low, high = min(variable.low, starts[0]), max(variable.high, starts[-1])
+    keeps_meaning = settings.keeps_meaning and len(variable.terms) <= MAX_NAMES
+    if settings.free_triangles:
+        step, gaps = scope.plan.step_for(high - low, starts), [0.0] * len(knots)
     else:
-        assert isinstance(variable, Output)
-        terms = plan_functions(plan, replace(system, output=variable), kind, pinned)
-    return lambda values: replace(variable, terms=terms(values))
+        step = step_between(high - low, starts, len(variable.terms))
+        step = max(step, 1.0) if keeps_meaning and kind == "count" else step
+        gaps = gaps_below(knots, variable, high - low, step)
+    meanings = meaning_bounds(knots, variable, kind, step, pinned) if keeps_meaning else [None] * len(knots)
+    # Where knots crowd together, small distances matter, so the search starts with small moves there.
+    reaches = [2.0 * (above - below) for below, above in zip([low, *starts[:-1]], [*starts[1:], high], strict=True)]
+    return [
+        Parameter(knot.name, knot.place, low, high, step, gap, reach=reach, meaning=meaning)
+        for knot, gap, reach, meaning in zip(knots, gaps, reaches, meanings, strict=True)
+    ]
 
 
-def idle_places(system: System, variable: Variable) -> set[float]:
-    """The corners and levels that belong to no term that a rule uses, nor to the mirror image of one."""
-    if isinstance(variable, Input):
-        used = {x.term for rule in system.rules for x in conditions(rule.antecedent) if x.variable == variable.name}
-    else:
-        used = {rule.consequent for rule in system.rules}
-    places = tops(variable) | shapes_of(variable)
-    busy = {abs(x) for name in places.keys() & used for x in places[name]}
-    return {x for each in places.values() for x in each if abs(x) not in busy}
-
-
-def plan_knots(
-    plan: Plan,
-    prefix: str,
-    variable: Variable,
-    knots: Sequence[Knot],
-    kind: Kind,
-    group: str,
-    pinned: Collection[float] = (),
-) -> range:
-    """The parameters of some knots, lowest first, which move to round places, keep their order and keep words true."""
-    span, terms = variable.high - variable.low, len(variable.terms)
-    keeps_meaning = plan.settings.keeps_meaning and terms <= MAX_NAMES
-    step = step_between(span, [knot.place for knot in knots], terms)
-    step = max(step, 1.0) if keeps_meaning and kind == "count" else step
+def gaps_below(knots: Sequence[Knot], variable: Variable, span: float, step: float) -> list[float]:
+    """The least distance from each knot to the one before. None is more than it is at the start."""
+    terms = len(variable.terms)
     usual = gap_for(span, terms, (above[0] - below[1] for below, above in pairwise(tops(variable).values())))
     gaps = [0.0]
     for below, above in pairwise(knots):
@@ -81,91 +163,10 @@ def plan_knots(
             if wanted and left <= below.place < right:  # Feet between two peaks share out the gap that those need.
                 wanted = max(wanted, least_gap(span, terms) * (above.place - below.place) / (right - left))
         gaps.append(min(wanted, step * math.floor((above.place - below.place) / step + TOLERANCE)))
-    ordered = corner_parameters(
-        f"{prefix}.", [(x.name, x.place, gap) for x, gap in zip(knots, gaps, strict=True)], variable, step
-    )
-    if not keeps_meaning:
-        return plan.add_ordered(ordered, group)
-    bounds = meaning_bounds(knots, variable, kind, step)
-    ordered = [
-        replace(x, meaning=(x.start, x.start) if x.start in pinned else y) for x, y in zip(ordered, bounds, strict=True)
-    ]
-    return plan.add_ordered(ordered, group)
+    return gaps
 
 
-def plan_shapes(plan: Plan, prefix: str, variable: Variable, kind: Kind, group: str, pinned: set[float]) -> Shapes:
-    if plan.settings.free_triangles:
-        each = {name: plan_outline(plan, f"{prefix}.{name}", variable, name, group) for name in variable.terms}
-        return lambda values: {name: shape(values) for name, shape in each.items()}
-    original, knots = shapes_of(variable), knots_of(variable)
-    starts = [knot.place for knot in knots]
-    images = {-x for shape in original.values() for x in shape if x not in starts}  # Of corners that cannot move.
-    indices = plan_knots(plan, prefix, variable, knots, kind, group, pinned | images) if knots else range(0)
-    sides = {name: sides_of(shape, variable) for name, shape in original.items()}
-
-    def build(values: Values) -> dict[str, Corners]:
-        moved = {x: y for x, y in zip(starts, values[indices.start : indices.stop], strict=True) if x != y}
-        shapes = dict(original)
-        for name, (rising, falling) in sides.items() if moved else ():
-            if not moved.keys().isdisjoint(rising + falling):
-                outline = trapezoid(original[name])
-                before = [moved.get(x, x) for x in rising] or [min(x, variable.low) for x in outline[:2]]
-                after = [moved.get(x, x) for x in falling] or [max(x, variable.high) for x in outline[2:]]
-                shapes[name] = corners(*before, *after)
-        return shapes
-
-    return build
-
-
-def sides_of(shape: Corners, variable: Variable) -> tuple[Corners, Corners]:
-    """The two ends of each side. A shoulder, which is level to the end of the range, has none on that side."""
-    outline, (left, right) = trapezoid(shape), top(shape, variable)
-    return outline[:2] if left > variable.low else (), outline[2:] if right < variable.high else ()
-
-
-def knots_of(variable: Variable) -> list[Knot]:
-    """Every place in the range where a side begins or ends, named after a peak if there is one.
-
-    A lone term's partner is its own NOT, so its feet count as peaks.
-    """
-    lone = len(variable.terms) == 1
-    peaks: dict[float, Knot] = {}
-    feet: dict[float, Knot] = {}
-    for name in tops(variable):
-        rising, falling = sides_of(shapes_of(variable)[name], variable)
-        inner = {".left": rising[1:], ".right": falling[:1]}
-        plain = rising[1:] == falling[:1] or not (lone or (rising and falling))
-        for found, ends in ((peaks, inner), (feet, {".start": rising[:1], ".end": falling[1:]})):
-            for suffix, places in ends.items():
-                for x in places:
-                    found.setdefault(
-                        x, Knot(name if found is peaks and plain else name + suffix, x, lone or found is peaks)
-                    )
-    if isinstance(variable, Input) and not lone:  # A foot that left the end of the range would leave no term there.
-        feet = {x: knot for x, knot in feet.items() if variable.low < x < variable.high}
-    return [knot for x, knot in sorted((feet | peaks).items()) if variable.low <= x <= variable.high]
-
-
-def plan_functions(plan: Plan, system: System, kind: Kind, pinned: set[float]) -> Consequents:
-    """A TSK system's consequents. The constant ones keep their order."""
-    output, prefix = system.output, f"{system.name}.{OUTPUT}"
-    starts = {name: left for name, (left, _) in tops(output).items()}
-    if plan.settings.free_triangles or not starts:
-        found: Sequence[int] = [plan_level(plan, output, f"{prefix}.{name}", start) for name, start in starts.items()]
-    else:
-        knots = [Knot(name, start, True) for name, start in starts.items()]
-        widened = replace(output, low=min(output.low, *starts.values()), high=max(output.high, *starts.values()))
-        found = plan_knots(plan, prefix, widened, knots, kind, "consequents", pinned)
-    indices = dict(zip(starts, found, strict=True))
-    linear = {name: plan_linear(plan, system, name, blank=False) for name in output.terms if name not in starts}
-    return lambda values: {x: linear[x](values) if x in linear else values[indices[x]] for x in output.terms}
-
-
-def as_triangles(levels: dict[str, float], low: float, high: float) -> dict[str, Consequent]:
-    """The Mamdani terms that peak at a TSK system's constants."""
-    names = sorted(levels, key=levels.__getitem__)
-    peaks = [levels[name] for name in names]
-    shapes = {name: tuple(peaks[i - 1 : i + 2]) for i, name in enumerate(names)}
-    low, high = min(low, peaks[0]), max(high, peaks[-1])
-    shapes[names[0]], shapes[names[-1]] = corners(low, low, *peaks[:2]), corners(peaks[-2], peaks[-1], high, high)
-    return {name: shapes[name] for name in levels}
+def size_parameter(name: str, start: float) -> Parameter:
+    step = step_for(2.0 * abs(start), [start])
+    low, high = sorted((start / FACTOR, start * FACTOR))
+    return Parameter(name, start, step * math.ceil(low / step), step * math.floor(high / step), step)

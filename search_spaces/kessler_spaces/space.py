@@ -1,7 +1,7 @@
 """A search space: every point of the unit cube stands for a readable variant of one agent."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -9,22 +9,20 @@ from numpy.typing import NDArray
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located
-from kessler_agent.fuzzy.model import Curve, Input, Linear, Rule, System, conditions
-from kessler_spaces.blanks import blank_terms, plan_level, without
+from kessler_agent.fuzzy.model import Curve, Linear, Rule, System
+from kessler_spaces.blanks import blank_terms, level_parameter
 from kessler_spaces.coverage import Coverage
 from kessler_spaces.files import SpaceSettings
 from kessler_spaces.gaps import GapCheck
 from kessler_spaces.grid import gap_for
 from kessler_spaces.links import Links, Ordering
-from kessler_spaces.outlines import step_of
+from kessler_spaces.other_inference import with_other_inference
 from kessler_spaces.parameters import Bounds, Cube, Parameter, Plan, Point, Values, choice
 from kessler_spaces.rules import RulePlan
-from kessler_spaces.sampled import SampledPlans
-from kessler_spaces.shapes import Either, as_triangles, plan_variable
 from kessler_spaces.tables import share_out
-from kessler_spaces.terms import OUTPUT, has_shapes, shapes_of, top, tops, variables
-from kessler_spaces.trends import Trends, broken_trends, carries_trend, resolve_trends, rules_below, trend_orders
-from kessler_spaces.words import kind_of
+from kessler_spaces.terms import shapes_of, top, variables
+from kessler_spaces.trends import Trends, broken_trends, carries_trend, resolve_trends, trend_orders
+from kessler_spaces.variable_plans import VariablePlans
 
 SPARE_RULES = 3  # How many rules each system may add, unless the space file sets max_rules.
 REACH = 3.0  # Times a zone or a constant. 100 px is a small part of a zone's range, but a large change to a small zone.
@@ -46,10 +44,9 @@ class Space:
         `held` names parameters, or dotted prefixes of them, that stay as they start unless the space file bounds them.
         """
         self.agent, self.settings, self.links = agent, settings, links or Links()
-        self.learns_rules = "rules" in settings.groups
         with located("trends"):
             self.trends = resolve_trends(settings.trends, agent)
-        held = [*unread(agent, self.learns_rules), *held]
+        held = [*held, *(name.removeprefix("systems.") for name in agent.unread())]
         self.lay_out(Plan(settings, held, {}), graded)
         self.gap_check = GapCheck(agent, self.links)
         if limits := self.safe_limits():
@@ -62,9 +59,9 @@ class Space:
         self.holds_start = values[self.cube.free].tolist() == starts and outlines(first) == outlines(agent)
 
     def lay_out(self, plan: Plan, graded: Collection[str]) -> None:
-        agent, sampled = self.agent, SampledPlans(plan, self.agent, self.links.outputs)
+        agent, plans = self.agent, VariablePlans(plan, self.agent, self.links.outputs, graded)
         self.systems = [
-            SystemPlan(plan, sampled, system, self.trends, spare, graded)
+            SystemPlan(plans, system, self.trends, spare)
             for system, spare in zip(agent.systems, single_rules(agent, self.settings), strict=True)
         ]
         self.room = room_for_rules(self.systems, self.settings)
@@ -163,32 +160,15 @@ class Space:
 
 
 class SystemPlan:
-    def __init__(
-        self, plan: Plan, sampled: SampledPlans, system: System, trends: Trends, spare: int, graded: Collection[str]
-    ) -> None:
+    def __init__(self, plans: VariablePlans, system: System, trends: Trends, spare: int) -> None:
         self.system, coverage = system, Coverage(system)
-        name, output = system.name, system.output
-
-        def planned(variable: Either, keep_ends: bool = False) -> Callable[[Values], Either]:
-            if not variable.terms or (isinstance(variable, Input) and variable.words):
-                return lambda values: variable
-            if variable.universe and has_shapes(variable):
-                return sampled.builder(system, variable)
-            kind = kind_of(sampled.agent, variable if isinstance(variable, Input) else output)
-            if kind == "flag" and isinstance(variable, Input) and variable.name in graded:
-                kind = "measure"
-            return plan_variable(plan, system, variable, kind, keep_ends)
-
-        self.inputs = [planned(each, coverage.silent_at_ends) for each in system.inputs]
-        # Rules that are learnt under a trend choose among consequents by their order, so that must stay.
-        needs_order = "rules" in plan.settings.groups and bool(rules_below(system, trends))
-        blank = [] if needs_order else blank_terms(output)
-        self.output = planned(without(output, blank) if blank else output)
-        self.blanks = {each: sampled.blank_builder(system, each) for each in blank}
-        self.orders = trend_orders(system, trends, blank) if blank else []
-        self.baseline = (
-            None if output.baseline is None else plan_level(plan, output, f"{name}.baseline", output.baseline)
-        )
+        plan, name, output, blank = plans.plan, system.name, system.output, blank_terms(system.output)
+        self.inputs = [plans.builder(system, each, coverage.silent_at_ends) for each in system.inputs]
+        self.output = plans.builder(system, output)
+        self.orders = trend_orders(system, trends, blank, plan.settings.learns_rules) if blank else []
+        self.baseline = None
+        if output.baseline is not None:
+            self.baseline = plan.add(level_parameter(plan, output, f"{name}.baseline", output.baseline), "consequents")
         self.rules = RulePlan(plan, system, trends, spare, coverage)
         self.inference = None
         plain = output.baseline is None and not any(isinstance(x, Linear | Curve) for x in output.terms.values())
@@ -199,27 +179,11 @@ class SystemPlan:
     def build(self, values: Values, added: list[Rule]) -> System:
         start, inputs = self.system, tuple(build(values) for build in self.inputs)
         output = self.output(values)
-        if self.blanks:
-            terms = output.terms | {name: build(values) for name, build in self.blanks.items()}
-            output = replace(output, terms={name: terms[name] for name in start.output.terms})
         if self.baseline is not None:
             output = replace(output, baseline=values[self.baseline], default=values[self.baseline])
         system = replace(start, inputs=inputs, output=output, rules=self.rules.build(values, added))
         same = self.inference is None or INFERENCES[int(values[self.inference])] == start.inference
         return system if same else with_other_inference(system)
-
-
-def unread(agent: Agent, learning: bool) -> list[str]:
-    """The names of the parameters that cannot matter. A rule that is still to be learnt may read any input."""
-    names = [name.removeprefix("systems.") for name in agent.unread()]
-    for system in () if learning else agent.systems:
-        read = {each.variable for rule in system.rules for each in conditions(rule.antecedent)}
-        names += [f"{system.name}.{each.name}" for each in system.inputs if each.name not in read]
-        if not system.rules:
-            names.append(f"{system.name}.{OUTPUT}")
-        concluded = {rule.consequent for rule in system.rules}
-        names += [f"{system.name}.{OUTPUT}.{each}" for each in blank_terms(system.output) if each not in concluded]
-    return names
 
 
 def outlines(agent: Agent) -> list[tuple[float, ...]]:
@@ -232,17 +196,6 @@ def outlines(agent: Agent) -> list[tuple[float, ...]]:
     ]
 
 
-def with_other_inference(system: System) -> System:
-    """Swap constants for the triangles that peak at them, or each shape for the inner end of its top."""
-    output, places = system.output, tops(system.output)
-    lowest = next(iter(places))
-    levels = {name: places[name][name == lowest] for name in output.terms}
-    if system.inference == "mamdani":
-        return replace(system, inference="tsk", aggregation="sum", output=replace(output, terms=dict(levels)))
-    output = replace(output, terms=as_triangles(levels, output.low, output.high))
-    return replace(system, inference="mamdani", aggregation="max", output=output)
-
-
 def single_rules(agent: Agent, settings: SpaceSettings) -> list[int]:
     """How many new rules each system may try, besides its tables. `Space.room` limits how many are used at once."""
     count, systems = sum(len(system.rules) for system in agent.systems), len(agent.systems)
@@ -250,7 +203,7 @@ def single_rules(agent: Agent, settings: SpaceSettings) -> list[int]:
     if spare < 0:
         raise InputError(f"The agent already has {count} rules. Allow at least that many.", "max_rules")
     least = min(spare, SPARE_RULES)
-    return [max(least, len(range(i, spare, systems))) if "rules" in settings.groups else 0 for i in range(systems)]
+    return [max(least, len(range(i, spare, systems))) if settings.learns_rules else 0 for i in range(systems)]
 
 
 def room_for_rules(systems: list[SystemPlan], settings: SpaceSettings) -> int:
@@ -270,7 +223,7 @@ def plan_zones(plan: Plan, agent: Agent) -> dict[str, int]:
     if not agent.plays_by or not (zones := agent.plays_by.zones):
         return {}
     span = zone_span(agent)
-    step, gap = step_of(plan, span, list(agent.zones.values())), gap_for(span, len(zones), [0.0])
+    step, gap = plan.step_for(span, list(agent.zones.values())), gap_for(span, len(zones), [0.0])
     ordered = [
         Parameter(f"zones.{name}", agent.zones[name], zone.low, zone.high, step, gap, reach=REACH * agent.zones[name])
         for name, zone in zones.items()
@@ -289,8 +242,8 @@ def plan_constant(plan: Plan, agent: Agent, name: str) -> int:
     key, start = f"constants.{name}", agent.constants[name]
     if setting := agent.settings().get(key):
         low, high = setting.low, setting.high
-        step = step_of(plan, high - low or 1.0, [start])
+        step = plan.step_for(high - low or 1.0, [start])
         return plan.add(Parameter(key, start, low, high, step, reach=REACH * (start - low) or math.inf), "constants")
     ends = plan.bounds(key) or [start]
     span = ends[:2][-1] - ends[0]
-    return plan.add(Parameter(key, start, -math.inf, math.inf, step_of(plan, span or 1.0, [start])), "unbounded")
+    return plan.add(Parameter(key, start, -math.inf, math.inf, plan.step_for(span or 1.0, [start])), "unbounded")

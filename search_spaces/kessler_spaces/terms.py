@@ -1,11 +1,22 @@
 """Where a variable's terms lie, whatever order its file lists them in, and how one is printed."""
 
+from typing import NamedTuple
+
 from kessler_agent.fuzzy.definition import curve_to_table, plain_number
 from kessler_agent.fuzzy.model import Consequent, Corners, Curve, Input, Linear, Output, System, Term, trapezoid
 from kessler_agent.fuzzy.terms import landmarks, top_of_curve
 
 Variable = Input | Output
 OUTPUT = "output"  # Stands for a system's output in parameter names.
+Sides = tuple[Corners, Corners]  # The two ends of a term's rising side, and those of its falling side.
+
+
+class Knot(NamedTuple):
+    """A place on a variable's axis that may move, taking with it every corner that starts there."""
+
+    name: str
+    place: float
+    is_peak: bool  # Rather than only a foot.
 
 
 def variables(system: System) -> list[tuple[str, Variable]]:
@@ -36,6 +47,29 @@ def peak(term: Consequent, variable: Variable) -> tuple[float, float]:
     left, right = top(term, variable)
     rises, falls = left > variable.low, right < variable.high
     return (left, right) if rises == falls else (left, left) if rises else (right, right)
+
+
+def corners(foot: float, left: float, right: float, other_foot: float) -> Corners:
+    return (foot, left, other_foot) if left == right else (foot, left, right, other_foot)
+
+
+def sides_of(shape: Corners, variable: Variable) -> Sides:
+    """A shoulder, which is level to the end of the range or to within rounding of it, has no side there."""
+    outline, (left, right) = trapezoid(shape), top(shape, variable)
+    rises, falls = left > variable.low + 1e-9 * abs(variable.low), right < variable.high - 1e-9 * abs(variable.high)
+    return outline[:2] if rises else (), outline[2:] if falls else ()
+
+
+def side_knots(name: str, sides: Sides, lone: bool = False) -> list[Knot]:
+    """The ends of a term's top, and then its feet. A lone term's partner is its own NOT, so its feet count as peaks."""
+    rising, falling = sides
+    one_peak = rising[1:] == falling[:1] or not (lone or (rising and falling))
+    return [
+        *(Knot(name if one_peak else f"{name}.left", x, True) for x in rising[1:]),
+        *(Knot(name if one_peak else f"{name}.right", x, True) for x in falling[:1]),
+        *(Knot(f"{name}.start", x, lone) for x in rising[:1]),
+        *(Knot(f"{name}.end", x, lone) for x in falling[1:]),
+    ]
 
 
 def shapes_of(variable: Variable) -> dict[str, Corners]:

@@ -1,6 +1,7 @@
 """Declared trends, such as "nearer is never less urgent", as an order among a system's rules."""
 
 from collections.abc import Collection, Mapping
+from itertools import pairwise
 
 import numpy as np
 
@@ -68,11 +69,13 @@ def broken_trends(system: System, trends: Trends) -> list[tuple[int, int]]:
     return [(a, b) for a, b in pairs if ranks[thens[a]] > ranks[thens[b]] and terms[thens[a]] != terms[thens[b]]]
 
 
-def trend_orders(system: System, trends: Trends, blank: Collection[str]) -> list[Order]:
+def trend_orders(system: System, trends: Trends, blank: Collection[str], learning: bool) -> list[Order]:
     """What keeps the trends where consequents are `blank`, and so have no order of their own."""
     places = {name: sum(top) / 2.0 for name, top in tops(system.output).items()}
     thens, prefix = [rule.consequent for rule in system.rules], f"{system.name}.{OUTPUT}"
     pairs = {(thens[lower], thens[index]) for index, lowers in rules_below(system, trends).items() for lower in lowers}
+    if pairs and learning:  # Rules then choose among the consequents by their order, so all of that must stay.
+        pairs = set(pairwise(places))
     return [
         Order(places[upper] - places[lower], {f"{prefix}.{upper}": 1.0, f"{prefix}.{lower}": -1.0})
         for lower, upper in sorted(pairs)

@@ -6,7 +6,6 @@ Nothing here reads a name. A word means what its term was in the starting agent.
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement, pairwise
-from typing import NamedTuple
 
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.definition import MAX_NAMES
@@ -16,17 +15,9 @@ from kessler_agent.senses.catalogue import SENSES
 from kessler_agent.senses.declaration import Kind
 from kessler_spaces.grid import EPSILON, TOLERANCE, is_multiple
 from kessler_spaces.parameters import Bounds
-from kessler_spaces.terms import Variable, has_curves, has_shapes, peak, top, tops, variables
+from kessler_spaces.terms import Knot, Variable, has_curves, has_shapes, peak, top, tops, variables
 
 YES_OR_NO = (0.0, 1.0)
-
-
-class Knot(NamedTuple):
-    """A place on a variable's axis that may move, taking with it every corner that starts there."""
-
-    name: str
-    place: float
-    is_peak: bool  # Rather than only a foot.
 
 
 def kind_of(agent: Agent, variable: Variable) -> Kind:
@@ -52,7 +43,9 @@ def same_sign(start: float, step: float) -> Bounds:
     return (0.0, 0.0) if start == 0.0 else (EPSILON * step, math.inf) if start > 0.0 else (-math.inf, -EPSILON * step)
 
 
-def meaning_bounds(knots: Sequence[Knot], variable: Variable, kind: Kind, step: float) -> list[Bounds]:
+def meaning_bounds(
+    knots: Sequence[Knot], variable: Variable, kind: Kind, step: float, pinned: set[float]
+) -> list[Bounds]:
     """Where each knot may go. A peak, or either end of a flat top, moves less than half the way to the next peak."""
     peaks = sorted({knot.place for knot in knots if knot.is_peak})
     ends = [peak(variable.terms[name], variable) for name in tops(variable)]
@@ -64,7 +57,7 @@ def meaning_bounds(knots: Sequence[Knot], variable: Variable, kind: Kind, step: 
             left, right = next((each for each in flat if place in each), (place, place))
             low = max([low, *(place - (left - x) / 2.0 + EPSILON * step for x in peaks if x < left)])
             high = min([high, *(place + (x - right) / 2.0 - EPSILON * step for x in peaks if x > right)])
-        stays = kind == "flag" or (kind == "count" and not is_multiple(place, 1.0))
+        stays = place in pinned or (kind == "count" and not is_multiple(place, 1.0))
         bounds.append((place, place) if stays else (min(low, place), max(high, place)))
     return bounds
 

@@ -69,6 +69,12 @@ def test_blank_consequents_follow_a_declared_trend(trend, sign):
     assert rises.min() >= 0 and rises.max() == 30
 
 
+def test_zeros_can_be_fitted_while_rules_are_learnt_under_a_trend():
+    settings = SpaceSettings(tune=["consequents", "rules"], trends={"price.age": "falling"})
+    rises = np.diff([outputs(agent) for agent in anywhere(Space(prices([0] * 3), settings), 200)])
+    assert rises.max() <= 0 and rises.min() < -20
+
+
 def test_zeros_are_fitted_to_a_falling_line(tmp_path):
     ages = np.linspace(0, 10, 101)
     table = {"agent": prices([0] * 3), "examples": {"age": ages, "price": 40 - 3 * ages}, "space": "consequents"}

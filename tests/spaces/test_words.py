@@ -153,6 +153,16 @@ def test_a_term_that_no_rule_uses_stays_unless_its_mirror_image_is_used():
     assert found.keys() == {"y.x.a", "y.x.a.end", "y.output.up"}
 
 
+def test_a_curve_that_no_rule_uses_stays():
+    found = moving({"a": {"gaussian": [20, 10]}, "b": {"gaussian": [70, 10]}}, {"a": "some"})
+    assert found.keys() == {"y.x.a", "y.x.a.width", "y.output.some"}
+
+
+def test_a_yes_or_no_of_curves_is_not_tuned():
+    found = moving({"a": {"gaussian": [0, 0.3]}, "b": {"gaussian": [1, 0.3]}}, {"a": "down", "b": "up"}, 0, 1)
+    assert found.keys() == {"y.output.up"}
+
+
 def test_an_input_that_is_seen_to_be_graded_is_no_yes_or_no():
     plain = {"a": [0, 0, 1], "b": [0, 1, 1]}, {"a": "down", "b": "up"}, 0, 1
     assert moving(*plain, graded=["x"]).keys() - moving(*plain).keys() == {"y.x.b"}

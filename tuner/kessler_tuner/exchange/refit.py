@@ -22,9 +22,8 @@ from kessler_agent.fuzzy.terms import degrees_in, drawn
 from kessler_spaces.audit import audit
 from kessler_spaces.files import SpaceSettings
 from kessler_spaces.grid import USUAL_GAP, on_grid, round_steps
-from kessler_spaces.outlines import corners
 from kessler_spaces.space import Space
-from kessler_spaces.terms import has_curves, has_shapes, slope_span, tops, variables
+from kessler_spaces.terms import corners, has_curves, has_shapes, slope_span, tops, variables
 from kessler_tuner.runtime.inference import infer_batch
 
 FITTED_CASES = 500
