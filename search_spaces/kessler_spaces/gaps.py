@@ -1,7 +1,8 @@
 """Whether an agent has a case in which no rule fires, though one did in its start.
 
 scikit-fuzzy gives no output in such a case, and a controller that has never met one raises. So this is checked for
-every system whose inputs have universes, and for those that genes build.
+every system that has an input with a universe, as those that genes build do. Elsewhere the order of the corners keeps
+gaps shut, but for a cosine, whose feet move with its width.
 """
 
 import math
@@ -13,10 +14,11 @@ from numpy.typing import NDArray
 
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.model import And, Antecedent, Curve, Hedged, Input, Is, Not, System, Term, trapezoid
-from kessler_agent.fuzzy.universe import Universe, on_universe
+from kessler_agent.fuzzy.universe import Universe, evenly, on_universe
 from kessler_spaces.links import Links
 
 MOST_CASES = 1_000_000  # Kinds of case that are all tried. Of any more, a tenth as many are drawn.
+POINTS = 1001  # At which an input without a universe is tried.
 DIGITS = 9  # Of the range. Points of two universes that differ by less are the same point.
 
 Grades = NDArray[np.int8]
@@ -27,7 +29,7 @@ class GapCheck:
     def __init__(self, start: Agent, links: Links) -> None:
         self.systems_of = links.systems_of or (lambda agent: agent.systems)
         every = self.systems_of(start) or ()
-        self.systems = [each for each in every if each.inputs and all(x.universe for x in each.inputs)]
+        self.systems = [each for each in every if any(x.universe or has_cosine(x) for x in each.inputs)]
 
     def passes(self, agent: Agent) -> bool:
         if not self.systems:
@@ -36,6 +38,10 @@ class GapCheck:
             return False
         now = {system.name: system for system in built}
         return not any(each.name in now and opens_gap(each, now[each.name]) for each in self.systems)
+
+
+def has_cosine(variable: Input) -> bool:
+    return any(isinstance(term, Curve) and term.shape == "cosine" for term in variable.terms.values())
 
 
 def opens_gap(before: System, after: System) -> bool:
@@ -58,13 +64,14 @@ def opens_gap(before: System, after: System) -> bool:
 
 def kinds_of_value(old: Input, new: Input) -> Grades:
     """A row for each old term and each new one, and a column for each set of grades that they have together."""
-    axes = [np.round((np.array(each.universe) - old.low) / (old.high - old.low), DIGITS) for each in (old, new)]
+    universes = [each.universe or evenly(each.low, each.high, POINTS) for each in (old, new)]
+    axes = [np.round((np.array(each) - old.low) / (old.high - old.low), DIGITS) for each in universes]
     points = np.union1d(*axes)
     points = np.insert(points, range(1, len(points)), (points[1:] + points[:-1]) / 2.0)
     degrees = np.array(
         [
-            np.interp(points, axis, grades_on(term, each.universe))
-            for each, axis in zip((old, new), axes, strict=True)
+            np.interp(points, axis, grades_on(term, universe))
+            for each, universe, axis in zip((old, new), universes, axes, strict=True)
             for term in each.terms.values()
         ]
     )

@@ -48,7 +48,9 @@ class Ordering:
         return bool((self.gaps_at(np.array([values[index] for index in self.indices])) >= 0.0).all())
 
     def apply(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
-        for row in rows if self.indices else ():
+        if not self.indices:
+            return rows
+        for row in rows:
             row[self.indices] = self.nearest(row[self.indices])
         return rows
 

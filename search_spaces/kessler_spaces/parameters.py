@@ -11,6 +11,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import accumulate, groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +52,14 @@ class Parameter:
         return (min(max(round((value - self.low) / self.step), 0), self.count - 1) + 0.5) / self.count
 
 
+class Asked(NamedTuple):
+    """An entry of the space file's bounds."""
+
+    low: float
+    high: float
+    step: float | None = None
+
+
 def choice(name: str, choices: Sequence[str], start: int) -> Parameter:
     return Parameter(name, start, 0, len(choices) - 1, choices=tuple(choices))
 
@@ -63,7 +72,6 @@ class Plan:
         self.settings, self.held, self.limits = settings, tuple(f"{name}." for name in held), limits
         self.parameters: list[Parameter] = []
         self.free: list[int] = []
-        self.changeable: set[int] = set()  # The free parameters, and those that the space file sets to a value.
         self.runs: list[slice] = []  # Stretches of `free` that are ordered among themselves.
         self.images: dict[int, int] = {}  # For each parameter that is the mirror image of another, that other.
         self.patterns = {
@@ -78,17 +86,20 @@ class Plan:
     def is_frozen(self, name: str) -> bool:
         return any(self.matches(pattern, name) for pattern in self.settings.freeze)
 
-    def bounds(self, name: str) -> list[float] | None:
+    def asked(self, name: str) -> Asked | None:
         """The last entry of the space file's bounds that names this parameter."""
         keys = [key for key in self.settings.bounds if self.matches(key, name)]
         # A term's bounds are its peak's.
         if name.endswith((".start", ".end", ".width")) and self.settings.keeps_meaning:
             keys = [key for key in keys if not self.matches(key, name.rpartition(".")[0])]
-        return self.settings.bounds[keys[-1]] if keys else None
+        if not keys:
+            return None
+        numbers = self.settings.bounds[keys[-1]]
+        return Asked(*numbers) if len(numbers) > 1 else Asked(numbers[0], numbers[0])
 
     def excludes_start(self, parameter: Parameter) -> bool:
-        ends = None if self.is_frozen(parameter.name) else self.bounds(parameter.name)
-        return ends is not None and not ends[0] <= parameter.start <= ends[:2][-1]
+        ends = None if self.is_frozen(parameter.name) else self.asked(parameter.name)
+        return ends is not None and not ends.low <= parameter.start <= ends.high
 
     def step_for(self, span: float, starts: Sequence[float], terms: int = 1) -> float:
         return round_steps(span * FREE_STEP)[0] if self.settings.free_triangles else step_for(span, starts, terms)
@@ -99,12 +110,10 @@ class Plan:
     def add_ordered(self, ordered: Sequence[Parameter], group: str) -> range:
         """Add parameters that keep their order and share a step, and return their indices."""
         indices = range(len(self.parameters), len(self.parameters) + len(ordered))
-        asked = [self.bounds(each.name) for each in ordered]
-        steps = [ends[2] for ends in asked if ends and len(ends) == 3 and not ordered[0].choices]
+        asked = [self.asked(each.name) for each in ordered]
+        steps = [ends.step for ends in asked if ends and ends.step and not ordered[0].choices]
         limited = [self.limit(each, ends, group) for each, ends in zip(ordered, asked, strict=True)]
-        moving = [each.low < each.high for each in limited]
-        self.changeable.update(i for i, moves, ends in zip(indices, moving, asked, strict=True) if moves or ends)
-        if not self.changeable.isdisjoint(indices):
+        if any(asked) or any(each.low < each.high for each in limited):
             limited = [replace(each, step=min(steps, default=each.step)) for each in limited]
             named = [bool(ends) or self.is_frozen(each.name) for each, ends in zip(ordered, asked, strict=True)]
             try:
@@ -120,14 +129,14 @@ class Plan:
                 self.runs.append(slice(first, len(self.free)))
         return indices
 
-    def limit(self, parameter: Parameter, ends: list[float] | None, group: str) -> Parameter:
+    def limit(self, parameter: Parameter, ends: Asked | None, group: str) -> Parameter:
         held = f"{parameter.name}.".startswith(self.held)
         if self.is_frozen(parameter.name) or (ends is None and (held or group not in self.settings.groups)):
             return fixed(parameter)
         limits = self.limits.get(parameter.name, (-math.inf, math.inf))
         if ends is None:
             return within(parameter, *limits)
-        low, high = ends[0], ends[:2][-1]
+        low, high = ends.low, ends.high
         if parameter.choices:
             raise InputError(f'"{parameter.name}" is a choice, so it has no bounds. Freeze it, or leave it free.')
         if low < parameter.low or high > parameter.high:
@@ -226,7 +235,7 @@ class Cube:
         self.numerators = np.array([float(step.numerator) for step in steps])
         self.denominators = np.array([float(step.denominator) for step in steps])
         self.first = np.array([float(round(each.low / each.step)) for each in free])
-        self.counts = np.array([float(round(each.high / each.step)) for each in free]) - self.first + 1.0
+        self.counts = np.array([float(each.count) for each in free])
         self.runs = plan.runs
         self.sorted_runs = [run for run in plan.runs if run.stop - run.start > 1]
         self.gaps_below = np.zeros(len(free))

@@ -56,7 +56,7 @@ class RulePlan:
         self.tables = [Table(plan, each, coverage) for each in free if fills]
         # What no point of the space may leave uncovered.
         self.required = BETWEEN | AT_ENDS if self.tables else coverage.at_start
-        self.unchanged = plan.changeable.isdisjoint(range(first, len(plan.parameters)))
+        self.unchanged = all(each.low == each.start == each.high for each in plan.parameters[first:])
         self.frozen = [
             rule.antecedent
             for rule, indices in zip(system.rules, self.old, strict=True)

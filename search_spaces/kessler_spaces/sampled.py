@@ -115,8 +115,11 @@ class SampledPlan:
         step, low, high = self.step, self.variable.low, self.variable.high
         low, high = (0.0, min(-low, high)) if mirrored else (low, high)
         low, high = self.rounded_out(low, high) if knot.is_peak else (low, high)
-        least = math.ceil(low / step - 1e-6) + (knot.name.endswith(".end") and not knot.is_peak)
-        most = math.floor(high / step + 1e-6) - (knot.name.endswith(".start") and not knot.is_peak)
+        least, most = math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6)
+        if not knot.is_peak and knot.name.endswith(".end"):
+            least += 1
+        elif not knot.is_peak:
+            most -= 1
         return min(tidy(least * step), start), max(tidy(most * step), start)
 
     def is_fixed(self, knot: Knot) -> bool:

@@ -44,12 +44,13 @@ class Space:
         `held` names parameters, or dotted prefixes of them, that stay as they start unless the space file bounds them.
         """
         self.agent, self.settings, self.links = agent, settings, links or Links()
+        self.learns_rules = settings.learns_rules
         with located("trends"):
             self.trends = resolve_trends(settings.trends, agent)
         held = [*held, *(name.removeprefix("systems.") for name in agent.unread())]
         self.lay_out(Plan(settings, held, {}), graded)
         self.gap_check = GapCheck(agent, self.links)
-        if limits := self.safe_limits():
+        if self.gap_check.systems and (limits := self.safe_limits()):
             self.lay_out(Plan(settings, held, limits), graded)
         [values] = self.raw_values(self.start[None])
         first = self.build(values.tolist())
@@ -84,17 +85,19 @@ class Space:
     def safe_limits(self) -> dict[str, Bounds]:
         """A corner beside a stretch in which no rule fires may move only into that stretch."""
         limits = {}
-        for position, each in enumerate(self.parameters if self.gap_check.systems else ()):
+        for position, each in enumerate(self.parameters):
             if each.choices:
                 continue
-            safe = []
-            for move in (-PROBE * each.step, PROBE * each.step):
-                values = self.cube.starts.copy()[None]
-                values[0, self.cube.free[position]] = min(max(each.start + move, each.low), each.high)
-                safe.append(self.gap_check.passes(self.build(self.ordering.apply(values)[0].tolist())))
-            if not all(safe):
-                limits[each.name] = -math.inf if safe[0] else each.start, math.inf if safe[1] else each.start
+            may_fall, may_rise = (self.is_safe_alone(position, steps) for steps in (-PROBE, PROBE))
+            if not (may_fall and may_rise):
+                limits[each.name] = -math.inf if may_fall else each.start, math.inf if may_rise else each.start
         return limits
+
+    def is_safe_alone(self, position: int, steps: int) -> bool:
+        parameter, values = self.parameters[position], self.cube.starts.copy()[None]
+        moved = parameter.start + steps * parameter.step
+        values[0, self.cube.free[position]] = min(max(moved, parameter.low), parameter.high)
+        return self.gap_check.passes(self.build(self.ordering.apply(values)[0].tolist()))
 
     def values(self, points: Point) -> NDArray[np.float64]:
         """For each row of points, each parameter's value in its own units."""
@@ -202,8 +205,10 @@ def single_rules(agent: Agent, settings: SpaceSettings) -> list[int]:
     spare = SPARE_RULES if settings.max_rules is None else settings.max_rules - count
     if spare < 0:
         raise InputError(f"The agent already has {count} rules. Allow at least that many.", "max_rules")
-    least = min(spare, SPARE_RULES)
-    return [max(least, len(range(i, spare, systems))) if settings.learns_rules else 0 for i in range(systems)]
+    if not settings.learns_rules:
+        return [0] * systems
+    shares = (len(range(index, spare, systems)) for index in range(systems))
+    return [max(share, min(spare, SPARE_RULES)) for share in shares]
 
 
 def room_for_rules(systems: list[SystemPlan], settings: SpaceSettings) -> int:
@@ -244,6 +249,6 @@ def plan_constant(plan: Plan, agent: Agent, name: str) -> int:
         low, high = setting.low, setting.high
         step = plan.step_for(high - low or 1.0, [start])
         return plan.add(Parameter(key, start, low, high, step, reach=REACH * (start - low) or math.inf), "constants")
-    ends = plan.bounds(key) or [start]
-    span = ends[:2][-1] - ends[0]
+    asked = plan.asked(key)
+    span = asked.high - asked.low if asked else 0.0
     return plan.add(Parameter(key, start, -math.inf, math.inf, plan.step_for(span or 1.0, [start])), "unbounded")

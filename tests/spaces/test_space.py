@@ -87,6 +87,17 @@ def test_terms_that_do_not_sum_to_one_keep_their_shapes():
         assert audit(agent, start).passed
 
 
+def test_no_gap_opens_between_cosines():
+    terms = {"near": {"cosine": [100, 700]}, "close": {"cosine": [500, 700]}, "far": {"cosine": [900, 700]}}
+    rules = [f"IF x IS {term} THEN y IS {term}" for term in terms]
+    output = {"range": [0, 9], "terms": {"near": 1, "close": 4, "far": 8}}
+    system = {"inference": "tsk", "rules": rules, "inputs": {"x": {"range": [0, 1000], "terms": terms}}}
+    agents = sample(space_of(check_agent({"systems": {"y": system | {"output": output}}})), 12)
+    for agent in agents:
+        assert np.any(RuleBase(agent.systems).evaluate({"x": list(range(0, 1001, 5))})["y"].strengths, axis=0).all()
+    assert len({repr(agent.system().inputs) for agent in agents}) > 3
+
+
 def test_parameters_are_frozen_and_bounded_by_name():
     space = space_of(
         freeze=["Zones", "*.size"],
