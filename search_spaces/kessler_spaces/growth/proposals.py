@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from kessler_agent.fuzzy.model import Input
+from kessler_agent.fuzzy.model import Input, Term
 from kessler_spaces.growth.terms import Condition, Ramp, Scale, above, between, ramps_in
 
 Inputs = Mapping[str, Scale | Input]
@@ -57,29 +57,28 @@ class Draft(NamedTuple):
         return Draft(tuple(rules), self.conjunction)
 
 
-def conditions_on(source: Scale | Input, draft: Draft) -> list[Condition]:
+def conditions_on(source: Scale | Input, draft: Draft, split: bool = False) -> list[Condition]:
     """What a new rule may ask of an input, given the terms that the draft has made of it."""
     if isinstance(source, Input):
         terms = list(source.terms.values())
     else:
-        used = draft.ramps(source.name)
-        if not used:
-            ramps = source.first_ramps()
-            pairs = [(ramps[0], ramps[1]), (ramps[-2], ramps[-1])] if len(ramps) > 1 else []
-        elif len(used) == 1:
-            rooms = {ramp: shortened(used[0], ramp) for ramp in second_ramps(source, used[0])}
-            fitting = [ramp for ramp, room in rooms.items() if source.allows(sorted([ramp, room]))]
-            ramps = used + fitting
-            pairs = [(min(ramp, used[0]), max(ramp, used[0])) for ramp in fitting]
-        else:
-            ramps, pairs = used, [(used[0], used[1])]
-        terms = [above(ramp) for ramp in ramps] + [between(*pair) for pair in pairs if source.allows(pair)]
+        terms = terms_on(source, draft.ramps(source.name), split)
     return [Condition(source.name, term, negated) for term in terms for negated in (False, True)]
 
 
-def second_ramps(scale: Scale, first: Ramp) -> list[Ramp]:
-    beside = [(scale.landmarks[0], first[0]), (first[1], scale.landmarks[-1])]
-    return [ramp for ramp in dict.fromkeys(beside + scale.first_ramps()) if ramp[0] < ramp[1] and ramp != first]
+def terms_on(scale: Scale, used: list[Ramp], split: bool) -> list[Term]:
+    """A second ramp lies beside the first. If it may `split` the first, it may take over a part of it."""
+    if not used:
+        ramps = scale.first_ramps()
+        pairs = [ramps[:2], ramps[-2:]] if len(ramps) > 1 else []
+    elif len(used) == 1:
+        beside = [(scale.landmarks[0], used[0][0]), (used[0][1], scale.landmarks[-1])]
+        offers = {ramp: sorted([ramp, shortened(used[0], ramp)]) for ramp in beside + scale.first_ramps()}
+        offers = {ramp: pair for ramp, pair in offers.items() if split or used[0] in pair}
+        ramps, pairs = used + [ramp for ramp, pair in offers.items() if scale.allows(pair)], list(offers.values())
+    else:
+        ramps, pairs = used, [used]
+    return list(dict.fromkeys([*map(above, ramps), *(between(*pair) for pair in pairs if scale.allows(pair))]))
 
 
 def shortened(ramp: Ramp, other: Ramp) -> Ramp:
@@ -98,13 +97,14 @@ def can_join(conditions: Conditions, new: Condition, inputs: Inputs) -> bool:
     return rules_out and new not in same
 
 
-def with_proposal(draft: Draft, proposal: Proposal, inputs: Inputs) -> Draft:
-    for condition in proposal.conditions:
-        if isinstance(inputs[condition.input], Scale):
-            used, wanted = draft.ramps(condition.input), ramps_in(condition.term)
-            if len(used) == 1 and used[0] not in wanted:
-                draft = draft.with_ramps(condition.input, {used[0]: shortened(used[0], wanted[0])})
-    return Draft((*draft.rules, proposal), draft.conjunction)
+def with_proposal(draft: Draft, proposal: Proposal, inputs: Inputs) -> list[Draft]:
+    """Where the new rule splits a ramp in two, the other rules may follow either part."""
+    drafts = [draft]
+    for name, term, _ in proposal.conditions:
+        if isinstance(inputs[name], Scale) and len(used := draft.ramps(name)) == 1 and used[0] not in ramps_in(term):
+            parts = ramps_in(term) if len(ramps_in(term)) == 2 else [shortened(used[0], *ramps_in(term))]
+            drafts = [each.with_ramps(name, {used[0]: part}) for each in drafts for part in parts]
+    return [Draft((*each.rules, proposal), each.conjunction) for each in drafts]
 
 
 def corner_moves(draft: Draft, scale: Scale, corner: int) -> Iterator[Draft]:
@@ -126,13 +126,19 @@ def corner_moves(draft: Draft, scale: Scale, corner: int) -> Iterator[Draft]:
 
 def rewordings(draft: Draft, inputs: Inputs) -> Iterator[Draft]:
     """The draft with a rule or a condition fewer, or with another term in one condition."""
-    for index, rule in enumerate(draft.rules):
+    for index, (_, conditions) in enumerate(draft.rules):
         yield draft.without(index)
+        for place in range(len(conditions)) if len(conditions) > 1 else ():
+            yield draft.with_rule(index, conditions[:place] + conditions[place + 1 :])
+    yield from other_terms(draft, inputs, draft.inputs())
+
+
+def other_terms(draft: Draft, inputs: Inputs, names: Sequence[str]) -> Iterator[Draft]:
+    """The draft with another term in one condition on one of these inputs."""
+    for index, rule in enumerate(draft.rules):
         for place, condition in enumerate(rule.conditions):
             before, after = rule.conditions[:place], rule.conditions[place + 1 :]
-            if before or after:
-                yield draft.with_rule(index, before + after)
-            for other in alternatives(condition, draft, inputs[condition.input]):
+            for other in alternatives(condition, draft, inputs[condition.input]) if condition.input in names else ():
                 if can_join(before + after, other, inputs):
                     yield draft.with_rule(index, (*before, other, *after))
 

@@ -1,7 +1,8 @@
 """The search: add the rule that pays best, tune the terms, and stop where another rule does not pay.
 
 Among thousands of proposals, some fit by chance. So each rule has a price, which is about the most that chance gains
-among as many proposals of its length: the risk inflation criterion. A corner has a price for leaving its first place.
+among as many proposals of its length: the risk inflation criterion. So has each input that is read, for the choice
+among the inputs, and each corner that has left its first place.
 """
 
 import math
@@ -20,6 +21,7 @@ from kessler_spaces.growth.proposals import (
     conditions_on,
     corner_moves,
     needs_not,
+    other_terms,
     rewordings,
     unfoldings,
     with_proposal,
@@ -27,12 +29,13 @@ from kessler_spaces.growth.proposals import (
 from kessler_spaces.growth.terms import Condition, Floats, Ramp, Scale
 
 MAX_CONDITIONS = 3
-RULE_PRICE = 4.0  # Beyond what chance gains. All prices are in the unit of `Judge.loss`.
+INPUT_PRICE = 2.0  # Beyond what chance gains. All prices are in the unit of `Judge.loss`.
 FIRST_RULE_PRICE = 6.0  # More again, since "there is nothing to find" is an answer that should seldom be missed.
 CORNER_PRICE = 2.0
 NOT_PRICE = 0.5  # Of two wordings that fit alike, the one without NOT reads better.
-CONDITIONS_AN_INPUT = 6  # How many of the conditions on one input are unlike each other.
+CONDITIONS = 24  # About how many unlike conditions there are on the inputs that a draft reads.
 STEMS = 16  # The proposals of each length that are tried with one more condition.
+MOST_STEMS = 80  # Of the conditions on inputs that the draft reads, which are tried as well.
 SHORTLIST = 5  # The proposals of each length that are judged in full.
 FINALISTS = 2  # Those whose corners are tuned before one is chosen.
 REVISIONS = 2
@@ -60,9 +63,9 @@ class Growth:
     def __init__(self, judge: Judge, inputs: Inputs, max_conditions: int = MAX_CONDITIONS) -> None:
         self.judge, self.inputs, self.max_conditions = judge, inputs, max_conditions
         self.costs: dict[Draft, float] = {}
-        conditions = CONDITIONS_AN_INPUT * max(len(inputs), 1)
+        self.input_price = INPUT_PRICE + 2.0 * math.log(max(len(inputs), 1))
         self.prices = [
-            RULE_PRICE + 2.0 * math.log(len(judge.systems) * conditions**length / math.factorial(length))
+            2.0 * math.log(len(judge.systems) * CONDITIONS**length / math.factorial(length))
             for length in range(max_conditions + 1)
         ]
 
@@ -95,6 +98,7 @@ class Growth:
 
     def price(self, draft: Draft) -> float:
         price = sum(self.prices[len(rule.conditions)] for rule in draft.rules)
+        price += self.input_price * len(draft.inputs())
         ramps: dict[str, list[Ramp]] = {}
         for scale in self.scales(draft.inputs()):
             ramps[scale.name] = draft.ramps(scale.name)
@@ -113,6 +117,8 @@ class Growth:
     def extended(self, draft: Draft, max_rules: int, longest: int) -> Draft:
         while len(draft.rules) < max_rules:
             larger = self.best(draft, self.additions(draft, longest))
+            if larger == draft:  # Splitting a ramp disturbs the rules that use it, so that comes last.
+                larger = self.best(draft, self.additions(draft, longest, split=True))
             if larger == draft:
                 break
             draft = self.polished(larger)
@@ -130,7 +136,8 @@ class Growth:
         for index in reversed(range(len(draft.rules))):
             if index < len(draft.rules):
                 smaller = draft.without(index)
-                mended = self.tuned(smaller, sorted(draft.rules[index].inputs().intersection(smaller.inputs())))
+                shared = sorted(draft.rules[index].inputs().intersection(smaller.inputs()))
+                mended = self.tuned(self.best(smaller, other_terms(smaller, self.inputs, shared)), shared)
                 other = self.best(draft, [mended, *self.additions(smaller, self.max_conditions)])
                 draft = draft if other == draft else self.polished(other)
         return draft
@@ -144,16 +151,19 @@ class Growth:
                 return draft
             draft = smaller
 
-    def additions(self, draft: Draft, longest: int) -> list[Draft]:
+    def additions(self, draft: Draft, longest: int, split: bool = False) -> list[Draft]:
         """The most promising drafts with one more rule."""
-        larger = [with_proposal(draft, proposal, self.inputs) for proposal in self.proposals(draft, longest)]
+        conditions = [each for source in self.inputs.values() for each in conditions_on(source, draft, split)]
+        proposals = self.proposals(draft, conditions, longest)
+        larger = [each for proposal in proposals for each in with_proposal(draft, proposal, self.inputs)]
+        if split:  # One that splits nothing has been tried.
+            larger = [each for each in larger if each.rules[:-1] != draft.rules]
         finalists = islice(filter(self.judge.allows, sorted(larger, key=self.cost)), FINALISTS)
         tuned = [self.tuned(each, [condition.input for condition in each.rules[-1].conditions]) for each in finalists]
         return [each for each in tuned if self.holds(draft, each)]
 
-    def proposals(self, draft: Draft, longest: int) -> list[Proposal]:
+    def proposals(self, draft: Draft, conditions: list[Condition], longest: int) -> list[Proposal]:
         """A beam search on the judge's estimates, one condition at a time."""
-        conditions = [each for source in self.inputs.values() for each in conditions_on(source, draft)]
         shortlist: list[Proposal] = []
         stems: list[Conditions] = [()]
         for length in range(1, longest + 1):
@@ -164,6 +174,7 @@ class Growth:
             stems = [proposal.conditions for proposal in ranked]
             if length == 1:  # Its opposite gains as much as a lone condition, but makes other rules.
                 stems += [(condition.opposite(),) for (condition,) in stems]
+                stems += [(each,) for each in conditions if each.input in draft.inputs()][:MOST_STEMS]
             for rule in draft.rules:
                 stems += combinations(rule.conditions, length)
             stems = list(dict.fromkeys(stems))

@@ -21,9 +21,9 @@ CONJUNCTIONS = {"min": np.minimum, "product": np.multiply}
 LEAST_ROWS = 2.0  # The sum of a rule's strengths.
 CANCELLING = 0.25  # Two rules mostly cancel if their sum varies less than this share of what they do apart.
 ALIKE = 0.98  # The correlation of two rules that say the same.
-# However many rows there are, a loss falls by at most about this much in all. So a rule whose price is 20 must explain
+# However many rows there are, a loss falls by at most about this much in all. So a rule whose price is 10 must explain
 # 0.2% of the target, and a long table gets no rules for effects that are certain but too small to matter.
-MOST_EVIDENCE = 10_000.0
+MOST_EVIDENCE = 5_000.0
 SHRINKAGE = 0.1  # Of log-odds towards 0. Without it, a rule that is never wrong would have infinite points.
 ERROR_FLOOR = 0.3  # Of the deviance without rules. It bounds how much more a gain can count.
 NEWTON_STEPS = 40
@@ -56,7 +56,8 @@ class TableJudge(ABC):
     def loss_of_errors(self, unexplained: float) -> float:
         """From the mean squared error, as a share of the target's variance."""
         evidence = self.rows / self.copies
-        return evidence * math.log(unexplained + evidence / MOST_EVIDENCE)
+        knee = max(unexplained, evidence / MOST_EVIDENCE)  # Below it, the logarithm goes on as its tangent.
+        return evidence * (math.log(knee) + unexplained / knee)
 
     def find_truth(self, condition: Condition) -> Floats:
         return condition.truth(self.columns[condition.input])
@@ -159,7 +160,7 @@ class ClassJudge(ScorecardJudge):
         self.guess = np.repeat(self.priors[:, None], self.rows, axis=1)  # The scores from which each fit sets out.
         self.guess_chances, self.guess_deviance = self.judged(self.guess)
         self.prior_deviance = max(self.guess_deviance, 1.0)
-        self.weight = 1.0 / (copies + self.prior_deviance / MOST_EVIDENCE)
+        self.weight = 1.0 / max(copies, self.prior_deviance / MOST_EVIDENCE)
 
     def judged(self, scores: Floats) -> tuple[Floats, float]:
         """The chance of each class in each row, and the deviance."""
