@@ -12,7 +12,7 @@ Inputs = Mapping[str, Scale | Input]
 
 Conditions = tuple[Condition, ...]
 
-STRIDES = (-6, -3, -1, 1, 3, 6)  # How many places a corner may move at once.
+STRIDES = (-4, -1, 1, 4)  # How many places a corner may move at once.
 
 
 class Proposal(NamedTuple):
@@ -124,13 +124,13 @@ def corner_moves(draft: Draft, scale: Scale, corner: int) -> Iterator[Draft]:
                 yield draft.with_ramps(scale.name, dict(zip(ramps, new, strict=True)))
 
 
-def rewordings(draft: Draft, inputs: Inputs) -> Iterator[Draft]:
-    """The draft with a rule or a condition fewer, or with another term in one condition."""
+def rewordings(draft: Draft, inputs: Inputs, names: Sequence[str]) -> Iterator[Draft]:
+    """The draft with a rule or a condition fewer, or with another term in one condition on these inputs."""
     for index, (_, conditions) in enumerate(draft.rules):
         yield draft.without(index)
         for place in range(len(conditions)) if len(conditions) > 1 else ():
             yield draft.with_rule(index, conditions[:place] + conditions[place + 1 :])
-    yield from other_terms(draft, inputs, draft.inputs())
+    yield from other_terms(draft, inputs, names)
 
 
 def other_terms(draft: Draft, inputs: Inputs, names: Sequence[str]) -> Iterator[Draft]:

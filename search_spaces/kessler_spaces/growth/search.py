@@ -7,6 +7,7 @@ among the inputs, and each corner that has left its first place.
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import combinations, islice
 from typing import Protocol
 
@@ -26,7 +27,7 @@ from kessler_spaces.growth.proposals import (
     unfoldings,
     with_proposal,
 )
-from kessler_spaces.growth.terms import Condition, Floats, Ramp, Scale
+from kessler_spaces.growth.terms import Condition, Floats, Scale, ramps_in
 
 MAX_CONDITIONS = 3
 INPUT_PRICE = 2.0  # Beyond what chance gains. All prices are in the unit of `Judge.loss`.
@@ -38,7 +39,7 @@ STEMS = 16  # The proposals of each length that are tried with one more conditio
 MOST_STEMS = 80  # Of the conditions on inputs that the draft reads, which are tried as well.
 SHORTLIST = 5  # The proposals of each length that are judged in full.
 FINALISTS = 2  # Those whose corners are tuned before one is chosen.
-REVISIONS = 2
+ENOUGH_DRAFTS = 2_000  # Once so many have been judged, no further revision begins.
 
 
 class Judge(Protocol):
@@ -63,7 +64,7 @@ class Growth:
     def __init__(self, judge: Judge, inputs: Inputs, max_conditions: int = MAX_CONDITIONS) -> None:
         self.judge, self.inputs, self.max_conditions = judge, inputs, max_conditions
         self.costs: dict[Draft, float] = {}
-        self.input_price = INPUT_PRICE + 2.0 * math.log(max(len(inputs), 1))
+        self.price_of_input = cache(self.find_price_of_input)
         self.prices = [
             2.0 * math.log(len(judge.systems) * CONDITIONS**length / math.factorial(length))
             for length in range(max_conditions + 1)
@@ -72,11 +73,10 @@ class Growth:
     def grow(self, max_rules: int, start: Draft) -> Draft:
         # Rules of one condition come first, or a long rule would be taken in place of two short ones.
         draft = self.extended(self.extended(start, max_rules, 1), max_rules, self.max_conditions)
-        for _ in range(REVISIONS):
-            revised = self.extended(self.revised(draft, max_rules), max_rules, self.max_conditions)
-            if revised == draft:
+        while True:
+            earlier, draft = draft, self.extended(self.revised(draft, max_rules), max_rules, self.max_conditions)
+            if draft == earlier or len(self.costs) > ENOUGH_DRAFTS:
                 break
-            draft = revised
         return draft if self.holds(start, draft, FIRST_RULE_PRICE) else start
 
     def holds(self, draft: Draft, larger: Draft, margin: float = 0.0) -> bool:
@@ -97,18 +97,26 @@ class Growth:
         return self.costs[draft]
 
     def price(self, draft: Draft) -> float:
+        on_input: dict[str, list[Condition]] = {}
+        for rule in draft.rules:
+            for each in rule.conditions:
+                on_input.setdefault(each.input, []).append(each)
         price = sum(self.prices[len(rule.conditions)] for rule in draft.rules)
-        price += self.input_price * len(draft.inputs())
-        ramps: dict[str, list[Ramp]] = {}
-        for scale in self.scales(draft.inputs()):
-            ramps[scale.name] = draft.ramps(scale.name)
-            price += CORNER_PRICE * len(set().union(*ramps[scale.name]).difference(scale.landmarks))
-        nots = sum(needs_not(each, ramps.get(each.input, ())) for rule in draft.rules for each in rule.conditions)
-        return price + NOT_PRICE * nots
+        return price + sum(self.price_of_input(tuple(each)) for each in on_input.values())
+
+    def find_price_of_input(self, conditions: Conditions) -> float:
+        """`conditions` are all of those that read one input."""
+        source, ramps, corners = self.inputs[conditions[0].input], [], 0
+        if isinstance(source, Scale):
+            ramps = sorted({ramp for each in conditions for ramp in ramps_in(each.term)})
+            corners = len(set().union(*ramps).difference(source.landmarks))
+        nots = sum(needs_not(each, ramps) for each in conditions)
+        return INPUT_PRICE + 2.0 * math.log(len(self.inputs)) + CORNER_PRICE * corners + NOT_PRICE * nots
 
     def best(self, draft: Draft, others: Iterable[Draft]) -> Draft:
         """Another must be better by more than rounding can explain."""
-        better = [other for other in others if self.cost(other) < self.cost(draft) - 0.1]
+        limit = self.cost(draft) - 0.1
+        better = [other for other in others if self.cost(other) < limit]
         return next(filter(self.judge.allows, sorted(better, key=self.cost)), draft)
 
     def scales(self, names: Iterable[str]) -> list[Scale]:
@@ -116,31 +124,39 @@ class Growth:
 
     def extended(self, draft: Draft, max_rules: int, longest: int) -> Draft:
         while len(draft.rules) < max_rules:
-            larger = self.best(draft, self.additions(draft, longest))
+            larger = self.best(draft, self.finalists(draft, self.larger(draft, longest)))
             if larger == draft:  # Splitting a ramp disturbs the rules that use it, so that comes last.
-                larger = self.best(draft, self.additions(draft, longest, split=True))
+                larger = self.best(draft, self.finalists(draft, self.larger(draft, longest, split=True)))
             if larger == draft:
                 break
-            draft = self.polished(larger)
+            draft = self.polished(larger, draft)
         return draft
 
     def revised(self, draft: Draft, max_rules: int) -> Draft:
         """Each choice was made without the later ones. So try the other AND, unfold each rule, and replace each."""
         other = draft._replace(conjunction="product" if draft.conjunction == "min" else "min")
-        draft = self.best(draft, [self.polished(other)])
+        draft = self.best(draft, [self.tuned(other, other.inputs())])
         for rule in draft.rules:
             if rule in draft.rules and len(rule.conditions) > 1:
                 simpler = [self.pruned(each, rule) for each in unfoldings(draft, rule)]
                 other = self.best(draft, (each for each in simpler if len(each.rules) <= max_rules))
-                draft = draft if other == draft else self.polished(other)
+                draft = draft if other == draft else self.polished(other, draft)
         for index in reversed(range(len(draft.rules))):
             if index < len(draft.rules):
-                smaller = draft.without(index)
-                shared = sorted(draft.rules[index].inputs().intersection(smaller.inputs()))
-                mended = self.tuned(self.best(smaller, other_terms(smaller, self.inputs, shared)), shared)
-                other = self.best(draft, [mended, *self.additions(smaller, self.max_conditions)])
-                draft = draft if other == draft else self.polished(other)
-        return draft
+                other = self.best(draft, self.replacements(draft, index))
+                draft = draft if other == draft else self.polished(other, draft)
+        return self.polished(draft, Draft())
+
+    def replacements(self, draft: Draft, index: int) -> list[Draft]:
+        """Drafts in which the other rules make up for one of them, or a new rule takes its place."""
+        rule, smaller = draft.rules[index], draft.without(index)
+        hopeless = (self.cost(draft) + self.cost(smaller)) / 2.0 + self.prices[1]  # Tuning will not close such a gap.
+        shared = sorted(rule.inputs().intersection(smaller.inputs()))
+        mended = self.tuned(self.best(smaller, other_terms(smaller, self.inputs, shared)), shared)
+        others = [
+            x for x in self.larger(smaller, self.max_conditions) if set(x.rules[-1].conditions) != set(rule.conditions)
+        ]
+        return [mended, *self.finalists(smaller, [each for each in others if self.cost(each) < hopeless])]
 
     def pruned(self, draft: Draft, rule: Proposal) -> Draft:
         """Without the rules that do not pay, of those that read no other inputs than this one."""
@@ -151,15 +167,17 @@ class Growth:
                 return draft
             draft = smaller
 
-    def additions(self, draft: Draft, longest: int, split: bool = False) -> list[Draft]:
-        """The most promising drafts with one more rule."""
+    def larger(self, draft: Draft, longest: int, split: bool = False) -> list[Draft]:
+        """Promising drafts with one more rule."""
         conditions = [each for source in self.inputs.values() for each in conditions_on(source, draft, split)]
         proposals = self.proposals(draft, conditions, longest)
         larger = [each for proposal in proposals for each in with_proposal(draft, proposal, self.inputs)]
-        if split:  # One that splits nothing has been tried.
-            larger = [each for each in larger if each.rules[:-1] != draft.rules]
-        finalists = islice(filter(self.judge.allows, sorted(larger, key=self.cost)), FINALISTS)
-        tuned = [self.tuned(each, [condition.input for condition in each.rules[-1].conditions]) for each in finalists]
+        return [each for each in larger if each.rules[:-1] != draft.rules] if split else larger
+
+    def finalists(self, draft: Draft, larger: list[Draft]) -> list[Draft]:
+        """The best of them, with the new rule's terms tuned, if that rule then pays."""
+        best = islice(filter(self.judge.allows, sorted(larger, key=self.cost)), FINALISTS)
+        tuned = [self.tuned(each, sorted(each.rules[-1].inputs())) for each in best]
         return [each for each in tuned if self.holds(draft, each)]
 
     def proposals(self, draft: Draft, conditions: list[Condition], longest: int) -> list[Proposal]:
@@ -174,7 +192,8 @@ class Growth:
             stems = [proposal.conditions for proposal in ranked]
             if length == 1:  # Its opposite gains as much as a lone condition, but makes other rules.
                 stems += [(condition.opposite(),) for (condition,) in stems]
-                stems += [(each,) for each in conditions if each.input in draft.inputs()][:MOST_STEMS]
+                read = draft.inputs()
+                stems += [(each,) for each in conditions if each.input in read][:MOST_STEMS]
             for rule in draft.rules:
                 stems += combinations(rule.conditions, length)
             stems = list(dict.fromkeys(stems))
@@ -202,8 +221,11 @@ class Growth:
                     draft = moved
         return draft
 
-    def polished(self, draft: Draft) -> Draft:
-        draft = self.tuned(draft, draft.inputs())
-        while (reworded := self.best(draft, rewordings(draft, self.inputs))) != draft:
-            draft = self.tuned(reworded, reworded.inputs())
+    def polished(self, draft: Draft, earlier: Draft) -> Draft:
+        """With the terms tuned and the rules reworded, on the inputs of the rules that have changed."""
+        while draft != earlier:
+            changed = {name for rule in set(draft.rules) ^ set(earlier.rules) for name in rule.inputs()}
+            names = [name for name in draft.inputs() if name in changed]
+            earlier = self.tuned(draft, names)
+            draft = self.best(earlier, rewordings(earlier, self.inputs, names))
         return draft

@@ -80,6 +80,8 @@ def test_repeated_noise_gives_the_constant_answer(tmp_path):
         (CASES / "prices.csv", {}, "with --target. Use one of: age, price"),
         (CASES / "prices.csv", {"target": "price", "trials": 100}, "--trials: .* need no search"),
         (CASES / "prices.csv", {"target": "price", "max_rules": 0}, "--max-rules"),
+        (CASES / "zeros.fis", {}, 'agent = "zeros.fis", and examples ='),
+        (CASES / "valve.fis", {}, "Type-2 sets are not supported"),
     ],
 )
 def test_what_is_missing_is_named(study, options, message, tmp_path):

@@ -14,6 +14,7 @@ from kessler_agent.files.agents import BUILT_IN_AGENTS
 from kessler_agent.files.documents import forward_slashes, read_data, validate
 from kessler_tuner.api.sources import load_rules
 from kessler_tuner.exchange.conversion import converted
+from kessler_tuner.exchange.formats import FORMATS, format_of
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.runtime.user_objects import UserObject, user_object
 from kessler_tuner.runtime.workers import Workers
@@ -72,6 +73,11 @@ def find_study(spec: Any) -> tuple[Any, Path | None, str | None]:
     if not origin.is_file() or origin.name == RESOLVED:
         raise InputError(not_a_study(origin), str(spec))
     with located(origin):
+        if format_of(origin) in (*FORMATS, "t2fis"):
+            load_rules(origin)
+            raise InputError(what_to_tune_on(origin))
+        if format_of(origin) in ("xlsx", "xls", "ods"):
+            raise InputError("Save the sheet as CSV UTF-8, and tune that file with --target COLUMN.")
         return read_data(origin), origin, origin.name
 
 
@@ -103,6 +109,11 @@ def rules_of(triangles: bool, spec: Any) -> Agent:
     conversion = converted(load_rules(spec), to=None, triangles=True)
     log.info("The study starts from triangles. %s", conversion)
     return conversion.agent
+
+
+def what_to_tune_on(rules: Path) -> str:
+    study = f'write a study file with agent = "{rules.name}", and examples = "TABLE.csv" or cost = "FILE.py:function"'
+    return f"This is a rule base, with nothing to tune it on. To tune it, {study}."
 
 
 def not_a_study(path: Path) -> str:

@@ -66,7 +66,8 @@ class TableJudge(ABC):
         """A rule that says nothing has none: one with a condition that nearly always holds, or one for a single row."""
         truths = [self.truth(each) for each in conditions]
         strength: Floats = reduce(CONJUNCTIONS[conjunction], truths, np.ones(self.rows))
-        if strength.sum() < LEAST_ROWS or any(truth.sum() > NEARLY_ALWAYS * self.rows for truth in truths):
+        too_narrow = conditions and strength.sum() < LEAST_ROWS
+        if too_narrow or any(truth.sum() > NEARLY_ALWAYS * self.rows for truth in truths):
             return np.zeros(self.rows)
         return strength
 
@@ -149,77 +150,89 @@ class NumberJudge(ScorecardJudge):
         return tamed.loss(draft) - tamed.loss(larger)
 
 
+class Scores(NamedTuple):
+    """Each is by class and row."""
+
+    scores: Floats
+    chances: Floats
+    deviance: float
+
+
 class ClassJudge(ScorecardJudge):
     """Each class has a system, whose output is its log-odds. Of two classes, only the second needs rules."""
 
-    def __init__(self, columns: Mapping[str, Floats], target: NDArray[np.intp], classes: int, copies: float) -> None:
+    def __init__(
+        self, columns: Mapping[str, Floats], target: NDArray[np.intp], classes: int, copies: float, precision: float
+    ) -> None:
+        """A fit ends when a step lowers the loss by what it promised, to within `precision`."""
         super().__init__(columns, len(target), copies)
+        self.precision = precision
         self.classes, self.systems = classes, (1,) if classes == 2 else range(classes)
         self.wanted = (target == np.arange(classes)[:, None]).astype(float)
         self.priors = np.log((self.wanted.sum(axis=1) + 0.5) / self.rows)
-        self.guess = np.repeat(self.priors[:, None], self.rows, axis=1)  # The scores from which each fit sets out.
-        self.guess_chances, self.guess_deviance = self.judged(self.guess)
-        self.prior_deviance = max(self.guess_deviance, 1.0)
+        self.set_out_from(self.judged(np.repeat(self.priors[:, None], self.rows, axis=1)))
+        self.prior_deviance = max(self.guess.deviance, 1.0)
         self.weight = 1.0 / max(copies, self.prior_deviance / MOST_EVIDENCE)
 
-    def judged(self, scores: Floats) -> tuple[Floats, float]:
-        """The chance of each class in each row, and the deviance."""
-        scores = scores - scores.max(axis=0)
-        odds = np.exp(scores)
+    def judged(self, scores: Floats) -> Scores:
+        shifted = scores - scores.max(axis=0)
+        odds = np.exp(shifted)
         totals = odds.sum(axis=0)
-        return odds / totals, 2.0 * float(np.log(totals).sum() - np.vdot(scores, self.wanted))
+        return Scores(scores, odds / totals, 2.0 * float(np.log(totals).sum() - np.vdot(shifted, self.wanted)))
+
+    def set_out_from(self, guess: Scores) -> None:
+        """Most drafts differ little from the best so far, so each fit starts on the parabola through its scores."""
+        scores, chances, deviance = self.guess = guess
+        errors, curved = self.wanted - chances, chances * (scores - (chances * scores).sum(axis=0))
+        self.pull, self.parabola_at_zero = curved + errors, deviance + float(np.vdot(scores, curved + 2.0 * errors))
 
     def fit(self, draft: Draft) -> Fit:
         return self.solve(draft)[0]
 
-    def solve(self, draft: Draft) -> tuple[Fit, Floats]:
+    def solve(self, draft: Draft) -> tuple[Fit, Scores]:
         """Newton's method. The unknowns are the baselines and then the points."""
-        classes, strengths = self.classes, self.strengths(draft)
-        features = np.vstack([np.ones((classes, self.rows)), strengths])
+        classes = self.classes
+        strengths = [self.strength(rule.conditions, draft.conjunction) for rule in draft.rules]
+        features = np.array([self.strength((), "min")] * classes + strengths)
         owners = np.array([*range(classes), *(rule.system for rule in draft.rules)])
-        owned, together = (owners == np.arange(classes)[:, None]).astype(float), owners == owners[:, None]
-        shrinkage = np.where(np.arange(len(owners)) < classes, 1e-4, SHRINKAGE)
+        owned, together = owners == np.arange(classes)[:, None], owners == owners[:, None]
+        shrinkage = np.array([1e-4] * classes + [SHRINKAGE] * len(strengths))
 
         def newton_step(chances: Floats, pull: Floats, unknowns: Floats) -> tuple[Floats, float]:
+            """The step, and how far it would lower the deviance if that were a parabola."""
             weighted = features * chances[owners]
             hessian = together * (weighted @ features.T) - weighted @ weighted.T + np.diag(shrinkage)
             slope = ((pull @ features.T) * owned).sum(axis=0) - shrinkage * unknowns
             step = np.linalg.solve(hessian, slope)
             return step, float(step @ slope)
 
-        def at(unknowns: Floats) -> tuple[Floats, float]:
-            chances, deviance = self.judged((owned * unknowns) @ features)
-            return chances, deviance + float(shrinkage @ unknowns**2)
+        def at(unknowns: Floats) -> Scores:
+            scores, chances, deviance = self.judged((owned * unknowns) @ features)
+            return Scores(scores, chances, deviance + float(shrinkage @ unknowns**2))
 
-        chances = self.guess_chances
-        pull = chances * (self.guess - (chances * self.guess).sum(axis=0)) + self.wanted - chances
-        unknowns, _ = newton_step(chances, pull, np.zeros(len(owners)))
-        chances, deviance = at(unknowns)
-        if deviance > self.prior_deviance:
-            unknowns = np.append(self.priors, np.zeros(len(strengths)))
-            chances, deviance = at(unknowns)
+        unknowns, gain = newton_step(self.guess.chances, self.pull, np.zeros(len(owners)))
+        now, promised = at(unknowns), self.parabola_at_zero - gain
+        if now.deviance > self.prior_deviance:
+            unknowns, promised = np.append(self.priors, np.zeros(len(strengths))), -math.inf
+            now = at(unknowns)
         for _ in range(NEWTON_STEPS):
-            step, gain = newton_step(chances, self.wanted - chances, unknowns)
-            if gain * self.weight < 1.0:  # This near the least, the step gains what it promises.
-                unknowns, deviance = unknowns + step, deviance - gain
+            if abs(now.deviance - promised) * self.weight < self.precision:  # So the parabola's least is the true one.
                 break
-            while (trial := at(unknowns + step))[1] > deviance:
+            step, gain = newton_step(now.chances, self.wanted - now.chances, unknowns)
+            promised = now.deviance - gain
+            while (trial := at(unknowns + step)).deviance > now.deviance + 1e-6:
                 step /= 2.0
-            unknowns, (chances, deviance) = unknowns + step, trial
-        scores = (owned * unknowns) @ features
-        if deviance < self.guess_deviance:
-            self.set_out_from(scores)
-        return Fit(self.as_loss(deviance), unknowns[:classes] - unknowns[0], unknowns[classes:]), scores
+            unknowns, now = unknowns + step, trial
+        if now.deviance < self.guess.deviance:
+            self.set_out_from(now)
+        return Fit(self.as_loss(now.deviance), unknowns[:classes] - unknowns[0], unknowns[classes:]), now
 
     def as_loss(self, deviance: float) -> float:
         """Chance gains less where few errors are left, so a gain counts for more there, as it does for a number."""
         floor = ERROR_FLOOR * self.prior_deviance
-        return self.weight * (self.prior_deviance + floor) * math.log(max(deviance, 0.0) + floor)
-
-    def set_out_from(self, scores: Floats) -> None:
-        self.guess, (self.guess_chances, self.guess_deviance) = scores, self.judged(scores)
+        return self.weight * (self.prior_deviance + floor) * math.log(deviance + floor)
 
     def slopes(self, draft: Draft) -> tuple[Floats, Floats]:
         self.set_out_from(self.solve(draft)[1])
-        chances = self.guess_chances
+        chances = self.guess.chances
         return self.wanted - chances, chances * (1.0 - chances) + 1e-9

@@ -23,10 +23,12 @@ def learn(examples: Examples, max_rules: int | None = None, seed: int = 0) -> li
     random = np.random.default_rng(seed)
     sample = examples.at(sampled_rows(examples, SEARCH_ROWS, random))
     inputs = inputs_of(sample)
-    growth = Growth(judge_of(sample, inputs, copies_in([*sample.columns.values(), sample.wanted])), inputs)
+    growth = Growth(
+        judge_of(sample, inputs, copies_in([*sample.columns.values(), sample.wanted]), precision=1.0), inputs
+    )
     grown = growth.grow(max(USUAL_RULES, len(examples.classes) + 1) if max_rules is None else max_rules, Draft())
     most = examples.at(sampled_rows(examples, FITTED_CELLS // max(len(examples.classes), 1), random))
-    judge = judge_of(most, {name: inputs[name] for name in grown.inputs()}, 1.0)
+    judge = judge_of(most, {name: inputs[name] for name in grown.inputs()}, copies=1.0, precision=1e-6)
     names = system_names(examples)
     classes = {examples.target: dict(zip(examples.classes, names, strict=True))} if examples.classes else {}
     agents = []
@@ -52,10 +54,10 @@ def inputs_of(examples: Examples) -> dict[str, Scale | Input]:
     return inputs
 
 
-def judge_of(examples: Examples, inputs: dict[str, Scale | Input], copies: float) -> ScorecardJudge:
+def judge_of(examples: Examples, inputs: dict[str, Scale | Input], copies: float, precision: float) -> ScorecardJudge:
     columns = {name: np.nan_to_num(examples.columns[name], nan=each.missing or 0.0) for name, each in inputs.items()}
     if examples.classes:
-        return ClassJudge(columns, examples.wanted.astype(np.intp), len(examples.classes), copies)
+        return ClassJudge(columns, examples.wanted.astype(np.intp), len(examples.classes), copies, precision)
     return NumberJudge(columns, examples.wanted, copies)
 
 
