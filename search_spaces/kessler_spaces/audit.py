@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from kessler_agent.agent import Agent
+from kessler_agent.errors import plural
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import Curve, Input, Linear, Output, System, conditions
 from kessler_agent.fuzzy.terms import degrees_in
@@ -49,8 +50,8 @@ class Audit:
         covered = ", ".join(f"{name} {share:.0%}" for name, share in self.coverage.items())
         least, most = (f"{total:.2f}" for total in self.overlap)
         lines = [
-            f"Size: {self.rules} rules with {self.conditions} conditions, at most {self.most_conditions} in a rule; "
-            f"at most {self.most_terms} terms in a variable",
+            f"Size: {plural(self.rules, 'rule')} with {plural(self.conditions, 'condition')}, "
+            f"at most {self.most_conditions} in a rule; at most {plural(self.most_terms, 'term')} in a variable",
             f"Coverage (where some rule fires): {covered or 'no systems'}",
             f"Overlap: memberships sum to {least if least == most else f'between {least} and {most}'}",
         ]

@@ -42,10 +42,11 @@ class Coverage:
             between = [(left + right) / 2.0 for left, right in pairwise(places)]
             sorts = (between, [*between, each.low, each.high], between + places)
             self.columns[each.name] = np.concatenate([random.choice(sort, EACH) for sort in sorts]).tolist()
-        self.at_start = self.of(rule.antecedent for rule in system.rules)
-        self.has_gaps = self.at_start & BETWEEN != BETWEEN
+        needs_rules = system.output.baseline is None  # Where none fires, a scorecard has its baseline.
+        self.at_start = self.of(rule.antecedent for rule in system.rules) if needs_rules else 0
+        self.has_gaps = needs_rules and self.at_start & BETWEEN != BETWEEN
         # No rule fires at the very end of some range, so a shoulder that grew there would open a gap.
-        self.silent_at_ends = not self.has_gaps and self.at_start & AT_ENDS != AT_ENDS
+        self.silent_at_ends = needs_rules and not self.has_gaps and self.at_start & AT_ENDS != AT_ENDS
 
     def of(self, antecedents: Iterable[Antecedent]) -> Cases:
         """The cases in which any of them holds at all."""

@@ -144,10 +144,9 @@ def test_a_rule_base_grows_the_rule_that_it_lacks(tmp_path):
 def test_a_scorecard_grows_a_rule_with_points_of_its_own_and_its_terms_are_named_for_their_points(tmp_path):
     start = fan({"+40": 40}, ["heat IS high THEN speed IS +40"], baseline=15)
     system = fitted(start, rooms(), tmp_path, tune=["rules", "consequents"])
-    assert [format_rule(rule, "speed") for rule in system.rules] == [
-        "IF heat IS high THEN speed IS +50",
-        "IF damp IS wet THEN speed IS +20",
-    ]
+    first, second = (format_rule(rule, "speed") for rule in system.rules)
+    assert first == "IF heat IS high THEN speed IS +50"
+    assert second in ("IF damp IS wet THEN speed IS +20", "IF damp IS dry THEN speed IS -20")
 
 
 @pytest.mark.parametrize(

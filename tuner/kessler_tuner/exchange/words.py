@@ -14,7 +14,7 @@ def word_key(word: object) -> str:
     """What stays the same however a word is typed. A table may also hold the word 3 as the number 3.0."""
     if isinstance(word, float) and word.is_integer():
         word = int(word)
-    return unicodedata.normalize("NFC", " ".join(str(word).split())).casefold()
+    return unicodedata.normalize("NFKC", " ".join(str(word).split())).casefold()
 
 
 def meanings(variable: Input | Output) -> dict[str, float]:

@@ -30,8 +30,8 @@ def sizes_panel(measure: str, by_size: Sequence[float], linear: float) -> Panel:
     ]
     return Panel(
         title="Error against the number of rules",
-        text="Each step to the left drops the least useful rule, and fits the points again. No rule is the constant "
-        "answer. The held-out rows had no part in choosing any of these.",
+        text="Each step to the left drops the least useful rule, and fits the points again. With no rules it is the "
+        "constant answer. The held-out rows had no part in choosing any of these.",
         figure={
             "data": data,
             "layout": {"xaxis": titled("rules", dtick=1), "yaxis": titled(measure, rangemode="tozero")},
