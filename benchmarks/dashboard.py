@@ -21,7 +21,7 @@ import kessler_tuner
 TRIALS = 20_000
 COPIES = 5
 LOADS = 5
-# The first has a journal that names every parameter in every line. The second has a front, and so more charts.
+# The second has many parameters, and so a long journal; and a front, and so more charts.
 STUDIES = {
     "score": {"agent": "paper"},
     "front": {"agent": "marksman", "space": "everything", "pareto": ["cost", "rules", "conditions"]},

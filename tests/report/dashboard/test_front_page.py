@@ -149,7 +149,7 @@ def test_a_long_journal_is_read_a_little_at_a_time(serve, tune_curve, monkeypatc
     folder = tune_curve(**QUICK).folder
     change(folder / "journal.log", '"number":6,', '"number":60,')
     server = serve(folder)
-    assert "Reading and checking its journal" in server.ask("/").text and notices(server) == {}
+    assert 'data-reading="true"' in server.ask("/").text and notices(server) == {}
     assert "at trial 6" in [notices(server) for _ in range(4)][-1]["damaged"]
 
 

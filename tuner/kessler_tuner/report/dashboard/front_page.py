@@ -1,11 +1,13 @@
 """The page at `/`."""
 
 import math
+import time
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from markupsafe import Markup
 
@@ -25,6 +27,7 @@ from kessler_tuner.report.templates import render
 ASSETS = Path(__file__).parent / "assets"
 SMALL_CHART = 230  # px
 MOST_CACHED = 256  # Studies.
+DRAWING_SECONDS = 0.2  # For the searches of all the studies, each time the page is asked for.
 MANY_TRIALS = 2_000  # Beyond these, a study's table of trials is read again only when its summary is saved.
 
 
@@ -34,33 +37,41 @@ class SearchView(NamedTuple):
     note: str = ""  # Why there is no chart.
 
 
+WAITING = SearchView(None, {}, "Reading its trials…")
+views: WeakKeyDictionary[Saved, tuple[int, SearchView]] = WeakKeyDictionary()  # With the trials that each was made at.
+
+
 def front_page(entries: list[Entry], folders: Sequence[Path]) -> str:
     studies = [each for entry in entries for each in entry.studies]
     states = Counter(each.state for each in entries)
+    deadline = time.monotonic() + DRAWING_SECONDS
+    searches = {each.number: search_of(each, deadline) for each in studies}
     return render(
         ASSETS / "dashboard.html.jinja",
         folders=folders,
         entries=entries,
         tables=tables_of(entries),
         notices={each.number: list(notices_of(each)) for each in studies},
-        searches={each.number: search_of(each) for each in studies},
+        searches=searches,
         agent_part=agent_part,
         test_part=test_part,
         duration=duration,
         tally=", ".join(f"{states[each]} {each}" for each in URGENCY if states[each]) or "no study yet",
-        reading=not all(each.journal.caught_up for each in studies),
+        reading=WAITING in searches.values() or not all(each.journal.caught_up for each in studies),
     )
 
 
-def search_of(study: Status) -> SearchView:
-    """It waits for the journal, so that long studies are read one after another and never hold the page up."""
-    if not study.journal.caught_up:
-        return SearchView(None, {}, "Reading and checking its journal…")
-    return cached_search(study.saved, min(study.trial_count, MANY_TRIALS))
+def search_of(study: Status, deadline: float) -> SearchView:
+    """Past the deadline it waits for the next request, so that many long studies never hold the page up."""
+    count = min(study.trial_count, MANY_TRIALS)
+    made_at, view = views.get(study.saved, (None, WAITING))
+    if made_at != count and (study.state == "running" or time.monotonic() < deadline):
+        view = search_view(study.saved)
+        views[study.saved] = count, view
+    return view
 
 
-@lru_cache(MOST_CACHED)
-def cached_search(saved: Saved, trial_count: int) -> SearchView:
+def search_view(saved: Saved) -> SearchView:
     if (study := saved.result) is None:
         return SearchView(None, {}, "It cannot be shown.")
     try:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from kessler_tuner.study.folder.journal import DAMAGE, Log, MemoryBackend, from_optuna, study_of, trial_in
+from kessler_tuner.study.folder.journal import DAMAGE, Log, MemoryBackend, study_of
 
 
 class Stamp(NamedTuple):
@@ -78,15 +78,17 @@ class JournalReader:
         return True
 
     def take(self, entry: Log) -> None:
+        """Optuna would take far longer to build each trial, so only its number is checked."""
         if not self.lines:
             study_of(MemoryBackend([entry]))
-        if not self.lines or not (trial := trial_in(entry)):
+        if "number" not in (own := entry.get("system_attrs", {})):
             return
-        began = from_optuna(trial, len(self.places)).began.isoformat()
+        if own["number"] != len(self.places):
+            raise ValueError("The trial is out of its turn.")
         if not self.places:
-            if self.first_began not in ("", began):
+            if self.first_began not in ("", entry["datetime_start"]):
                 self.replaced_at = time.time()
-            self.first_began = began
+            self.first_began = entry["datetime_start"]
         self.places.append(self.end)
 
     def lines_of(self, trials: Iterable[int]) -> Iterator[bytes]:
