@@ -30,9 +30,17 @@ COUNTERS = {  # Each defines count(), which gives 1, 2, 3 and so on.
     "view": "import numpy\nALL = numpy.zeros(4)\nEND = ALL[2:]\ndef count():\n    END[0] += 1\n    return ALL[2]",
     "library": "import queue\nQ = queue.Queue()\ndef count():\n    Q.put(1)\n    return Q.qsize()",
     "enum": "import enum\nE = enum.Enum('E', 'A')\nN = {E.A: 0}\ndef count():\n    N[E.A] += 1\n    return N[E.A]",
+    "singleton": "class A:\n    one, n = None, 0\n    def __new__(c):\n        c.one = c.one or super().__new__(c)\n"
+    "        return c.one\nA()\ndef count():\n    A().n += 1\n    return A().n",
+    "attribute dict": "class A(dict): pass\nD = A(n=0)\nD.__dict__ = D\ndef count():\n    D.n += 1\n    return D['n']",
+    "globals": "G, N = globals(), 0\ndef count():\n    G['N'] += 1\n    return N",
+    "stateless": "import abc, re, threading\nclass A(abc.ABC):\n    of = [re.compile(''), threading.Lock()]\n"
+    "count = lambda: A.of.append(1) or len(A.of) - 2",
 }
 CACHE = "import functools\nseen = functools.cache(lambda: [])\ncount = lambda: seen().append(1) or len(seen())"
 GENERATOR = "G = (n + 1 for n in range(99))\ndef count():\n    return next(G)"
+QUEUE = "import queue\nQ = queue.SimpleQueue()\ncount = lambda: Q.put(1) or Q.qsize()"
+KEYS = "D = {}\nK = D.keys()\ncount = lambda: D.update({len(D): 1}) or len(K)"
 
 
 def saved(folder, source):
@@ -54,7 +62,7 @@ def test_each_ship_of_each_game_has_its_own_variables_and_the_file_runs_once(tmp
     assert (tmp_path / "loads.txt").read_text(encoding="utf-8") == "x"
 
 
-@pytest.mark.parametrize("source", [CACHE, GENERATOR], ids=["cache", "generator"])
+@pytest.mark.parametrize("source", [CACHE, GENERATOR, QUEUE, KEYS], ids=["cache", "generator", "queue", "keys"])
 def test_what_cannot_be_copied_still_starts_anew(tmp_path, source):
     assert shots(saved(tmp_path, source), [SOLO] * 3, "fast") == [2, 2, 2]
 

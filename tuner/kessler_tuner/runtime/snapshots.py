@@ -23,6 +23,7 @@ import kessler_spaces
 PROTOCOL = 4
 ATOMS = frozenset({type(None), bool, int, float, str, bytes})
 CONTAINERS = frozenset({tuple, list, dict, set, frozenset})
+STATELESS = frozenset({"lock", "RLock", "Pattern", "Struct", "code", "_abc_data"})  # Of Python's own types.
 LIBRARIES = [Path(str(each.__file__)).parent for each in (pickle, kessler_agent, kessler_spaces)]
 LIBRARIES.append(Path(__file__).parents[1])
 
@@ -121,7 +122,9 @@ class Saver(pickle.Pickler):
         self.modules: set[int] = set()  # The ids of the globals that are saved whole.
 
     def reducer_override(self, value: Any) -> Any:
-        return self.reducers[type(value)](value) if type(value) in self.reducers else NotImplemented
+        if type(value) in self.reducers:
+            return self.reducers[type(value)](value)
+        return reduce_instance(value) if self.is_plain_class(type(value)) else NotImplemented
 
     def persistent_id(self, value: Any) -> int | None:
         if type(value) in ATOMS:
@@ -134,15 +137,16 @@ class Saver(pickle.Pickler):
 
     def can_copy(self, value: Any) -> bool:
         kind = type(value)
-        if kind in CONTAINERS or kind in self.reducers or kind in (MethodType, partial):
+        if kind is dict and "__builtins__" in value:  # It is a module's globals().
+            return False
+        if kind in CONTAINERS or kind in self.reducers or kind in (MethodType, partial) or self.is_plain_class(kind):
             return True
         if isinstance(value, type | ModuleType) or (hasattr(kind, "__get__") and not self.owns_class(kind)):
             return False
         try:
             return not isinstance(value.__reduce_ex__(PROTOCOL), str)
         except Exception:
-            spent_or_written = isinstance(value, io.IOBase) and (value.closed or value.writable())
-            if isinstance(value, Iterator) and not spent_or_written:
+            if self.owns_class(kind) or not can_be_shared(value):
                 raise
             return False
 
@@ -169,6 +173,19 @@ class Saver(pickle.Pickler):
 
     def owns_class(self, kind: type) -> bool:
         return kind.__module__ not in sys.modules or is_own(vars(sys.modules[kind.__module__]), self.folders)
+
+    def is_plain_class(self, kind: type) -> bool:
+        """Whether it is the user's, and its objects are no more than their attributes and any items."""
+        others = [each for each in kind.__mro__ if not self.owns_class(each)]
+        return kind not in others and others in ([object], [dict, object]) and not hasattr(kind, "__slots__")
+
+
+def can_be_shared(value: Any) -> bool:
+    """Of an object that cannot be copied. A library's, such as a loaded model, is taken to stay as it is."""
+    if isinstance(value, io.IOBase):
+        return value.closed or value.writable()
+    is_pythons = type(value).__module__.partition(".")[0] in sys.stdlib_module_names
+    return type(value).__name__ in STATELESS if is_pythons else not isinstance(value, Iterator)
 
 
 def places_in(function: FunctionType) -> Iterator[Place]:
@@ -214,6 +231,17 @@ def held_by_libraries(folders: tuple[Path, ...], modules: int) -> dict[int, Any]
     """By their ids. One is the generator behind `from random import choice`, which each game seeds."""
     namespaces = [vars(each) for each in list(sys.modules.values()) if type(each) is ModuleType]
     return {id(value): value for each in namespaces if not is_own(each, folders) for value in list(each.values())}
+
+
+def reduce_instance(value: Any) -> Any:
+    """Without its class's own methods for this, which may give a singleton's one object or leave attributes out."""
+    new, items = (dict.__new__, iter(dict.items(value))) if isinstance(value, dict) else (object.__new__, None)
+    return new, (type(value),), vars(value), None, items, set_attributes
+
+
+def set_attributes(value: Any, attributes: dict[str, Any]) -> None:
+    """The very dict, as objects may share one."""
+    object.__setattr__(value, "__dict__", attributes)
 
 
 def reduce_array(array: Any) -> Any:
