@@ -64,6 +64,17 @@ def test_the_hand_in_is_the_same_code_with_new_values(name, build, tmp_path, mon
     assert (head + b"42.0" + tail).strip() in written and written.count(b"\n") == written.count(b"\r\n")
 
 
+def test_a_number_that_serves_something_else_late_in_a_game_is_not_edited(tmp_path):
+    source = "class Pilot:\n    tunable = {'rate': (0, 180)}\n    rate = 90\n    last_rate = rate / 2\n"
+    source += "    def actions(self, ship, game):\n"
+    source += "        return 0, self.last_rate if game['time'] > 0.3 else self.rate, False"
+    (tmp_path / "pilot.py").write_text(source, encoding="utf-8")
+    player = load_player(tmp_path / "pilot.py")
+    player = replace(player, agent=replace(player.agent, constants={"rate": 20.0}))
+    tuned = runpy.run_path(export(player, "controller", tmp_path / "out.py"))["TunedController"]
+    assert (tuned.rate, tuned.last_rate) == (20, 45)
+
+
 def first_turn(controller):
     """In plain kesslergame, with the real scikit-fuzzy."""
     turns, decide = [], controller.actions

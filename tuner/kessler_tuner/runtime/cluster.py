@@ -1,7 +1,6 @@
 """Running tasks on an existing Dask cluster."""
 
 import filecmp
-import hashlib
 import io
 import logging
 import pickle
@@ -20,6 +19,7 @@ from uuid import uuid4
 from zipfile import ZipFile
 
 from kessler_agent.errors import InputError
+from kessler_tuner.runtime.digests import digest
 from kessler_tuner.runtime.user_code import loaded
 
 CONNECT_SECONDS = 10
@@ -150,7 +150,7 @@ def installation() -> str:
     """What must be the same on every machine for a game to come out the same."""
     folders = [Path(import_module(name).__path__[0]) for name in PLAYING_PACKAGES]
     sources = sorted(path.read_text(encoding="utf-8") for folder in folders for path in folder.rglob("*.py"))
-    build = hashlib.sha256("".join(sources).encode()).hexdigest()[:8]
+    build = digest("".join(sources))[:8]
     return f"kessler-tuner {version('kessler-tuner')} (build {build}) with kesslergame {version('kesslergame')}"
 
 

@@ -15,10 +15,10 @@ from typing import Any, TypeVar
 
 from kessler_agent.errors import InputError
 
-GLANCE_SECONDS = 0.05  # Between looks at a call that has not ended.
+POLL_SECONDS = 0.05  # Between looks at a call that has not ended.
 
 Result = TypeVar("Result")
-Glance = Callable[[FrameType], None]
+Monitor = Callable[[FrameType], None]
 """Is shown the innermost frame of a call under way, and ends the call by raising."""
 
 
@@ -38,7 +38,7 @@ class Runner(threading.Thread):
         self.outcomes: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
         self.process = os.getpid()
         self.deadline, self.seconds = math.inf, math.inf
-        self.glance: Glance | None = None
+        self.monitor: Monitor | None = None
         self.abandoned = False
         self.start()
 
@@ -67,19 +67,19 @@ class Runner(threading.Thread):
     def wait(self) -> tuple[Any, BaseException | None]:
         while True:
             try:
-                return self.outcomes.get(timeout=GLANCE_SECONDS)
+                return self.outcomes.get(timeout=POLL_SECONDS)
             except Empty:
                 frame = sys._current_frames()[self.ident or 0]
-            if glance := self.glance:
-                glance(frame)
+            if monitor := self.monitor:
+                monitor(frame)
             if time.monotonic() > self.deadline:
                 stack = "".join(traceback.format_stack(frame, 3))
                 raise TimeoutError(f"No answer came in {self.seconds:g} s. It hung here:\n{stack}")
 
-    def limited(self, function: Callable[[], Result], seconds: float, glance: Glance | None) -> Result:
+    def limited(self, function: Callable[[], Result], seconds: float, monitor: Monitor | None) -> Result:
         """Call a user's code, from this thread."""
-        outer = self.deadline, self.seconds, self.glance
-        self.deadline, self.seconds, self.glance = time.monotonic() + seconds, seconds, glance
+        outer = self.deadline, self.seconds, self.monitor
+        self.deadline, self.seconds, self.monitor = time.monotonic() + seconds, seconds, monitor
         try:
             return function()
         except BaseException as error:
@@ -88,7 +88,7 @@ class Runner(threading.Thread):
             # Neither sys.exit() nor a NaN passed to a rule base may end the whole study.
             raise RuntimeError(f"{type(error).__name__}: {error}") from error
         finally:
-            self.deadline, self.seconds, self.glance = outer
+            self.deadline, self.seconds, self.monitor = outer
             if self.abandoned:  # Whatever it was doing has been given up, and must touch nothing more.
                 raise SystemExit
 
@@ -99,7 +99,7 @@ class Runner(threading.Thread):
         for interruption in (SystemExit, Halt):
             if self.is_alive():
                 interrupt(self.ident or 0, interruption)
-                self.join(2 * GLANCE_SECONDS)
+                self.join(2 * POLL_SECONDS)
         # Python 3.11 keeps one flag for all threads, and any traced code spins until some thread is interrupted.
         with suppress(InterruptedError):
             interrupt(threading.get_ident(), InterruptedError)

@@ -8,7 +8,7 @@ import dis
 import io
 import pickle
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
@@ -28,7 +28,6 @@ LIBRARIES = [Path(str(each.__file__)).parent for each in (pickle, kessler_agent,
 LIBRARIES.append(Path(__file__).parents[1])
 
 Variables = list[dict[str, Any]]  # The values in each of a snapshot's places.
-Reducers = Mapping[type, Callable[[Any], Any]]
 
 
 class UncopyableError(Exception):
@@ -69,8 +68,8 @@ class Globals:
 class Snapshot:
     """Of all that one place leads to, in the code that lies in `folders` or was typed at a prompt."""
 
-    def __init__(self, first: Place, folders: Sequence[Path], reducers: Reducers) -> None:
-        saver = Saver(stream := io.BytesIO(), tuple(folders), reducers)
+    def __init__(self, first: Place, folders: Sequence[Path]) -> None:
+        saver = Saver(stream := io.BytesIO(), tuple(folders))
         self.places, self.kept, self.caches = saver.places, saver.kept, saver.caches
         self.places.append(first)
         self.original: Variables = []
@@ -111,9 +110,12 @@ class Loader(pickle.Unpickler):
 class Saver(pickle.Pickler):
     """Keeps code and libraries' own objects as they are, and finds the places in the user's code as it meets them."""
 
-    def __init__(self, stream: io.BytesIO, folders: tuple[Path, ...], reducers: Reducers) -> None:
+    def __init__(self, stream: io.BytesIO, folders: tuple[Path, ...]) -> None:
         super().__init__(stream, PROTOCOL)
-        self.folders, self.reducers = folders, {np.ndarray: reduce_array, **reducers}
+        self.folders = folders
+        self.reducers: dict[type, Any] = {np.ndarray: reduce_array}
+        if control := sys.modules.get("skfuzzy.control"):
+            self.reducers[control.Antecedent] = reduce_antecedent
         self.shared = held_by_libraries(folders, len(sys.modules))
         self.places: list[Place] = []
         self.caches: list[Any] = []
@@ -242,6 +244,18 @@ def reduce_instance(value: Any) -> Any:
 def set_attributes(value: Any, attributes: dict[str, Any]) -> None:
     """The very dict, as objects may share one."""
     object.__setattr__(value, "__dict__", attributes)
+
+
+def reduce_antecedent(variable: Any) -> Any:
+    """scikit-fuzzy keeps a variable's input outside the variable."""
+    return object.__new__, (type(variable),), (vars(variable), variable.input["current"]), None, None, fill_antecedent
+
+
+def fill_antecedent(variable: Any, state: tuple[dict[str, Any], Any]) -> None:
+    attributes, value = state
+    vars(variable).update(attributes)
+    if value is not None:
+        variable.input["current"] = value
 
 
 def reduce_array(array: Any) -> Any:

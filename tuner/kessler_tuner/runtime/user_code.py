@@ -9,13 +9,13 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property, lru_cache
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, lru_cache, partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from itertools import takewhile
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -26,8 +26,8 @@ from kessler_agent.files.documents import MAX_FILE_BYTES, UTF16_MARKS, not_utf8
 from kessler_agent.files.imports import imports_of
 from kessler_agent.importer import RELATIVE_IMPORT, USER_PACKAGE, Importer
 from kessler_tuner.runtime.packages import install_command
-from kessler_tuner.runtime.runner import Glance, Result, Runner
-from kessler_tuner.runtime.snapshots import Place, Reducers, Snapshot, UncopyableError, Variables, is_installed
+from kessler_tuner.runtime.runner import Monitor, Result, Runner
+from kessler_tuner.runtime.snapshots import Place, Snapshot, UncopyableError, Variables, is_installed
 
 START_SECONDS = 60.0  # To run a file, or to build a controller.
 NOT_COPIED = (
@@ -50,31 +50,31 @@ class StoppedError(Exception):
         self.stack = stack
 
 
-class Home:
-    """The surroundings in which some user's code runs. This plain one only keeps it quiet, and from ending us."""
+class Context:
+    """The environment in which some user's code runs. This plain one only keeps it quiet, and from ending us."""
 
     # The folder, the import path and the standard streams belong to the whole process, and so does all of this.
-    turn = threading.Lock()
+    lock = threading.Lock()
     runner: ClassVar[Runner | None] = None
-    occupied: ClassVar["Home | None"] = None
-    leaving = ExitStack()
+    entered: ClassVar["Context | None"] = None
+    exit_stack = ExitStack()
 
-    def call(self, function: Callable[[], Result], seconds: float, glance: Glance | None = None) -> Result:
+    def call(self, function: Callable[[], Result], seconds: float, monitor: Monitor | None = None) -> Result:
         """Call the user's code, and raise TimeoutError if it takes longer than `seconds`."""
-        runner = Home.runner
+        runner = Context.runner
         if runner is None or threading.current_thread() is not runner:
-            return supervised(lambda: self.call(function, seconds, glance))
-        if Home.occupied is not self:
-            leave_home()
-            Home.leaving.enter_context(self.surroundings())
-            Home.occupied = self
+            return supervised(lambda: self.call(function, seconds, monitor))
+        if Context.entered is not self:
+            leave_context()
+            Context.exit_stack.enter_context(self.activated())
+            Context.entered = self
         try:
-            return runner.limited(function, seconds, glance)
+            return runner.limited(function, seconds, monitor)
         except (FileNotFoundError, ModuleNotFoundError) as error:
             raise MissingFileError(f"{error}. {NOT_COPIED}") from error
 
     @contextmanager
-    def surroundings(self) -> Iterator[None]:
+    def activated(self) -> Iterator[None]:
         before = sys.stdin, sys.stdout, sys.stderr, os._exit
         process = os.getpid()
 
@@ -83,33 +83,33 @@ class Home:
                 before[-1](status)
             raise SystemExit(f"os._exit({status})")
 
-        sys.stdin, sys.stdout, sys.stderr, os._exit = nowhere(), nowhere(), nowhere(), exit_softly  # type: ignore[assignment]
+        sys.stdin, sys.stdout, sys.stderr, os._exit = null_stream(), null_stream(), null_stream(), exit_softly  # type: ignore[assignment]
         try:
             yield
         finally:
             sys.stdin, sys.stdout, sys.stderr, os._exit = before
 
 
-call_quietly = Home().call
+call_quietly = Context().call
 
 
 def supervised(function: Callable[[], Result]) -> Result:
     """Run code of ours that makes many calls of users' code, such as a game. Each then costs about a microsecond,
-    as no thread is woken for it, and its home is kept until another is needed."""
-    if threading.current_thread() is Home.runner:
+    as no thread is woken for it, and its context is kept until another is needed."""
+    if threading.current_thread() is Context.runner:
         return function()
-    with Home.turn:
-        if Home.runner is None or not Home.runner.usable:
-            Home.runner = Runner()
+    with Context.lock:
+        if Context.runner is None or not Context.runner.usable:
+            Context.runner = Runner()
         try:
-            return Home.runner.call(function)
+            return Context.runner.call(function)
         finally:
-            leave_home()
+            leave_context()
 
 
-def leave_home() -> None:
-    Home.occupied = None
-    Home.leaving.close()
+def leave_context() -> None:
+    Context.entered = None
+    Context.exit_stack.close()
 
 
 class FolderImporter(Importer):
@@ -152,12 +152,12 @@ def spec_of(module: object) -> ModuleSpec | None:
     return vars(module).get("__spec__") if type(module) is ModuleType and module.__name__ != "__main__" else None
 
 
-class UserFile(Home):
+class UserFile(Context):
     """A Python file that has been run. Its code plays in the copies that `fresh` gives."""
 
-    def __init__(self, path: Path, root: Path | None = None, around: Any = None, source: bytes | None = None) -> None:
+    def __init__(self, path: Path, root: Path | None = None, tracer: Any = None, source: bytes | None = None) -> None:
         """Call it inside `located(path)`. `root` is a further folder to import from, in place of the working one.
-        `around` is given the function that runs the file, and calls it. `source` stands in for the file's."""
+        `tracer` is given the function that runs the file, and calls it. `source` stands in for the file's."""
         self.path, self.root = path.resolve(), root or Path.cwd()
         self.packages = list(takewhile(lambda folder: (folder / "__init__.py").exists(), self.path.parents))
         top = self.packages[-1].parent if self.packages else self.path.parent
@@ -173,16 +173,17 @@ class UserFile(Home):
         if self.source.startswith(UTF16_MARKS):
             raise not_utf8(self.source)
         with self.blamed():
-            self.module = self.start(lambda: around(self.execute) if around else self.execute())
-            call_quietly(lambda: None, START_SECONDS)  # Once its home is left, the importer has its modules.
+            run = partial(tracer, self.execute) if tracer else self.execute
+            self.module = self.call(run, START_SECONDS, self.monitor_loading)
+            call_quietly(lambda: None, START_SECONDS)  # Once its context is left, the importer has its modules.
         names = [vars(each).get("__file__") for each in self.importer.modules.values()]
         files = {Path(name).resolve() for name in names if name}
         self.modules = [self.path, *sorted(each for each in files - {self.path} if not is_installed(each))]
         self.needed = set(self.modules)  # With what it is later seen to need.
         note_read(*self.modules)
 
-    def start(self, function: Callable[[], Result]) -> Result:
-        return self.call(function, START_SECONDS)
+    def monitor_loading(self, innermost: FrameType) -> None:
+        """May stop the file as it runs, by raising."""
 
     def execute(self) -> ModuleType:
         if self.path.name == "__init__.py":
@@ -207,18 +208,12 @@ class UserFile(Home):
     def sources(self) -> bytes:
         return b"".join(path.read_bytes() for path in self.modules)
 
-    def reducers(self) -> Reducers:
-        """For objects of which pickle alone would make a wrong copy."""
-        return {}
-
     @cached_property
     def snapshot(self) -> Snapshot | None:
-        def take() -> Snapshot | None:
-            with suppress(UncopyableError):
-                return Snapshot(Place(self.importer, ["modules"]), self.folders, self.reducers())
+        try:
+            return self.call(lambda: Snapshot(Place(self.importer, ["modules"]), self.folders), math.inf)
+        except UncopyableError:
             return None
-
-        return self.call(take, math.inf)
 
     def fresh(self: File) -> File:
         """The file as it was when it had just been run, for one game or one call of a cost."""
@@ -232,7 +227,7 @@ class UserFile(Home):
         return file
 
     @contextmanager
-    def surroundings(self) -> Iterator[None]:
+    def activated(self) -> Iterator[None]:
         if self.variables:
             snapshot, variables = self.variables
             snapshot.install(variables)
@@ -240,7 +235,7 @@ class UserFile(Home):
         os.chdir(self.path.parent)
         sys.argv = [str(self.path)]
         try:
-            with self.importer.active(), super().surroundings():
+            with self.importer.active(), super().activated():
                 yield
         finally:
             sys.argv = arguments
@@ -251,19 +246,23 @@ class UserFile(Home):
         """Report whatever the file's code raises as bad input, at the file's own line."""
         try:
             yield
-        except Exception as caught:
-            error = (isinstance(caught, MissingFileError) and caught.__cause__) or caught
-            if isinstance(error, StoppedError):
-                frames, problem = error.stack, str(error)
-            else:
-                frames = traceback.extract_tb(error.__traceback__)
-                problem = f"Running it raised {type(error).__name__}: {error}".strip()
-            if fix := self.fix_for(error):
-                problem = f"{problem.rstrip('.')}. {fix}"
-            lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
-            if isinstance(error, SyntaxError) and error.filename == str(self.path):
-                lines.append(error.lineno)
-            raise InputError(problem, f"line {lines[-1]}" if lines else "") from None
+        except Exception as error:
+            raise self.as_bad_input(error) from None
+
+    def as_bad_input(self, error: BaseException) -> InputError:
+        if isinstance(error, MissingFileError) and error.__cause__:
+            error = error.__cause__
+        if isinstance(error, StoppedError):
+            frames, problem = error.stack, str(error)
+        else:
+            frames = traceback.extract_tb(error.__traceback__)
+            problem = f"Running it raised {type(error).__name__}: {error}".strip()
+        if fix := self.fix_for(error):
+            problem = f"{problem.rstrip('.')}. {fix}"
+        lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
+        if isinstance(error, SyntaxError) and error.filename == str(self.path):
+            lines.append(error.lineno)
+        return InputError(problem, f"line {lines[-1]}" if lines else "")
 
     def fix_for(self, error: BaseException) -> str:
         if isinstance(error, SyntaxError):
@@ -309,7 +308,7 @@ def seeded(seed: int) -> Iterator[None]:
         np.random.set_state(states[1])
 
 
-class Drain(io.BytesIO):
+class NullBuffer(io.BytesIO):
     """Keeps nothing, and stays open: code that wraps `sys.stdout.buffer` anew would close it with the old wrapper."""
 
     def write(self, data: Any) -> int:
@@ -319,5 +318,5 @@ class Drain(io.BytesIO):
         pass
 
 
-def nowhere() -> io.TextIOWrapper:
-    return io.TextIOWrapper(Drain(), encoding="utf-8", errors="replace")
+def null_stream() -> io.TextIOWrapper:
+    return io.TextIOWrapper(NullBuffer(), encoding="utf-8", errors="replace")

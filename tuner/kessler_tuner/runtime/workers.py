@@ -1,4 +1,4 @@
-"""Playing in parallel through joblib: threads for the simulator, processes for Python code, or a Dask cluster."""
+"""Playing in parallel: threads for the simulator, processes for Python code, or a Dask cluster."""
 
 import logging
 import multiprocessing
@@ -7,6 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from functools import partial
@@ -24,7 +25,6 @@ from kessler_tuner.runtime.user_code import begin_command
 MAX_JOBS = 1_024
 TASKS_A_JOB = 8  # So that the last task leaves the other cores idle only briefly.
 TASKS_A_DASK_THREAD = 2  # Each costs the scheduler some milliseconds.
-ALL_AT_ONCE = {"batch_size": 1, "pre_dispatch": "all"}
 DIED = "The process that ran this died without a traceback, as after os._exit() or a crash in compiled code.\n"
 
 Task = TypeVar("Task")
@@ -43,7 +43,8 @@ class Workers:
             raise InputError(f"Give a number from 1 to {MAX_JOBS:,}, or leave it out to use every core.", "--jobs")
         self.jobs: int = cpu_count() if jobs in (None, -1) else jobs
         self.open = ExitStack()
-        self.pools: dict[Where, Any] = {}
+        self.threads = self.open.enter_context(ThreadPoolExecutor(self.jobs))  # It starts them only when needed.
+        self.process: Any = None
         self.cluster, self.command = None, uuid4().hex
         begin_command(self.command)
         if dask is not None:
@@ -76,44 +77,42 @@ class Workers:
         where = where or ("here" if self.jobs == 1 else "processes")
         if where == "here":
             return list(map(function, tasks))
+        if where == "threads":
+            return list(self.threads.map(function, tasks))
         try:
-            return self.attempt(function, tasks, where)
+            return self.attempt(function, tasks)
         except BrokenProcessPool:
             log.warning("A worker died. Its work is being done again.")
         try:
-            return self.attempt(function, tasks, where)
+            return self.attempt(function, tasks)
         except BrokenProcessPool:
             return [self.alone(function, task, if_fatal) for task in tasks]
 
     def alone(self, function: Callable[[Task], Result], task: Task, if_fatal: Callable[[Task], Result]) -> Result:
         try:
-            return self.attempt(function, [task], "processes")[0]
+            return self.attempt(function, [task])[0]
         except BrokenProcessPool:
             return if_fatal(task)
 
-    def attempt(self, function: Callable[[Task], Result], tasks: Sequence[Task], where: Where) -> list[Result]:
-        if where == "threads":
-            if where not in self.pools:
-                self.pools[where] = self.open.enter_context(Parallel(self.jobs, "threading", **ALL_AT_ONCE))
-            return list(self.pools[where](delayed(function)(task) for task in tasks))
+    def attempt(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         run = self.in_one_process if self.jobs == 1 else self.in_processes
         return run(partial(for_command, self.command, function), tasks)
 
     def in_processes(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """joblib keeps the processes between calls. A Parallel that was kept would replace dead ones bare."""
         follow = {"initializer": follow_parent, "initargs": (os.getpid(),)}
-        pool = Parallel(self.jobs, "loky", max_nbytes=None, **ALL_AT_ONCE, **follow)
+        pool = Parallel(self.jobs, "loky", max_nbytes=None, batch_size=1, pre_dispatch="all", **follow)
         return list(pool(delayed(function)(task) for task in tasks))
 
     def in_one_process(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """joblib would run a single job in this process."""
-        if "processes" not in self.pools:
-            self.pools["processes"] = ProcessPoolExecutor(1, initializer=follow_parent, initargs=(os.getpid(),))
-            self.open.callback(self.pools["processes"].shutdown, kill_workers=True)
+        if self.process is None:
+            self.process = ProcessPoolExecutor(1, initializer=follow_parent, initargs=(os.getpid(),))
+            self.open.callback(self.process.shutdown, kill_workers=True)
         try:
-            return list(self.pools["processes"].map(function, tasks))
+            return list(self.process.map(function, tasks))
         except BrokenProcessPool:
-            del self.pools["processes"]
+            self.process = None
             raise
 
 

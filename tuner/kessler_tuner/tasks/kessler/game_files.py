@@ -6,7 +6,7 @@ On Windows pip installs kesslergame compiled by mypyc, which refuses some of wha
 import re
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
@@ -17,14 +17,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from runpy import run_path
 from types import FrameType, ModuleType
-from typing import Any
 from unittest.mock import patch
 
 from kessler_agent.errors import InputError
 from kessler_tuner.runtime.packages import pip_install
-from kessler_tuner.runtime.runner import Result, Runner
-from kessler_tuner.runtime.snapshots import Reducers
-from kessler_tuner.runtime.user_code import START_SECONDS, StoppedError, UserFile
+from kessler_tuner.runtime.runner import Runner
+from kessler_tuner.runtime.user_code import StoppedError, UserFile
 
 GAME_VERSION = "2.4"
 CHECKOUT = "src"  # The folder of the game's repository that holds its package.
@@ -51,20 +49,17 @@ def check_game_version() -> None:
 
 
 class GameFile(UserFile):
-    def start(self, function: Callable[[], Result]) -> Result:
-        return self.call(function, START_SECONDS, stop_training)
+    def monitor_loading(self, innermost: FrameType) -> None:
+        stop_training(innermost)
 
     @contextmanager
-    def surroundings(self) -> Iterator[None]:
+    def activated(self) -> Iterator[None]:
         sys.meta_path.append(finder := CheckoutFinder(self.importer.names))
         try:
-            with super().surroundings():
+            with super().activated():
                 yield
         finally:
             sys.meta_path.remove(finder)
-
-    def reducers(self) -> Reducers:
-        return fuzzy_reducers()
 
     def fix_for(self, error: BaseException) -> str:
         if isinstance(error, TypeError) and REFUSAL.search(str(error)):
@@ -94,25 +89,8 @@ class CheckoutFinder(Loader):
             module.__path__ = []  # Its own modules then come from here too, and are not run a second time.
 
 
-def fuzzy_reducers() -> Reducers:
-    control = sys.modules.get("skfuzzy.control")
-    return {control.Antecedent: reduce_antecedent} if control else {}
-
-
-def reduce_antecedent(variable: Any) -> tuple[Any, ...]:
-    """scikit-fuzzy keeps a variable's input outside the variable."""
-    return object.__new__, (type(variable),), (vars(variable), variable.input["current"]), None, None, fill_antecedent
-
-
-def fill_antecedent(variable: Any, state: tuple[dict[str, Any], Any]) -> None:
-    attributes, value = state
-    vars(variable).update(attributes)
-    if value is not None:
-        variable.input["current"] = value
-
-
 def stop_training(innermost: FrameType) -> None:
-    """A glance at code that is only being loaded or built, and so has no business playing games."""
+    """Monitors code that is only being loaded or built, and so should play no games."""
     for frame, _ in traceback.walk_stack(innermost):
         if frame.f_code is Runner.limited.__code__:
             return

@@ -34,12 +34,14 @@ from kessler_tuner.tasks.kessler.controllers.genes import (
     FORMS,
     MAX_GENES,
     Genes,
+    GeneSettings,
     Setup,
     bounded,
     form_of,
     is_number,
     members,
     middle_of,
+    numbers_in,
     plain_data,
 )
 from kessler_tuner.tasks.kessler.controllers.needs import controller_files
@@ -63,7 +65,7 @@ def load_controller(path: Path, call: str = "", setup: Setup | None = None, root
     class_name, bracket, rest = call.partition("(")
     check_game_version()
     with located(path):
-        root = root or Path.cwd()
+        root = (root or Path.cwd()).resolve()  # As its files are: on Windows a mapped drive has two names.
         module = user_file(path.resolve(), root, GameFile).module
         classes = controller_classes(vars(module))
         if not classes:
@@ -164,40 +166,46 @@ def with_rule_bases(kind: Any, player: UserController) -> UserController:
 
 
 def with_genes(kind: Any, player: UserController, tunable: Mapping[str, Any]) -> UserController:
-    wanted: dict[str, Any] = {name: (None, bounds, None) for name, bounds in tunable.items()}
-    wanted |= {name: (each.start, each.bounds, each.form) for name, each in player.setup.genes.items()}
-    parameters, genes = {each.name: each for each in parameters_of(kind)}, []
+    genes: list[Genes] = []
     numbers: list[tuple[str, float, tuple[float, ...]]] = []
-    for name, (start, bounds, form) in wanted.items():
-        is_argument = name in parameters and name in player.setup.genes
-        with located(f"genes.{name}" if name in player.setup.genes else "tunable"):
-            is_assigned = start is not None and name in getattr(getattr(kind.__init__, "__code__", 0), "co_names", ())
-            if name in player.setup.genes and not (is_argument or is_assigned or hasattr(kind, name)):
-                takes = f"Its arguments are: {', '.join(parameters)}." if parameters else "Set it in the class."
-                raise InputError(f"This is neither an argument of the constructor nor a class attribute. {takes}")
-            if isinstance(start, str):
-                names = {**(vars(player.file.module) if player.path else {}), **vars(kind)}
-                held = [key for key, each in names.items() if members(each) or form_of(each) != "plain"]
-                start = names[resolve_name(start, [key for key in held if not key.startswith("__")], "variable")]
-            elif start is None:
-                start = parameters[name].default if is_argument else getattr(kind, name, None)
-            plain = plain_data(start)
-            if not is_number(plain) and not members(plain):
-                plain = middle_of(bounds)
-                if name not in player.setup.genes:
-                    raise InputError(f"Give {name} its starting value in the class: {name} = {plain}")
-                if is_number(plain) and is_argument and parameters[name].default is None:
-                    raise InputError(
-                        "Give a start, such as start = [0.5, 0.5], or the name of a variable that holds it."
-                    )
-            genes.append(Genes(name, plain, form or form_of(start), is_argument))
-            numbers += bounded(name, plain, plain_data(bounds))
+    for name in {**tunable, **player.setup.genes}:
+        settings = player.setup.genes.get(name)
+        with located(f"genes.{name}" if settings else "tunable"):
+            bounds = plain_data(settings.bounds if settings else tunable[name])
+            genes.append(named_genes(kind, player, name, settings) if settings else tunable_genes(kind, name, bounds))
+            numbers += bounded(name, genes[-1].start, bounds)
     if len(numbers) > MAX_GENES:
         raise InputError(f"There are {len(numbers):,} genes, and the limit is {MAX_GENES:,}.")
     if not numbers:
         return player
     agent = replace(player.agent or Agent(player.class_name, ()), constants={name: x for name, x, _ in numbers})
     return replace(player, agent=agent, genes=tuple(genes), bounds={name: ends for name, _, ends in numbers})
+
+
+def tunable_genes(kind: Any, name: str, bounds: Any) -> Genes:
+    start = getattr(kind, name, None)
+    if not numbers_in(plain_data(start)):
+        raise InputError(f"Give {name} its starting value in the class: {name} = {middle_of(bounds)}")
+    return Genes(name, plain_data(start), form_of(start))
+
+
+def named_genes(kind: Any, player: UserController, name: str, settings: GeneSettings) -> Genes:
+    """Those of a study file's [genes.NAME]."""
+    start, defaults = settings.start, {each.name: each.default for each in parameters_of(kind)}
+    is_assigned = start is not None and name in getattr(getattr(kind.__init__, "__code__", 0), "co_names", ())
+    if not (name in defaults or is_assigned or hasattr(kind, name)):
+        takes = f"Its arguments are: {', '.join(defaults)}." if defaults else "Set it in the class."
+        raise InputError(f"This is neither an argument of the constructor nor a class attribute. {takes}")
+    if isinstance(start, str):
+        names = {**(vars(player.file.module) if player.path else {}), **vars(kind)}
+        held = [key for key, each in names.items() if members(each) or form_of(each) != "plain"]
+        start = names[resolve_name(start, [key for key in held if not key.startswith("__")], "variable")]
+    elif start is None:
+        start = defaults.get(name, getattr(kind, name, None))
+    plain = plain_data(start) if numbers_in(plain_data(start)) else middle_of(settings.bounds)
+    if start is None and name in defaults and is_number(plain):
+        raise InputError("Give a start, such as start = [0.5, 0.5], or the name of a variable that holds it.")
+    return Genes(name, plain, settings.form or form_of(start), name in defaults)
 
 
 def made_playable(kind: Any, player: UserController) -> UserController:
@@ -221,16 +229,12 @@ def made_playable(kind: Any, player: UserController) -> UserController:
                 log.info("%s is built with %s.", player.name, ", ".join(f"{name}={stand_in}" for name in needed))
             return tried
         errors.append(failure)
-    try:
-        with player.file.blamed() if player.path else nullcontext():
-            raise errors[0]
-    except Exception as error:
-        problem, place = getattr(error, "problem", repr(error)), getattr(error, "place", "")
-        if needed:
-            where = f'after its name, as in "{player.name}({needed[0]}=[0.2, 0.5])", or ' if player.path else ""
-            fix = f"Give that {where}in a study file's [arguments] or [genes]."
-            problem = f"It needs {', '.join(needed)}, and False or None will not do. {problem.rstrip('.')}. {fix}"
-        raise InputError(problem, place) from None
+    refusal = player.file.as_bad_input(errors[0]) if player.path else InputError(repr(errors[0]))
+    if not needed:
+        raise refusal
+    where = f'after its name, as in "{player.name}({needed[0]}=[0.2, 0.5])", or ' if player.path else ""
+    problem = f"It needs {', '.join(needed)}, and False or None will not do. {refusal.problem.rstrip('.')}."
+    raise InputError(f"{problem} Give that {where}in a study file's [arguments] or [genes].", refusal.place)
 
 
 def in_each_form(player: UserController) -> list[UserController]:

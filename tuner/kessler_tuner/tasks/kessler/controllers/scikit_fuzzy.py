@@ -28,7 +28,7 @@ def convert_file(path: Path, name: str) -> Agent:
     """Every ControlSystem that a file or its controller makes, or the one that a variable or an attribute holds."""
     with located(path):
         tracer = Tracer()
-        names = {key: value for key, value in vars(GameFile(path, around=tracer).module).items() if key[:2] != "__"}
+        names = {key: value for key, value in vars(GameFile(path, tracer=tracer).module).items() if key[:2] != "__"}
         found = dict(held_by(names))
         classes = controller_classes(names)
     if classes and name not in found and f"{name}.ctrl" not in found:

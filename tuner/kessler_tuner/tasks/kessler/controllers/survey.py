@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
@@ -105,13 +103,17 @@ class Survey:
         return first
 
 
-def acts_otherwise(player: UserController, answers: Sequence[Actions], seconds: float) -> bool:
+def acts_otherwise(player: UserController, answers: list[Actions], seconds: float, patience: float = math.inf) -> bool:
     """Whether `answers`, which a copy or an export gave in a survey's game, are not the controller's own."""
-    own = Survey(player).play(seconds).answers
-    count = min(len(own), len(answers))
-    if np.allclose(answers[:count], own[:count], rtol=0.0, atol=SAME_ACTION):
+
+    def differs(one: list[Actions], other: list[Actions]) -> bool:
+        return not all(math.dist(*pair) <= SAME_ACTION for pair in zip(one, other, strict=False))
+
+    own = Survey(player).play(seconds, patience=patience).answers
+    if not differs(own, answers):
         return False
-    return own == Survey(player, afresh=True).play(seconds).answers  # Or else it goes by the clock or by chance.
+    again = Survey(player, afresh=True).play(seconds, patience=patience).answers
+    return not differs(own, again)  # Or else it goes by the clock or by chance.
 
 
 def with_systems(player: UserController) -> UserController:

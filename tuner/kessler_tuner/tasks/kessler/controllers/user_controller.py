@@ -17,13 +17,13 @@ from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
 from kessler_spaces.links import Links
-from kessler_tuner.runtime.runner import Glance, Result
+from kessler_tuner.runtime.runner import Monitor, Result
 from kessler_tuner.runtime.snapshots import Place, Snapshot, UncopyableError
-from kessler_tuner.runtime.user_code import START_SECONDS, Home, call_quietly, user_file
+from kessler_tuner.runtime.user_code import START_SECONDS, Context, call_quietly, user_file
 from kessler_tuner.tasks.kessler.controllers.adapter import adapted, checked
 from kessler_tuner.tasks.kessler.controllers.genes import FirstAssignment, Form, Genes, Setup, in_form
 from kessler_tuner.tasks.kessler.controllers.takeover.conversion import Key
-from kessler_tuner.tasks.kessler.game_files import GameFile, fuzzy_reducers, stop_training
+from kessler_tuner.tasks.kessler.game_files import GameFile, stop_training
 
 if TYPE_CHECKING:
     from kessler_tuner.tasks.kessler.controllers.takeover.answers import Rules, Takeover
@@ -69,7 +69,7 @@ class UserController:
             return self.file.folders
         kinds = (self.given if isinstance(self.given, type) else type(self.given)).__mro__
         files = [getattr(sys.modules.get(kind.__module__), "__file__", None) for kind in kinds]
-        return [Path.cwd(), *(Path(file).resolve().parent for file in files if file)]
+        return [Path.cwd().resolve(), *(Path(file).resolve().parent for file in files if file)]
 
     def listing(self, files: Sequence[Path]) -> "UserController":
         return replace(self, listed=tuple(dict.fromkeys([*self.listed, *files])))
@@ -124,29 +124,29 @@ class OverwrittenError(Exception):
     """The constructor has set a tuned attribute."""
 
 
-class Given(Home):
-    """The home of a class or an instance from Python, in one game. Outside it, the caller's variables are untouched."""
+class Given(Context):
+    """For a class or an instance from Python, in one game. Outside it, the caller's variables are untouched."""
 
     def __init__(self, player: UserController) -> None:
         first = Place(SimpleNamespace(given=player.given))
         try:
-            self.snapshot = call_quietly(lambda: Snapshot(first, player.folders, fuzzy_reducers()), math.inf)
+            self.snapshot = call_quietly(lambda: Snapshot(first, player.folders), math.inf)
         except UncopyableError as error:
             problem = f"Each game needs its own copy of the variables that it uses, and that fails: {error}."
             raise InputError(f"{problem} Save it in a .py file, and name that.", player.name) from None
         self.variables = self.snapshot.copy()
 
     @contextmanager
-    def surroundings(self) -> Iterator[None]:
+    def activated(self) -> Iterator[None]:
         self.snapshot.install(self.variables)
         try:
-            with super().surroundings():
+            with super().activated():
                 yield
         finally:
             self.snapshot.install(self.snapshot.original)
 
 
-class Guarded(Home):
+class Guarded(Context):
     """What the game is given. It raises if the user's controller raises, hangs or returns NaN."""
 
     unanswered: ClassVar[UserController | None] = None  # Whose was the last call, if it never returned.
@@ -156,7 +156,7 @@ class Guarded(Home):
     ) -> None:
         """`file` stands in for its own."""
         file = file or (player.file.fresh() if player.path else None)
-        self.home = file or Given(player)
+        self.context = file or Given(player)
         self.player, self.rules, self.file, self.name = player, rules, file, player.name
         self.controller: Any = None
         self.adapting = True  # Otherwise it gets the game's own states.
@@ -171,17 +171,17 @@ class Guarded(Home):
             self.takeover = answers.Takeover(tuned, rules, answering)
             self.patched = partial(patches.patched, self.takeover)
 
-    def start(self, around: Any = None) -> "Guarded":
-        """Build the controller. `around` is given the function that does so, and calls it."""
+    def start(self, tracer: Any = None) -> "Guarded":
+        """Build the controller. `tracer` is given the function that does so, and calls it."""
         try:
-            self.call(lambda: around(self.construct) if around else self.construct(), START_SECONDS, stop_training)
+            self.call(lambda: tracer(self.construct) if tracer else self.construct(), START_SECONDS, stop_training)
         except OverwrittenError as error:
             raise InputError(f"__init__ overwrites the tuned self.{error}. Remove that line.", self.name) from None
         return self
 
-    def call(self, function: Callable[[], Result], seconds: float, glance: Glance | None = None) -> Result:
+    def call(self, function: Callable[[], Result], seconds: float, monitor: Monitor | None = None) -> Result:
         Guarded.unanswered = self.player
-        result = super().call(function, seconds, glance)
+        result = super().call(function, seconds, monitor)
         Guarded.unanswered = None
         return result
 
@@ -195,8 +195,8 @@ class Guarded(Home):
             self.takeover.built()
 
     @contextmanager
-    def surroundings(self) -> Iterator[None]:
-        with self.home.surroundings(), self.patched() if self.takeover else nullcontext():
+    def activated(self) -> Iterator[None]:
+        with self.context.activated(), self.patched() if self.takeover else nullcontext():
             yield
 
     def actions(self, ship_state: Any, game_state: Any) -> Actions:

@@ -57,7 +57,7 @@ def play_match(player: Player, match: Match, engine: Engine, score: np.void) -> 
     with seeded(scenario.arguments["seed"]):
         controllers = [Timed(controller_for(pilot, engine.compiled), engine.frame_budget) for pilot in pilots]
         ships = list(map(Watched, controllers))
-        # Only a stranger's controller might change the state that it is shown, and needs its own copy.
+        # Only a user's controller might change the state that it is shown, and needs its own copy.
         if all(isinstance(pilot, Agent) for pilot in pilots):
             result = run_game(scenario, ships)
         else:
@@ -68,7 +68,8 @@ def play_match(player: Player, match: Match, engine: Engine, score: np.void) -> 
     best = max((x for x in result.teams if x is not team), key=lambda other: other.asteroids_hit, default=None)
     score["rival_hits"], score["rival_deaths"] = (best.asteroids_hit, best.deaths) if best else (0, 0)
     for death in deaths_in(ships, result):
-        score[f"deaths_by_{death.cause}"] += death.ship == match.side
+        if death.ship == match.side:
+            score[f"deaths_by_{death.cause}"] += 1
     score["mines_laid"] = len(ships[match.side].mines)
     score["seconds"], score["frames"] = result.sim_time, round(result.sim_time * scenario.frequency)
     score["cleared"] = result.stop_reason.name == "no_asteroids"

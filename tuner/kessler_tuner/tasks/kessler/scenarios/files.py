@@ -189,15 +189,15 @@ def checked_scenarios(tables: list[Any], path: Path, seed: int, numbers: list[in
     return [complete(each, f"{path.stem} {n}", f"{path}:{n}", path.name, f"{seed}:{n}") for n, each in sections.items()]
 
 
-def complete(section: ScenarioSection, name: str, source: str, family: str, luck: str) -> Scenario:
-    """`luck` decides the seed of a scenario that has none."""
+def complete(section: ScenarioSection, name: str, source: str, family: str, salt: str) -> Scenario:
+    """`salt` decides the seed of a scenario that has none."""
     given = section.model_dump(exclude_none=True, exclude={"frequency", "random_ast_splits"})
     width, height = section.map_size or (1000, 800)
     arguments = {
         "name": name,
         "map_size": (width, height),
         "ship_states": [{"position": (width / 2, height / 2)}],
-        "seed": random.Random(luck).randrange(SEEDS),
+        "seed": random.Random(salt).randrange(SEEDS),
         "time_limit": ENDLESS_SECONDS,
         **{key: value for key, value in given.items() if (value and value != math.inf) or key == "seed"},
     }

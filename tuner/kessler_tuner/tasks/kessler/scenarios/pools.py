@@ -44,23 +44,23 @@ class Pool:
         return [varied(share[index % len(share)], random.Random(seed)) for index, seed in seeds]
 
 
-def varied(scenario: Scenario, numbers: random.Random) -> Scenario:
+def varied(scenario: Scenario, rng: random.Random) -> Scenario:
     """A copy that is mirrored at random, slightly disturbed, and draws afresh whatever the scenario leaves open."""
     width, height = scenario.arguments["map_size"]
-    flip_x, flip_y = numbers.random() < 0.5, numbers.random() < 0.5
+    flip_x, flip_y = rng.random() < 0.5, rng.random() < 0.5
 
     def moved(state: dict[str, Any], turn: float) -> dict[str, Any]:
         changed = dict(state)
         if "position" in state:
-            x, y = (value + numbers.uniform(-JITTER, JITTER) for value in state["position"])
+            x, y = (value + rng.uniform(-JITTER, JITTER) for value in state["position"])
             changed["position"] = (width - x if flip_x else x), (height - y if flip_y else y)
         if "angle" in state:
-            angle = state["angle"] + numbers.uniform(-turn, turn)
+            angle = state["angle"] + rng.uniform(-turn, turn)
             angle = 180.0 - angle if flip_x else angle
             changed["angle"] = (-angle if flip_y else angle) % 360.0
         return changed
 
-    arguments = {**scenario.arguments, "seed": numbers.randrange(FIRST_SEED)}
+    arguments = {**scenario.arguments, "seed": rng.randrange(FIRST_SEED)}
     arguments["ship_states"] = [moved({"angle": 90.0, **ship}, SHIP_JITTER) for ship in arguments["ship_states"]]
     if "asteroid_states" in arguments:
         arguments["asteroid_states"] = [moved(asteroid, 0.0) for asteroid in arguments["asteroid_states"]]

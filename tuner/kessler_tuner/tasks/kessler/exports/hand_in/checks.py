@@ -22,7 +22,9 @@ CASES = 30  # For each system. scikit-fuzzy takes some tens of milliseconds over
 PLAY_SECONDS, GAME_SECONDS = 1.0, 60.0  # In scikit-fuzzy, and with our inference.
 OLD_KEY = b"sim_frame"  # It is often read only in a case that one game does not meet, as in timing a mine.
 SAME = 1e-9  # Of an output's range.
+PATIENCE = 5.0  # s, after which a slow controller's game is cut short.
 CLASS = "TunedController"
+PLAYS_OTHERWISE = "The file would not play as the winner does, so it was not written."
 
 Outputs = Callable[[dict[str, float]], Mapping[str, float]]
 
@@ -41,8 +43,10 @@ def errors_of(systems: Sequence[System], outputs: Outputs) -> Iterator[float]:
             ours, theirs = rules(**case), outputs(case)
         for system in systems:
             one, other = ours[system.name], theirs.get(system.name, math.nan)
-            silent = math.isnan(one) + math.isnan(other)
-            yield float(silent == 1) if silent else abs(one - other) / (system.output.high - system.output.low)
+            if math.isnan(one) or math.isnan(other):  # No rule fires.
+                yield 0.0 if math.isnan(one) and math.isnan(other) else 1.0
+            else:
+                yield abs(one - other) / (system.output.high - system.output.low)
 
 
 def outputs_of(control: Any, parts: Components, systems: Sequence[System]) -> Outputs:
@@ -85,11 +89,14 @@ def check_outputs(player: UserController, source: str) -> float:
     return worst
 
 
-def check_terms(player: UserController, source: str) -> None:
-    """Of genes. A moment's play would not show a term that matters only now and then."""
-    written = Survey(replace(as_written(player), taken={}), source=source).play(ONE_FRAME)
+def check_genes(player: UserController, source: str, approximate: bool) -> None:
+    """A moment's play would not show a term that matters only now and then, or another use of an edited number."""
+    written = Survey(replace(as_written(player), taken=None if player.taken is None else {}), source=source)
+    written.play(GAME_SECONDS, patience=PATIENCE)
     if Survey(player).play(ONE_FRAME).different_systems.keys() - written.different_systems.keys():
         raise InputError("The file would not have the winner's terms, so it was not written.", player.name)
+    if not approximate and acts_otherwise(player, written.answers, GAME_SECONDS, PATIENCE):
+        raise InputError(PLAYS_OTHERWISE, player.name)
 
 
 def needs_old_states(player: UserController) -> bool:
@@ -116,4 +123,4 @@ def check_play(player: UserController, source: str, approximate: bool) -> None:
     if written.play(PLAY_SECONDS).error and not Survey(player).play(PLAY_SECONDS).error:
         raise InputError(f"The file would raise {written.error!r} in play, so it was not written.", player.name)
     if not approximate and acts_otherwise(player, written.answers, PLAY_SECONDS):
-        raise InputError("The file would not play as the winner does, so it was not written.", player.name)
+        raise InputError(PLAYS_OTHERWISE, player.name)

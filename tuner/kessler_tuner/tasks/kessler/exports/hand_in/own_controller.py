@@ -22,7 +22,7 @@ from kessler_tuner.tasks.kessler.controllers import adapter
 from kessler_tuner.tasks.kessler.controllers.genes import Chromosome, Form, Gene, Genes, members
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
 from kessler_tuner.tasks.kessler.exports.hand_in.calls import Spelling
-from kessler_tuner.tasks.kessler.exports.hand_in.checks import check_outputs, check_play, check_terms, needs_old_states
+from kessler_tuner.tasks.kessler.exports.hand_in.checks import check_genes, check_outputs, check_play, needs_old_states
 from kessler_tuner.tasks.kessler.exports.hand_in.in_place import Rewriter, with_genes_in_place
 from kessler_tuner.tasks.kessler.exports.hand_in.rule_bases import check_rules, library_for, rules_class
 
@@ -66,9 +66,10 @@ def checked_source(hand_in: "HandIn", adapting: bool) -> str:
     player, source = hand_in.player, hand_in.source(adapting)
     with player.file.blamed():
         error = check_outputs(player, source) if player.taken else None
-    if player.genes and player.taken is not None:
-        check_terms(player, source)
-    check_play(player, source, approximate=hand_in.in_scikit_fuzzy and player.rule_bases is not None)
+    approximate = hand_in.in_scikit_fuzzy and player.rule_bases is not None
+    check_play(player, source, approximate)
+    if player.genes:
+        check_genes(player, source, approximate)
     if error is not None:
         outputs = f"the same to {error:.0e} of their ranges" if error else "the very same"
         log.info("Checked in scikit-fuzzy itself: it plays as the winner does, and its outputs are %s.", outputs)
