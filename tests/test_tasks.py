@@ -3,10 +3,13 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pydantic
 import pytest
 
 import kessler_tuner
@@ -120,7 +123,7 @@ class Listed(Task):
 def test_a_fixed_list_is_held_out_by_copies_and_a_case_beyond_the_limits_counts_as_the_worst():
     result = tune(SMALL | {"task": Listed, "agent": "heater.toml", "games": 40}, "out")
     tested = pd.read_csv("out/test.csv").query("agent == 'start'")
-    assert tested["seed"].value_counts().tolist() == [2] * 4
+    assert tested["case"].value_counts().tolist() == [2] * 4
     assert result.trials()["reward"].max() < 4
     assert "beyond its limits" in Path("out/errors.log").read_text(encoding="utf-8")
 
@@ -140,3 +143,88 @@ def test_a_task_adds_a_format_that_its_folder_is_exported_in():
     ]:
         with pytest.raises(InputError, match=problem):
             kessler_tuner.export(agent, format, "other.txt", **options)
+
+
+def own_task(**declared):
+    usual = {"measures": {"power": Measure("minimize")}, "score": lambda self, rules, seed: rules(room=15)["power"]}
+    return SMALL | {"agent": "heater.toml", "task": type("Own", (Task,), usual | declared)}
+
+
+@pytest.mark.parametrize(
+    ("declared", "problem"),
+    [
+        ({"measures": {}}, "Declare them like"),
+        ({"measures": {"power": "minimize"}}, "Declare them like"),
+        *(({"measures": {name: Measure("minimize")}}, f'Rename "{name}"') for name in ("a.b", "violation", "rules")),
+        ({"Settings": pydantic.create_model("Bare")}, "subclass of Task.Settings"),
+    ],
+)
+def test_a_faulty_declaration_is_refused_before_anything_is_written(declared, problem):
+    with pytest.raises(InputError, match=problem):
+        tune(own_task(**declared), "out")
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("limits", [(0, None), (1, 0)])
+def test_limits_are_two_numbers_in_order(limits):
+    with pytest.raises(InputError, match="limits"):
+        Measure("minimize", limits=limits)
+
+
+def test_a_setting_cannot_take_a_key_that_steers_the_search():
+    with pytest.raises(InputError, match='Every study has the key "time"'):
+
+        class Settings(Task.Settings):
+            time: float = 24.0
+
+
+def test_settings_of_any_type_and_case_reach_the_workers_and_resume():
+    settings = """Kp: float = 1.0
+        mode: enum.Enum("Mode", {"eco": "eco", "max": "max"}) = "max"
+        days: set[str] = {"mon", "tue", "wed", "thu", "fri"}
+        wanted:"""
+    source = Path("heating.py").read_text(encoding="utf-8").replace("import random", "import enum, random")
+    source = source.replace("wanted:", settings).replace(
+        ": energy}", ": self.settings.Kp * len(self.settings.mode.name)}"
+    )
+    Path("heating.py").write_text(source, encoding="utf-8")
+    tune(SMALL | STUDIES["own"] | {"Kp": 2, "mode": "eco"}, "out", jobs=2)
+    command = [sys.executable, "-m", "kessler_tuner", "tune", "out/rerun.toml", "--out=out", "--trials=12", "--jobs=1"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")  # A set has another order there.
+    assert done.returncode == 0, done.stderr
+    assert pd.read_csv("out/trials.csv")["energy"].tolist() == [6.0] * 12
+
+
+def test_an_event_that_was_never_seen_is_not_shown_to_be_impossible():
+    measures = {"power": Measure("minimize"), "crashed": Measure("minimize", limits=(0, 1))}
+    study = own_task(measures=measures, score=lambda self, rules, seed: {**rules(room=15), "crashed": 0})
+    outcome = tune(study | {"constraints": "crashed <= 0.001", "test_games": 100}, "out").summary.outcome
+    [crashed] = [each.after for each in outcome.test.figures if each.measure == "crashed"]
+    assert outcome.finding == "cannot tell" and 0.03 <= crashed.high <= 0.05  # The rule of three gives 0.03.
+
+
+def test_a_fault_in_the_panels_does_not_cost_the_verdict():
+    outcome = tune(own_task(panels=lambda self, agents, sample: 1 / 0), "out").summary.outcome
+    assert "ZeroDivisionError" in outcome.test.panels[0].text
+
+
+def test_cases_may_come_from_a_generator_but_not_from_a_table():
+    with Workers(1) as workers:
+        task = open_task(read_study(own_task(), {}), workers)
+    task.hold_out(room for room in range(10))
+    assert (len(task.draw(Draw("test", 0, 10))[0]), task.kind) == (2, "held-out cases")
+    with pytest.raises(InputError, match="to_dict"):
+        task.hold_out(pd.read_csv("rows.csv"))
+
+
+def test_scenario_objects_are_saved_with_the_study_and_resume_from_either_side():
+    from kesslergame import Scenario
+
+    games = [Scenario(num_asteroids=3, time_limit=1, ship_states=[{"position": (400, 400)}]) for _ in range(5)]
+    study = SMALL | {"agent": "paper", "scenarios": games, "trials": 4, "seed": 1}
+    result = tune(study, "out", jobs=1)
+    replay = result.summary.outcome.test.panels[-1].replays[0]
+    assert re.fullmatch(r"out/inputs/.*\.json:\d", result.kept(replay.options["scenarios"]))
+    assert tune("out/rerun.toml", "out", jobs=1).summary == tune(study, "out", jobs=1).summary == result.summary
+    with pytest.raises(InputError, match="a change in the scenarios"):
+        tune(study | {"scenarios": games[:4]}, "out", jobs=1)

@@ -24,6 +24,8 @@ def located(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        if place is None:
+            raise
         raise InputError(error.problem, f"{place}, {error.place}" if error.place else str(place)) from None
 
 

@@ -172,7 +172,7 @@ def test_a_rival_needs_a_second_ship():
 def test_a_reported_margin_leaves_out_solo_games(here):
     with Workers(1) as workers:
         task, agents = task_for(MIXED, workers), [load_player("paper"), load_player("paper-mamdani")]
-        test = task.results(agents, task.test(agents, 4))
+        _, test = task.test(agents, 4)
     duels = next(panel.comparisons for panel in test.panels if panel.title.endswith(" of duels"))
     overall, of_duels = (next(x for x in each if x.measure == "margin") for each in (test.figures, duels))
     assert overall == of_duels

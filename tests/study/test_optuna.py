@@ -76,3 +76,9 @@ def test_a_sampler_asks_for_parameters_by_their_names_and_in_their_units(here):
 def test_what_is_not_a_sampler_is_refused(here):
     with pytest.raises(InputError, match="Give an Optuna sampler"):
         tune(CURVE, "out", sampler="tpe")
+
+
+def test_repeats_with_a_seeded_sampler_are_different_searches(here):
+    first, second = tune(CURVE, "out", trials=8, repeats=2, jobs=1, sampler=RandomSampler(seed=0)).studies
+    assert first.study.trials[1].params != second.study.trials[1].params
+    assert any("leave out the sampler" in each for each in first.summary.warnings)

@@ -63,13 +63,14 @@ class Section(BaseModel):
     def known_keys(cls, table: Any) -> Any:
         if not isinstance(table, Mapping):
             return table
-        known = [field.alias or name for name, field in cls.model_fields.items()]
+        spelt = [field.alias or name for name, field in cls.model_fields.items()]
+        known = {name.lower(): name for name in spelt}
         tidy = {}
         for key, value in table.items():
-            name = str(key).strip().lower()
-            if name not in known:
-                close = difflib.get_close_matches(name, known, n=1)
-                fix = f'Did you mean "{close[0]}"?' if close else f"The keys here are: {', '.join(known)}"
+            name = key if key in spelt else known.get(str(key).strip().lower())
+            if name is None:
+                close = difflib.get_close_matches(str(key).strip().lower(), known, n=1)
+                fix = f'Did you mean "{known[close[0]]}"?' if close else f"The keys here are: {', '.join(spelt)}"
                 raise ValueError(f'Unknown key "{key}". {fix}')
             if name in tidy:
                 raise ValueError(f'The key "{name}" is given twice. Keep one')

@@ -1,9 +1,7 @@
 """`tune`. It stands above the study, which knows neither other tools' files nor the report."""
 
-import json
 import logging
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -12,10 +10,8 @@ from typing import Any
 from optuna.samplers import BaseSampler
 
 from kessler_agent.errors import InputError, located
-from kessler_agent.files.documents import write_text
 from kessler_tuner.api.studies import BUILT_IN_STUDIES, DEFAULT_STUDY, open_task, read_study, settings_of
 from kessler_tuner.runtime.dependencies import listed_files
-from kessler_tuner.runtime.digests import digest
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study import migrations
@@ -27,7 +23,6 @@ from kessler_tuner.study.folder.repeats import MOST_REPEATS, RepeatsResult, seed
 from kessler_tuner.study.run import Run
 from kessler_tuner.study.settings import Study
 from kessler_tuner.study.summary import FOLDER_VERSION
-from kessler_tuner.tasks.kessler.scenarios.files import ScenarioSpec, open_scenarios
 
 RUNS = Path("runs")
 
@@ -67,15 +62,9 @@ def tune(
     """
     overrides = {"trials": trials, "time": time, "seed": seed, "engine": engine, "test_games": test_games}
     overrides |= {"validation_games": validation_games, "target": target, "max_rules": max_rules, "kind": kind}
-    if isinstance(study, Mapping) and not isinstance(study.get("scenarios", ""), str):
-        study = {
-            **study,
-            "scenarios": saved_scenarios(study["scenarios"], Path(out or RUNS), seed or study.get("seed", 0)),
-        }
     opened = read_study(study, overrides | {"optimiser": optimiser, "whole_gain": whole_gain or None})
     if files:
-        listed = [*opened.settings.files, *listed_files(files)]
-        opened = replace(opened, settings=opened.settings.model_copy(update={"files": listed}))
+        opened = opened.with_settings(files=[*opened.settings.files, *listed_files(files)])
     if sampler is not None:
         if not isinstance(sampler, BaseSampler):
             raise InputError("Give an Optuna sampler, such as optuna.samplers.TPESampler().", "sampler")
@@ -87,15 +76,6 @@ def tune(
         if repeats is None:
             return run_and_report(opened, folder, workers, show)
         return repeat(opened, repeats, folder, workers, show)
-
-
-def saved_scenarios(scenarios: ScenarioSpec, folder: Path, seed: int) -> str:
-    """Scenario objects become a file, so that the study can be resumed, run again and replayed."""
-    if isinstance(scenarios, Path):
-        return str(scenarios)
-    text = json.dumps([each.arguments for each in open_scenarios(scenarios, seed)], indent=1)
-    write_text(path := folder / f"scenarios-{digest(text)[:8]}.json", text)
-    return str(path)
 
 
 def run_and_report(study: Study, folder: Path, workers: Workers, progress: Callable[[Progress], object]) -> StudyResult:
@@ -134,7 +114,9 @@ def repeat(
     results = []
     for number in range(1, count + 1):
         seed = study.settings.seed + number - 1
-        own = replace(study, settings=study.settings.model_copy(update={"seed": seed}), sampler=deepcopy(study.sampler))
+        own = replace(study.with_settings(seed=seed), sampler=deepcopy(study.sampler))
+        if own.sampler and number > 1:  # With one seed, the searches would be alike and their spread too small.
+            own.sampler.reseed_rng()
 
         def show(now: Progress, place: str = f"Repeat {number} of {count}") -> None:
             progress(now._replace(stage=f"{place}: {now.stage}"))
@@ -156,5 +138,5 @@ def as_it_began(study: Study, folder: Path) -> Study:
 
 def prepare(study: Study, folder: Path, workers: Workers, progress: Callable[[Progress], object]) -> Run:
     task = open_task(as_it_began(study, folder), workers)
-    with located(study.origin) if study.origin else nullcontext():
+    with located(study.origin):
         return Run(task, folder, progress)

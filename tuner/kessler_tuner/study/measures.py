@@ -27,6 +27,8 @@ class Measure:
     def __post_init__(self) -> None:
         if self.direction not in ("maximize", "minimize"):
             raise InputError(f'A measure\'s direction is "maximize" or "minimize", and not {self.direction!r}.')
+        if None in self.limits or not self.limits[0] < self.limits[1]:
+            raise InputError(f"A measure's limits cannot be {self.limits}. Give them like (0, 1) or (0, math.inf).")
 
     @property
     def sign(self) -> int:

@@ -102,7 +102,7 @@ def summary_of(table: Any, folder: Path) -> Any:
     if not is_old(table):
         return table
     engine, outcome, study = table.get("engine"), table.get("outcome"), {}
-    task, cases_digest = "kessler" if engine else "function", ""
+    task, cases_digest, version = "kessler" if engine else "function", "", table.get("format_version", 1)
     with suppress(InputError, LookupError, TypeError):
         resolved = resolved_of(stored := read_data(folder / RESOLVED), folder)
         task, study = resolved["task"], resolved["study"]
@@ -118,7 +118,7 @@ def summary_of(table: Any, folder: Path) -> Any:
     if isinstance(outcome, dict):
         finding = "helped" if outcome.get("helped") else "did not help"
         with suppress(LookupError, TypeError, ValueError, AttributeError):  # The pages can do without them.
-            test = outcome["test"] | {"panels": panels_of(outcome["test"], len(table["weights"]))}
+            test = outcome["test"] | {"panels": panels_of(outcome["test"], len(table["weights"]), version)}
             outcome = outcome | {"test": test}
         added["outcome"] = {"finding": finding, **outcome}
         added["tested_files"] = {BEST: table["best_digest"]} if table.get("best_digest") else {}
@@ -152,7 +152,7 @@ def cases_digest_of(task: str, stored: Table) -> str:
     return digest(repr([sorted(parts), stored["versions"]["kesslergame"]]))
 
 
-def panels_of(test: Table, part_count: int) -> list[Table]:
+def panels_of(test: Table, part_count: int, version: int) -> list[Table]:
     """Versions 1 and 2 had fields for a game's duels and its families of scenarios."""
     record = "won {won:,}, drew {drawn:,} and lost {lost:,}".format_map
     duels = [
@@ -165,7 +165,8 @@ def panels_of(test: Table, part_count: int) -> list[Table]:
         for game in family["worst"]:
             score, hits, deaths = (game["figures"][name] for name in ("score", "hits", "deaths"))
             result = f"score {score:.4g}, {hits:.0f} of {game['possible_hits']} hits, {plural(round(deaths), 'death')}"
-            options = {"scenarios": game["source"], "rival": game["rival"], "side": game["side"]}
+            rival = agent_as_it_was(game["rival"], version)
+            options = {"scenarios": game["source"], "rival": rival, "side": game["side"]}
             given = {key: str(value) for key, value in options.items() if value}
             replays.append({"name": game["name"], "result": result, "options": given})
         title = f"{family['family']}: {plural(family['games'], 'test game')}"

@@ -40,9 +40,9 @@ log = logging.getLogger(__name__)
 
 
 class Recorder:
-    def __init__(self, search: Search, folder: Path, warnings: list[str], held: list[str]) -> None:
+    def __init__(self, search: Search, folder: Path, held: list[str]) -> None:
         self.search, self.task, self.space, self.folder = search, search.task, search.space, folder
-        self.warnings, self.held = warnings, held
+        self.warnings, self.held = search.task.warnings, held
         self.begun: Resolved | None = None  # What the folder held before this run.
         self.standing: Summary | None = None  # Of a study that finished once, and is being extended.
         self.rerun: dict[str, Any] = {}  # The keys of rerun.toml, if it is ours to write.
@@ -73,6 +73,9 @@ class Recorder:
         objects = {key for key in ("agent", "task", self.task.key) if not isinstance(getattr(settings, key, ""), str)}
         left_out = {"format_version", "space", "files", *objects}
         table = settings.model_dump(exclude=left_out, exclude_none=True, exclude_unset=only_given)
+        table |= {key: sorted(x, key=repr) for key, x in table.items() if isinstance(x, set | frozenset)}
+        if self.task.key in objects and not only_given:  # Or it would be taken to have its default.
+            table[self.task.key] = "given in Python"
         return dict(to_jsonable_python(table, fallback=repr))
 
     def digests(self) -> dict[str, str]:
@@ -117,6 +120,8 @@ class Recorder:
             self.rerun["files"] = inputs.listed_copies
         self.copies, self.controller = inputs.copies, kept.get("agent")
         self.warnings += inputs.warnings
+        if study.sampler:
+            self.warnings.append(f"The study's command and {names.RERUN} leave out the sampler. Pass it from Python.")
         return inputs.digests
 
     def save_rerun(self, **changes: int) -> None:
@@ -151,8 +156,8 @@ class Recorder:
             self.save(self.described(agent, f"{title} {name.removesuffix('.toml')}", command), name)
         self.save_test(judgement.test_rows)
         self.save(self.described(judgement.winner, title, command), names.BEST)
-        write_text(self.folder / names.SUMMARY, text_of_summary(self.summary(judgement.outcome)))
         self.save_rerun(trials=self.search.trials, **sizes)
+        write_text(self.folder / names.SUMMARY, text_of_summary(self.summary(judgement.outcome)))
         front = [*self.folder.glob(f"{names.FRONT}/[0-9]*.toml"), *self.folder.glob(f"{names.FRONT}/rules-*.toml")]
         for name in {names.CLOSEST, names.WHOLE, *(f"{names.FRONT}/{x.name}" for x in front)} - judgement.others.keys():
             self.ledger.remove(name)

@@ -41,7 +41,7 @@ class Run:
         self.held = begun.held if begun else sorted(task.unused(whole))
         self.space = task.space(self.held) if self.held else whole
         self.search = Search(task, self.space)
-        self.warnings = list(task.warnings)
+        self.warnings = task.warnings
         moving = {each.name for each in self.space.parameters}
         if still := [each.name for each in whole.parameters if each.name not in moving]:
             more = f", and {len(still) - MOST_NAMED} more" if len(still) > MOST_NAMED else ""
@@ -53,7 +53,7 @@ class Run:
             self.warnings.append(
                 "The search starts from the nearest agent to yours that is readable and within bounds."
             )
-        self.recorder = Recorder(self.search, folder, self.warnings, still)
+        self.recorder = Recorder(self.search, folder, still)
 
     def to_the_end(self) -> StudyResult:
         task, search, settings = self.task, self.search, self.task.study.settings
@@ -151,12 +151,11 @@ class Run:
         study, search = self.task.study, self.search
         if sizes := sizes_within(study.settings.time, search) if study.settings.time else {}:
             log.info("To fit the time, %s.", " and ".join(f"{key} is {size:,}" for key, size in sizes.items()))
-            settings = study.settings.model_copy(update=sizes)
-            self.task.study = replace(study, settings=settings, overridden=study.overridden.union(sizes))
+            self.task.study = replace(study.with_settings(**sizes), overridden=study.overridden.union(sizes))
         self.task.countdown = Countdown(self.progress, search.seconds / max(search.cases, 1))
         judgement = Judge(search).conclude()
         errors.take(self.task.tracebacks)
-        warnings = self.search.unfair_inferences()
+        warnings = search.unfair_inferences()
         if errors.text:
             whole = f" All of them did in {self.search.failed:,} of the trials." if self.search.failed else ""
             warnings.append(f"Some cases failed.{whole} See {ERRORS}.")

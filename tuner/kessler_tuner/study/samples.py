@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.model import conditions
 from kessler_tuner.study.intervals import CONFIDENCE, Floats, Integers, margins_of_error, spread_of
-from kessler_tuner.study.measures import SCORE, Measures
+from kessler_tuner.study.measures import SCORE, Measure, Measures
 from kessler_tuner.study.summary import Comparison, Estimate
 
 Limits = tuple[float, float]
@@ -120,7 +120,7 @@ class Sample:
         if self.exact or itself or measure.exact:
             return Estimate(mean=mean, low=mean, high=mean)
         spreads = [
-            spread_of(values[cases], self.groups[cases], share, measure.step or scale_of(table[:, cases]))
+            spread_of(values[cases], self.groups[cases], share, event_size(measure, table[:, cases]))
             for share, cases in strata
         ]
         paired = less is not None
@@ -138,9 +138,14 @@ class Sample:
         )
 
 
-def scale_of(figures: Floats) -> float:
-    """Their range. If they have none, as when every game is cleared of its 400 hits, a bad case might lose it all."""
-    return float(np.ptp(figures) or np.abs(figures).max())
+def event_size(measure: Measure, figures: Floats) -> float:
+    """How far an unusual case might lie from these: the measure's step, or else their range.
+
+    If they have none, as when every game is cleared of its 400 hits, a bad case might lose it all. If they are all 0,
+    it might reach the measure's other limit.
+    """
+    width = measure.limits[1] - measure.limits[0]
+    return float(measure.step or np.ptp(figures) or np.abs(figures).max() or (width if math.isfinite(width) else 0.0))
 
 
 def within(limits: Limits, mean: float, margins: tuple[float, float] | None, paired: bool) -> Estimate:

@@ -1,15 +1,16 @@
 """The keys that every study has. A task adds its own."""
 
+import inspect
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, StrictFloat, StrictInt, model_validator
 
 from kessler_agent.agent import Agent
-from kessler_agent.errors import located
+from kessler_agent.errors import InputError, located
 from kessler_agent.files.agents import BUILT_IN_AGENTS
 from kessler_agent.files.documents import Caseless, FormatVersion, Portable, Section, validate
 from kessler_spaces.files import Listed, SpaceSettings, read_space
@@ -17,6 +18,7 @@ from kessler_tuner.runtime.dependencies import listed_files
 from kessler_tuner.runtime.user_objects import UserObject
 
 MAX_GAMES = 100_000
+MAY_DEFAULT = ("agent", "space", "objective", "constraints", "pareto", "trials")  # Keys that a task may redefine.
 OptimiserName = Literal["cma-es", "ga", "nsga-ii", "tpe", "random"]
 OPTIMISERS = get_args(OptimiserName)
 
@@ -62,6 +64,13 @@ class StudySettings(Section):
     prune: bool | None = None
     tolerance: Annotated[StrictFloat | None, Field(ge=0.0)] = None
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """A task's own `time` or `step` would silently steer the search too."""
+        for key in inspect.get_annotations(cls):
+            if key.lower() in StudySettings.model_fields and key not in MAY_DEFAULT:
+                raise InputError(f'Every study has the key "{key}". Give the task\'s setting another name.')
+
     @model_validator(mode="after")
     def consistent(self) -> Self:
         if len(self.pareto) == 1:
@@ -83,6 +92,9 @@ class Study:
     read_rules: Callable[[Any], Agent]  # Of any AGENT, as the study is to start from them.
     overridden: frozenset[str] = frozenset()  # The settings that the command line gave.
     sampler: Any = None  # An Optuna sampler, in place of the optimiser.
+
+    def with_settings(self, **changes: Any) -> "Study":
+        return replace(self, settings=self.settings.model_copy(update=changes))
 
     @property
     def explicit(self) -> set[str]:

@@ -172,7 +172,6 @@ class Outcome(Record):
     helped: bool  # Whether that is the finding.
     evidence: Evidence | None = None  # None if no finalist beat the starting agent in validation.
     winner: str  # The origin of the finalist in best.toml, which may be "start".
-    winning_trial: int | None  # None if the winner was never a trial, as the centre of a search is not.
     test: Results
     validation_games: int | None = None  # For each finalist. The sizes of the later stages follow from it.
     test_games: int | None = None  # How many were asked for.

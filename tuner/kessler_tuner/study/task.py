@@ -2,10 +2,9 @@
 
 import logging
 import time
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
@@ -35,6 +34,7 @@ from kessler_tuner.study.summary import Finding, Panel, Results
 
 PROBE = Draw("validation", -1, 2)  # Shows whether `score` ever answers, and what it reads.
 REFERENCE = Draw("search", -1, 32)  # On which the starting agent shows what a bad case costs.
+COLUMNS = ("trial", "generation", "state", "violation", "agent", "seed", "case")  # Of trials.csv and test.csv.
 HUNG = "TimeoutError: No answer came"
 
 log = logging.getLogger(__name__)
@@ -62,10 +62,15 @@ class Task:
     key = "task"  # The key by which a study names this task, or the code that it runs.
     own_files: tuple[str, ...] = ()  # What `keep` writes that the winner needs, other than agent files.
     trial_size = 8  # Cases for each trial, unless the study's `games` says.
-    case_name = "seed"
+    case_name = "case"  # Of one of a fixed set.
     kind = "unseen seeds"  # What `measure` uses, in words.
     slow = False  # Whether a case takes a good part of a second, so that the stages after the search must be sparing.
     chaotic = False  # Whether the least change to an agent gives it other luck, as in a game.
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if not issubclass(cls.Settings, StudySettings):
+            raise InputError(f"Make {cls.__name__}.Settings a subclass of Task.Settings.")
 
     def __init__(self, study: Study, workers: Workers) -> None:
         self.study, self.settings, self.workers = study, study.settings, workers
@@ -78,7 +83,7 @@ class Task:
         self.warnings: list[str] = []
         self.countdown = Countdown()
         self.tracebacks: list[str] = []  # Of whatever has failed since the list was last emptied.
-        with located("agent") if study.origin or not study.spec else nullcontext():
+        with located("agent" if study.origin or not study.spec else None):
             self.start = self.starting_agent()
 
     # What is tuned, and to what end.
@@ -106,13 +111,22 @@ class Task:
 
     @cached_property
     def objective(self) -> Objective:
+        if not self.measures or not all(isinstance(each, Measure) for each in self.measures.values()):
+            raise InputError('Declare them like {"error": Measure("minimize")}.', "measures")
+        taken = *OF_EVERY_TASK, *COLUMNS
+        for name in self.measures:
+            if "." in name or name in taken:
+                raise InputError(f'Rename "{name}". A name has no dot, and is none of {", ".join(taken)}.', "measures")
         return read_objective(self.settings, Measures({**self.measures, **OF_EVERY_TASK}), self.parts())
 
     # Its cases.
 
-    def hold_out(self, cases: Sequence[Any], keys: Sequence[Hashable] | None = None) -> None:
+    def hold_out(self, cases: Iterable[Any], keys: Sequence[Hashable] | None = None) -> None:
         """Use a fixed set of cases in place of seeds. Those with equal `keys` are copies of each other."""
-        if not len(cases):
+        if hasattr(cases, "columns"):  # A pandas table would give the names of its columns.
+            raise InputError('Give a list of cases. For the rows of a table, use table.to_dict("records").', "hold_out")
+        cases = cases if isinstance(cases, Sequence) else list(cases)
+        if not cases:
             raise InputError(f"There is no {self.case_name} to tune on. Give some.")
         self.fixed_cases, self.kind = cases, f"held-out {self.case_name}s"
         self.split = Split(list(map(repr, cases)) if keys is None else keys, self.settings.seed)
@@ -165,9 +179,6 @@ class Task:
         assert sample is not None
         return sample
 
-    def test(self, agents: Sequence[Agent], size: int) -> Sample:
-        return self.sample(agents, Draw("test", 0, size))
-
     def timed(self, agents: Sequence[Agent], draw: Draw) -> Sample:
         """A sample that has the timed measures too."""
         return self.sample(agents, draw)
@@ -197,9 +208,10 @@ class Task:
 
     def score_all(self, agents: Sequence[Agent], draw: Draw, size: int) -> Floats:
         blocks = self.workers.blocks(len(agents), size)
-        jobs = [Block(self.portable, agents[rows], draw, columns) for rows, columns in blocks]
+        jobs = [(agents[rows], columns) for rows, columns in blocks]
+        results = self.workers.map(partial(self.portable.score, draw), jobs, lambda _: (np.array(np.nan), [DIED]))
         table = np.zeros((len(agents), size, len(self.measures)))
-        for block, (found, errors) in zip(blocks, self.workers.map(Block.scored, jobs, Block.failed), strict=True):
+        for block, (found, errors) in zip(blocks, results, strict=True):
             table[block] = found
             self.tracebacks += errors
         return table
@@ -208,8 +220,6 @@ class Task:
 
     def check(self) -> None:
         """Before anything is written: refuse what cannot work, and note in `digests` and `files` what is read."""
-        if not self.measures or self.measures.keys() & OF_EVERY_TASK.keys():
-            raise InputError(f"Give the task some measures, with names other than {', '.join(OF_EVERY_TASK)}.", "task")
         before = captures(self.code.load())
         self.probe()
         self.digests[f"the {self.key}"] = self.code.digest()
@@ -244,8 +254,8 @@ class Task:
     def after_generation(self, trials: int, leader: Callable[[], Agent]) -> None:
         """It is called again for each generation when a study resumes."""
 
-    def fitted(self, space: Space) -> list[Candidate]:
-        """Agents that the task can find without a search. They race with the search's finalists."""
+    def fitted(self, space: Space, leader: Agent) -> list[Candidate]:
+        """Agents that the task can find by itself, or from the search's favourite. They race with its finalists."""
         return []
 
     # Results.
@@ -273,11 +283,16 @@ class Task:
         """The measures that the pages show first."""
         return list(self.measures)
 
-    def results(self, agents: Sequence[Agent], sample: Sample) -> Results:
-        """The last agent of a test, against the first."""
+    def test(self, agents: Sequence[Agent], size: int) -> tuple[Sample, Results]:
+        """The last agent against the first, on the test's cases."""
+        sample = self.sample(agents, Draw("test", 0, size))
         names = dict.fromkeys([SCORE, *self.recorded, *self.objective.named])
         figures = [sample.compare(name, 0, -1) for name in names]
-        return Results(cases=sample.size, kind=self.kind, figures=figures, panels=self.panels(agents, sample))
+        try:
+            panels = self.panels(agents, sample)
+        except Exception as error:  # To mend them is to change the task, and so to begin its search again.
+            panels = [Panel(title="Panels", text=f"The task's panels failed. {type(error).__name__}: {error}")]
+        return sample, Results(cases=sample.size, kind=self.kind, figures=figures, panels=panels)
 
     @classmethod
     def load_for_export(cls, spec: Any, read_rules: Callable[[Any], Agent]) -> Any:
@@ -307,7 +322,8 @@ class Task:
 
     def labels(self, sample: Sample) -> list[dict[str, object]]:
         """What tells each case from the others in a table."""
-        return [{self.case_name: case if isinstance(case, int | float) else str(case)} for case in sample.cases]
+        column = "seed" if self.endless else self.case_name
+        return [{column: case if isinstance(case, int | float) else str(case)} for case in sample.cases]
 
     def rows(self, sample: Sample, agents: Mapping[str, int]) -> list[dict[str, object]]:
         """A table with a row for each named agent and each case."""
@@ -346,18 +362,7 @@ class Portable:
     def probe(self) -> None:
         self.task().probe()
 
-
-class Block(NamedTuple):
-    """Some agents on a stretch of a draw's cases, as one job for a worker."""
-
-    portable: Portable
-    agents: Sequence[Agent]
-    draw: Draw
-    columns: slice
-
-    def scored(self) -> tuple[Floats, list[str]]:
-        task = self.portable.task()
-        return task.scorer.table(self.agents, task.draw(self.draw)[0][self.columns])
-
-    def failed(self) -> tuple[Floats, list[str]]:
-        return np.array(np.nan), [DIED]
+    def score(self, draw: Draw, block: tuple[Sequence[Agent], slice]) -> tuple[Floats, list[str]]:
+        """Some agents, on a stretch of a draw's cases."""
+        task, (agents, columns) = self.task(), block
+        return task.scorer.table(agents, task.draw(draw)[0][columns])

@@ -64,11 +64,8 @@ class FunctionTask(Task):
         if not self.takes_seed and draw.purpose != "search":
             costs = self.score_all(agents, PROBE, 2)[:, :, 0]
             if np.array_equal(costs[:, 0], costs[:, 1], equal_nan=True):
-                return (
-                    None
-                    if draw.start
-                    else replace(self.sample_of(agents, {"cost": costs[:, :1]}, [0], [0]), exact=True)
-                )
+                sample = self.sample_of(agents, {"cost": costs[:, :1]}, [0], [0])
+                return None if draw.start else replace(sample, exact=True)
         return super().measure(agents, draw)
 
 

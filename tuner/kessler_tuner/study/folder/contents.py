@@ -61,7 +61,6 @@ class StudyResult:
 
     def kept(self, spec: str) -> str:
         """A game's source or rival, as the folder's own copy if it has one."""
-        spec = str(migrations.agent_as_it_was(spec, self.summary.format_version))
         for original, copy in self.summary.copies.items():
             if spec == original or spec.startswith(tuple(original + mark for mark in ":/\\")):
                 return f"{self.folder.as_posix()}/{copy}{spec.removeprefix(original)}"

@@ -57,7 +57,7 @@ def strategy_at(mean: Floats, population: int | None = None) -> Any:
 def draws(strategy: Any) -> Floats:
     """Moves from its mean: enough to show its shape, and a few more so that they show it precisely."""
     strategy.reseed_rng(0)
-    count = SPARE_DRAWS + strategy.dim * (strategy.dim <= CmaEs.MOST_DIMENSIONS)
+    count = SPARE_DRAWS + (strategy.dim if strategy.dim <= CmaEs.MOST_DIMENSIONS else 0)
     return np.asarray([strategy.ask() - strategy.mean for _ in range(count)])
 
 

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Protocol
 
 import numpy as np
 
@@ -30,20 +29,11 @@ AVERAGED = (0.1, 0.3)  # The last shares of the search whose mean centres become
 CHECKPOINTS = (0.75, 0.5)  # And the centres at these shares of the way through it.
 
 
-class Optimiser(Protocol):
-    """Its state depends only on what it was told, so a study resumes by telling it every generation again."""
-
-    def ask(self, random: np.random.Generator) -> Floats:
-        """A generation's points. They may stray outside the unit cube."""
-
-    def tell(self, generation: Batch) -> None: ...
-
-    def centre(self) -> Floats:
-        """The middle of the search. Being an average, it owes less to luck than the best trial."""
-
-
 def inside(points: Floats) -> Floats:
-    """Clipping alone would let a search wander off for ever where moving further changes nothing."""
+    """An optimiser's points may stray outside the unit cube.
+
+    Clipping alone would let a search wander off for ever where moving further changes nothing.
+    """
     width = 1.0 + 2.0 * MARGIN
     reflected = width - np.abs((points + MARGIN) % (2.0 * width) - width) - MARGIN
     return np.where((points >= 0.0) & (points <= 1.0), points, reflected.clip(0.0, 1.0))
@@ -57,7 +47,7 @@ class Search:
         self.objectives = task.objective.optimised
         self.constraints = [each for each in task.objective.constraints if not each.timed]
         self.measures = list(dict.fromkeys([SCORE, *task.recorded, *task.objective.named]))
-        self.optimiser: Optimiser
+        self.optimiser: CmaEs | OptunaOptimiser  # A study resumes by telling it every generation again.
         if task.study.optimiser == "cma-es":
             self.optimiser = CmaEs(space.start, self.settings.population, self.settings.step * space.scales)
         else:
@@ -69,7 +59,7 @@ class Search:
         self.elite: Batch | None = None
         self.by_size: dict[float, list[Trial]] = {}  # The best with each number of rules, when that is traded off.
         self.inferences = {each.name: Counter[object]() for each in space.parameters if each.choices == INFERENCES}
-        self.centres: list[Floats] = []
+        self.centres: list[Floats] = []  # Of each generation. Being averages, they owe less to luck than any trial.
         self.latest_score = math.nan  # The mean of the last whole generation.
 
     def play(self, total: int) -> list[Trial]:

@@ -4,7 +4,6 @@ It works on a study of its own, in memory, which holds the values that it asked 
 played, and the two differ where a sampler asks for corners that are out of order.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -27,19 +26,17 @@ FIRST_SPREAD = 1.5  # Of the first generation around the start, in steps.
 SAME_POINT = 1e-5
 
 
-def genetic_sampler(seed: int, population: int, genes: int, step: float) -> BaseSampler:
-    """Binary tournaments, uniform crossover, polynomial mutation, and survival of the best of parents and children."""
-    mutation = PolynomialMutation(eta=max(0.0, 1.0 / step - 2.0))  # Its mean move is 1 / (eta + 2) of the range.
+def named_sampler(study: Study, genes: int) -> BaseSampler:
+    """With one objective, NSGA-II is a plain genetic algorithm: binary tournaments, uniform crossover, polynomial
+    mutation, and survival of the best of parents and children."""
+    settings, seed = study.settings, study.settings.seed % 2**32
+    if study.optimiser == "tpe":
+        return TPESampler(seed=seed)
+    if study.optimiser == "random":
+        return RandomSampler(seed=seed)
+    mutation = PolynomialMutation(eta=max(0.0, 1.0 / settings.step - 2.0))  # It moves 1 / (eta + 2) of the range.
     chance = min(0.5, MUTATED_GENES / genes)
-    return NSGAIISampler(population_size=population, mutation=mutation, mutation_prob=chance, seed=seed)
-
-
-NAMED: dict[str, Callable[[int, int, int, float], BaseSampler]] = {
-    "ga": genetic_sampler,  # With one objective, NSGA-II is a plain genetic algorithm.
-    "nsga-ii": genetic_sampler,
-    "tpe": lambda seed, *_: TPESampler(seed=seed),
-    "random": lambda seed, *_: RandomSampler(seed=seed),
-}
+    return NSGAIISampler(population_size=settings.population, mutation=mutation, mutation_prob=chance, seed=seed)
 
 
 class OptunaOptimiser:
@@ -56,9 +53,8 @@ class OptunaOptimiser:
         self.untold: list[Batch] = []  # They wait until the next ask, so a finished study never pays for them.
         self.latest: Batch | None = None
         self.generations, self.repeats_itself = 0, True
-        sizes = self.settings.population, len(self.parameters), self.settings.step
         with quietly():
-            sampler = study.sampler or NAMED[study.optimiser](self.settings.seed % 2**32, *sizes)
+            sampler = study.sampler or named_sampler(study, len(self.parameters))
             directions = [objective.measures[name].direction for name in objective.optimised]
             self.study = optuna.create_study(sampler=sampler, directions=directions)
         self.study.stop = lambda: None  # type: ignore[method-assign]  # A grid that has run out goes round again.
@@ -137,6 +133,6 @@ def coordinate_of(parameter: Parameter, value: Any) -> float:
 
 def value_at(parameter: Parameter, coordinate: float) -> float | str:
     index = min(max(int(coordinate * parameter.count), 0), parameter.count - 1)
-    return (
-        parameter.choices[index] if parameter.choices else min(index * parameter.step + parameter.low, parameter.high)
-    )
+    if parameter.choices:
+        return parameter.choices[index]
+    return min(index * parameter.step + parameter.low, parameter.high)

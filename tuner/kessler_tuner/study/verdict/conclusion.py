@@ -1,6 +1,7 @@
 """After the search: choose the winner, confirm it, simplify it, test it, and say what came of it all."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 from kessler_agent.agent import Agent
@@ -20,7 +21,7 @@ from kessler_tuner.study.verdict.budgets import CONFIRMATION, CONFIRMING, PRUNIN
 from kessler_tuner.study.verdict.edits import AllowedLoss, harmless, losses
 from kessler_tuner.study.verdict.evidence import check, counted_as, finding_of, is_better, status_of, verdict_of, weigh
 from kessler_tuner.study.verdict.front import fill_sizes, shown_front
-from kessler_tuner.study.verdict.pruning import Place, places, prune, without, worths
+from kessler_tuner.study.verdict.pruning import Place, droppable, may_shrink, places, without, worths
 from kessler_tuner.study.verdict.selection import Race
 
 SLOW_WORTHS = 0.1  # Of the search's games: the most that weighing the rules may take, where games are slow.
@@ -70,10 +71,11 @@ class Judge:
 
     def conclude(self) -> Judgement:
         task, race = self.task, self.race
-        finalists = self.search.finalists() + task.fitted(self.space)
+        finalists = self.search.finalists() + task.fitted(self.space, self.search.leader())
         self.announce(f"Racing {len(finalists)} finalists", self.games * len(finalists))
         race.run(finalists, self.games, drop=not self.settings.pareto)
-        if self.search.by_size and (more := fill_sizes(task, self.space, self.ranked(), self.games)):
+        ranked = [race.finalists[index] for index in race.best_first()]
+        if self.search.by_size and (more := fill_sizes(task, self.space, ranked, self.games)):
             race.run(more, self.games, drop=False)
         winner = self.choose()
         records, sizes, front_cases = self.trade_off()
@@ -83,17 +85,14 @@ class Judge:
         self.announce("Weighing the rules", budgets.weighing_cases(rules, games) or math.nan)
         worth = worths(task, winner.agent, WORTH, games) if games else {}
         changes = self.weighed_changes(winner.agent) if self.search.trials else []
-        if winner.agent != self.start:
+        if returned := winner.agent != self.start:
             winner = winner._replace(agent=with_points_named(winner.agent))
-        firing = task.firing(winner.agent, self.test_games)
-        rates, watched = firing or (None, "play")
-        returned = winner.agent != self.start
+        rates, watched = task.firing(winner.agent, self.test_games) or (None, "play")
         agents = [self.start, winner.agent] if returned else [self.start]
         self.announce("Testing", len(agents) * self.test_games)
-        sample = task.test(agents, self.test_games)
-        test = task.results(agents, sample)
+        sample, test = task.test(agents, self.test_games)
         if returned and (test.overrules_validation or not task.endless):
-            self.evidence = weigh(task, agents, sample, self.constraints, test.kind)
+            self.evidence = weigh(task, agents, sample, test.kind)
         finding, verdict = verdict_of(self.evidence, test, task, returned, CLOSEST in self.others)
         checked = audit(winner.agent, self.start, self.space.trends, rates, watched)
         outcome = Outcome(
@@ -102,7 +101,6 @@ class Judge:
             helped=finding == "helped",
             evidence=self.evidence,
             winner=winner.origin,
-            winning_trial=winner.trial,
             test=test,
             validation_games=self.games,
             test_games=self.test_games,
@@ -149,9 +147,6 @@ class Judge:
         changes = sorted(worth, key=lambda each: -worth[each].mean) or difference.changes
         return [ChangeRecord(**each._asdict(), worth=worth.get(each)) for each in changes]
 
-    def ranked(self) -> list[Candidate]:
-        return [self.race.finalists[index] for index in self.race.best_first()]
-
     def choose(self) -> Candidate:
         """The best finalist, pruned, if it beats the start again; for being the best of many, it was partly lucky."""
         start, standings = self.race.finalists[0], self.race.standings
@@ -187,7 +182,7 @@ class Judge:
         for draw in later:
             if not self.is_settled(sample) and (more := self.task.more(agents, draw)) is not None:
                 sample = sample.followed_by(more)
-        return weigh(self.task, agents, sample, self.constraints, self.task.kind)
+        return weigh(self.task, agents, sample, self.task.kind)
 
     def is_settled(self, sample: Sample) -> bool:
         gain = sample.estimate(SCORE, -1, 0, SETTLED)
@@ -210,7 +205,7 @@ class Judge:
         games = min(self.enough_for(budgets.PROOF_PRECISION * tolerance, budgets.PROOF), self.most_for_a_change)
         if not self.puts_back or games < ENOUGH_TO_TELL:
             return agent
-        allowed_loss = AllowedLoss(tolerance, self.constraints, games, PUTTING_BACK, NEGLIGIBLE, self.screens)
+        allowed_loss = AllowedLoss(tolerance, games, PUTTING_BACK, NEGLIGIBLE, self.screens)
         difference = Difference(self.start, agent)
         free = [each for each in difference.changes if not any(map(self.space.starts_out_of_bounds, each.places))]
         self.announce("Putting back what does not matter", budgets.editing_cases(len(free), games, self.screens))
@@ -226,8 +221,9 @@ class Judge:
             return agent
         games = self.enough_for(budgets.PROOF_PRECISION * tolerance, budgets.PROOF)
         self.announce("Pruning", budgets.editing_cases(len(places(agent)), games, screen=False))
-        allowed_loss = AllowedLoss(tolerance, self.constraints, games, PRUNING)
-        dropped, loss = prune(self.task, self.space, agent, allowed_loss)
+        edited, allowed = partial(without, agent), partial(may_shrink, self.space, agent)
+        spare = [place for place in droppable(self.space, agent) if allowed(edited([place]))]
+        dropped, loss = harmless(self.task, spare, edited, AllowedLoss(tolerance, games, PRUNING), allowed)
         if not dropped or not self.still_holds(smaller := without(agent, dropped)):
             return agent
         self.pruned, self.pruning = [rule_record(agent, place, worth) for place, worth in dropped.items()], loss

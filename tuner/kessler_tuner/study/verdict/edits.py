@@ -3,15 +3,16 @@
 import math
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from itertools import compress
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.linalg import hadamard
 
 from kessler_agent.agent import Agent
 from kessler_tuner.study.cases import Draw
-from kessler_tuner.study.measures import SCORE, Constraint
+from kessler_tuner.study.measures import SCORE
 from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.summary import Estimate, Loss
 from kessler_tuner.study.task import Task
@@ -29,16 +30,10 @@ ERROR = 0.05  # The chance that the edits which are made lose more than the tole
 
 class AllowedLoss(NamedTuple):
     score: float  # The score that all the edits together may lose.
-    constraints: Sequence[Constraint]
     games: int  # For one comparison.
     stream: int  # Of validation games. The next one is used too.
     alone: float = 1.0  # Of the tolerance. An edit that is shown to lose more is never made.
     screen: bool = False  # Whether to weigh the edits in mixtures too, which suits small ones in noisy games.
-
-
-class Edited(NamedTuple, Generic[Name]):
-    made: dict[Name, Estimate]  # With what each lost by itself, on the games that chose it.
-    loss: Loss | None  # Of them all, on games that did not. None if none was made.
 
 
 def losses(
@@ -78,15 +73,17 @@ def harmless(
     edited: Callable[[Collection[Name]], Agent],
     allowed_loss: AllowedLoss,
     allowed: Callable[[Agent], bool] = lambda _: True,
-) -> Edited[Name]:
+) -> tuple[dict[Name, Estimate], Loss | None]:
     """The edits to make: as many as can be shown to lose no more than the tolerance, all together.
 
     Two edits may each be harmless only without the other. So they are tried all at once and then by halves, the most
     harmless first, each time on top of those already taken. That choice may have been lucky, and has to be proved on
     fresh games. If it is not, nor a shorter one, no edit is made. Edits that altered no score at all come first: a game
     is chaotic, so any other edit may be too noisy to prove harmless, and must not hold them back.
+
+    Returns each edit with what it lost by itself, and what they all lost on the fresh games.
     """
-    tolerance, _, games, stream, share, screen = allowed_loss
+    tolerance, games, stream, share, screen = allowed_loss
     worth = alone = losses(task, names, edited, stream, games)
     if screen and (active := [name for name in names if alone[name].mean and math.isfinite(alone[name].mean)]):
         worth = alone | screened(task, active, edited, stream, games)
@@ -95,13 +92,13 @@ def harmless(
     inert = [name for name in hopeful if alone[name].mean == 0.0]
     groups = [group for group in ([name for name in hopeful if name not in inert], inert) if group]
     chosen: list[Name] = []
-    sequential = SequentialTest(task, edited([]), allowed_loss)
+    unedited = cache(partial(task.sample, [edited([])]))  # It plays each draw once, for all the comparisons.
     for _ in range(MOST_ATTEMPTS):
         if not groups:
             break
         group = groups.pop()
         agent = edited([*chosen, *group])
-        if allowed(agent) and sequential.looks_harmless(agent):
+        if allowed(agent) and looks_harmless(task, unedited, agent, allowed_loss):
             chosen += group
         elif len(group) > 1:
             groups += [group[len(group) // 2 :], group[: len(group) // 2]]
@@ -111,41 +108,31 @@ def harmless(
     counts = [count for count in dict.fromkeys([len(chosen), fewer, round(fewest)]) if count]
     # A file's validation cases are the ones that chose the edits, so there the search's cases give the proof.
     draw = Draw("validation", stream + 1, games * PROOF) if task.endless else Draw("search", -2 - stream, games * PROOF)
-    whole = task.sample([edited([])], draw) if counts else None
     for count in counts:
-        if whole is not None and allowed(agent := edited(chosen[:count])):
-            sample = whole.beside(task.sample([agent], draw))
-            if within(sample, allowed_loss, max(1.0 - ERROR, 1.0 - 2.0 * ERROR / len(counts))):
+        if allowed(agent := edited(chosen[:count])):
+            sample = unedited(draw).beside(task.sample([agent], draw))
+            if within(task, sample, tolerance, max(1.0 - ERROR, 1.0 - 2.0 * ERROR / len(counts))):
                 loss = Loss(score=sample.estimate(SCORE, 0, 1), tolerance=tolerance, cases=sample.size)
-                return Edited({name: alone[name] for name in names if name in chosen[:count]}, loss)
-    return Edited({}, None)
+                return {name: alone[name] for name in names if name in chosen[:count]}, loss
+    return {}, None
 
 
-def within(sample: Sample, allowed_loss: AllowedLoss, confidence: float) -> bool:
+def within(task: Task, sample: Sample, tolerance: float, confidence: float) -> bool:
     """Of a sample of the agent, and then the edited agent."""
     most = sample.estimate(SCORE, 0, 1, confidence).high
-    return most is not None and most <= allowed_loss.score and not violation(sample, 1, allowed_loss.constraints)
+    return most is not None and most <= tolerance and not violation(sample, 1, task.objective.constraints)
 
 
-class SequentialTest:
-    """Sets edited agents against the agent, in rounds that stop as soon as the answer is plain."""
-
-    def __init__(self, task: Task, agent: Agent, allowed_loss: AllowedLoss) -> None:
-        self.task, self.agent, self.allowed_loss = task, agent, allowed_loss
-        self.draws = rounds(allowed_loss.stream, allowed_loss.games * PROOF // 2)
-        self.played: dict[Draw, Sample] = {}  # By the agent itself.
-
-    def looks_harmless(self, edited: Agent) -> bool:
-        sample = None
-        for draw in self.draws:
-            if (more := self.task.more([edited], draw)) is None:
-                continue
-            if draw not in self.played:
-                self.played[draw] = self.task.sample([self.agent], draw)
-            more = self.played[draw].beside(more)
-            sample = more if sample is None else sample.followed_by(more)
-            if within(sample, self.allowed_loss, EARLY):
-                return True
-            if (sample.estimate(SCORE, 0, 1, AT_LAST).low or 0.0) > self.allowed_loss.score:
-                return False
-        return sample is not None and within(sample, self.allowed_loss, AT_LAST)
+def looks_harmless(task: Task, unedited: Callable[[Draw], Sample], edited: Agent, allowed_loss: AllowedLoss) -> bool:
+    """A sequential test, in rounds that stop as soon as the answer is plain."""
+    sample, tolerance = None, allowed_loss.score
+    for draw in rounds(allowed_loss.stream, allowed_loss.games * PROOF // 2):
+        if (more := task.more([edited], draw)) is None:
+            continue
+        more = unedited(draw).beside(more)
+        sample = more if sample is None else sample.followed_by(more)
+        if within(task, sample, tolerance, EARLY):
+            return True
+        if (sample.estimate(SCORE, 0, 1, AT_LAST).low or 0.0) > tolerance:
+            return False
+    return sample is not None and within(task, sample, tolerance, AT_LAST)

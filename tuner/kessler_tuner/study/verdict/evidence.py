@@ -37,10 +37,9 @@ def status_of(checks: Sequence[Check]) -> Status:
     return min((each.status for each in checks), key=STANDING.index, default="met")
 
 
-def weigh(
-    task: Task, agents: Sequence[Agent], sample: Sample, constraints: Sequence[Constraint], kind: str
-) -> Evidence:
+def weigh(task: Task, agents: Sequence[Agent], sample: Sample, kind: str) -> Evidence:
     """`sample` is of `agents`: the start, and last the finalist."""
+    constraints = task.objective.constraints
     is_timed = any(each.timed for each in constraints)
     timed = task.timed(agents, Draw("validation", -2, TIMED_CASES)) if is_timed else sample
     start, finalist = ([check(timed if each.timed else sample, row, each) for each in constraints] for row in (0, -1))
@@ -87,10 +86,8 @@ def finding_of(evidence: Evidence, held_out: bool, told: Callable[[Estimate], st
         return "helped", f"{change}.{meets}"
     if start == "met" and gain.high is not None and gain.high <= 0.0:
         return "did not help", f"{change}."
-    return (
-        "cannot tell",
-        f"{change}, which may be luck." if gain.low is not None else f"{change}, with too few to judge.",
-    )
+    doubt = "with too few to judge" if gain.low is None else "which may be luck"
+    return "cannot tell", f"{change}, {doubt}."
 
 
 def counted_as(count: int, kind: str) -> str:
@@ -111,10 +108,8 @@ def verdict_of(
     if evidence:
         finding, words = finding_of(evidence, task.held_out, told)
     if finding == "helped" and not returned:
-        finding, words = (
-            "cannot tell",
-            "the best finalist missed the constraints on some cases, and met them on others.",
-        )
+        finding = "cannot tell"
+        words = "the best finalist missed the constraints on some cases, and met them on others."
     tested = test.figures[0].difference
     if evidence and finding == "helped" and task.endless and not test.overrules_validation and evidence.gain.above_zero:
         also = f"on {counted_as(test.cases, test.kind)}, {told(tested)}."
@@ -123,7 +118,7 @@ def verdict_of(
         elif tested.below_zero:
             finding, words = "cannot tell", f"{words} But {also}"
         else:
-            words += f" The test is too small to show it alone: {also}"
+            words += f" The test alone does not show it: {also}"
     if test.note:
         words += f" {test.note}"
     if has_closest:

@@ -8,7 +8,7 @@ from kessler_agent.agent import Agent
 from kessler_spaces.space import Space
 from kessler_tuner.study.summary import Estimate
 from kessler_tuner.study.task import Task
-from kessler_tuner.study.verdict.edits import AllowedLoss, Edited, harmless, losses
+from kessler_tuner.study.verdict.edits import losses
 
 Place = tuple[str, int]  # A system's name, and a rule's index in it.
 
@@ -37,8 +37,3 @@ def may_shrink(space: Space, agent: Agent, smaller: Agent) -> bool:
 def worths(task: Task, agent: Agent, stream: int, budget: int) -> dict[Place, Estimate]:
     """The score that is lost without each rule."""
     return losses(task, places(agent), partial(without, agent), stream, budget)
-
-
-def prune(task: Task, space: Space, agent: Agent, allowed_loss: AllowedLoss) -> Edited[Place]:
-    spare = [place for place in droppable(space, agent) if may_shrink(space, agent, without(agent, [place]))]
-    return harmless(task, spare, partial(without, agent), allowed_loss, partial(may_shrink, space, agent))

@@ -1,6 +1,5 @@
 """From the scores of games to the measures that studies and comparisons use."""
 
-import hashlib
 import math
 from collections.abc import Sequence
 
@@ -13,7 +12,6 @@ from kessler_tuner.study.measures import OF_EVERY_TASK, Measure, Measures
 from kessler_tuner.study.samples import Sample, rule_figures
 from kessler_tuner.tasks.kessler.engines.matches import Match, Scores, at_fault
 from kessler_tuner.tasks.kessler.players import Player
-from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
 USUAL_LIVES = 3
 FRAME_MS = "frame_ms"
@@ -51,7 +49,7 @@ OF_DUELS = ("wins", "margin", "margin_share")
 
 def game_sample(players: Sequence[Player], matches: Sequence[Match], scores: Scores) -> Sample:
     """Of one part, in which each scenario is one piece of evidence."""
-    figures, groups = game_figures(players, matches, scores), np.array([identity(each.scenario) for each in matches])
+    figures, groups = game_figures(players, matches, scores), np.array([each.scenario.identity for each in matches])
     parts = np.zeros(len(matches), dtype=np.intp)
     return Sample(MEASURES, figures, matches, groups, parts, {"games": 1.0}, game_limits(matches))
 
@@ -124,10 +122,3 @@ def counted(sample: Sample, measure: str) -> Sample:
 def frame_times(scores: Scores) -> Floats:
     """Milliseconds to decide a frame."""
     return np.asarray(1000.0 * scores.table["decide_seconds"] / np.maximum(scores.table["frames_alive"], 1))
-
-
-def identity(scenario: Scenario) -> int:
-    """A number that scenarios share if they are the same game, whatever their names, and whatever seeds they ignore."""
-    luck = str(scenario.arguments["seed"]) if scenario.random_splits else ""
-    layout = repr([table.tolist() for table in scenario.start])  # A record's bytes have padding, which may be anything.
-    return int.from_bytes(hashlib.sha256((layout + luck).encode()).digest()[:7])

@@ -1,6 +1,7 @@
 """The kinds of game in a study: their scenarios and rivals, and the copies of those in its folder."""
 
 import inspect
+import json
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,7 +20,7 @@ from kessler_tuner.study.settings import Study
 from kessler_tuner.tasks.kessler.controllers.copies import keep_copy
 from kessler_tuner.tasks.kessler.controllers.needs import controller_files
 from kessler_tuner.tasks.kessler.players import Player, is_controller, load_player
-from kessler_tuner.tasks.kessler.scenarios.files import is_family, scenario_files
+from kessler_tuner.tasks.kessler.scenarios.files import ScenarioSpec, is_family, open_scenarios, scenario_files
 from kessler_tuner.tasks.kessler.scenarios.pools import Pool
 from kessler_tuner.tasks.kessler.settings import KesslerSettings, PartSettings
 
@@ -45,14 +46,18 @@ class GamePart:
         return {f"the scenarios of {self.name}": self.pool.digest, f"the rivals of {self.name}": rivals}
 
 
+def is_file(scenarios: ScenarioSpec) -> bool:
+    return isinstance(scenarios, str | Path) and not is_family(str(scenarios).partition(":")[0])
+
+
 def open_part(study: Study, top: KesslerSettings, name: str, part: PartSettings) -> GamePart:
     scenarios = part.scenarios or top.scenarios
-    if not is_family(scenarios.partition(":")[0]):
+    if is_file(scenarios):
         scenarios = str(study.home / scenarios)
     pool = Pool(scenarios, top.seed, top.copies if part.copies is None else part.copies)
     specs = [study.beside(spec) for spec in (top.rivals if part.rivals is None else part.rivals)]
     if specs and all(each.ships < 2 for each in pool.fixed or pool.scenarios(Draw("search", 0, 1), name)):
-        raise InputError(f'"{scenarios}" has no second ship for a rival. Use two-ship scenarios, such as "mixed-duel".')
+        raise InputError(f'"{pool.name}" has no second ship for a rival. Use two-ship scenarios, such as "mixed-duel".')
     rivals = {spec: load_player(spec) for spec in specs}
     return GamePart(name, pool, part.games or top.games or USUAL_GAMES, part, rivals)
 
@@ -78,7 +83,7 @@ def keep_parts(inputs: Inputs, settings: KesslerSettings) -> dict[str, Any]:
     """The keys that name scenarios and rivals, with the folder's copies in place of the originals."""
     table = settings.model_dump(include={"scenarios", "rivals", "parts"}, exclude_unset=True, exclude_none=True)
     sections = [table, *table.get("parts", {}).values()]
-    specs = [re.split(r"(?i)(?<=\.py):", each["scenarios"]) for each in sections if "scenarios" in each]
+    specs = [re.split(r"(?i)(?<=\.py):", str(each["scenarios"])) for each in sections if is_file(each.get("scenarios"))]
 
     def needs(path: Path) -> list[Path]:
         """Each of a file's functions may open other files."""
@@ -86,10 +91,14 @@ def keep_parts(inputs: Inputs, settings: KesslerSettings) -> dict[str, Any]:
         return list(dict.fromkeys(x for name in names for x in scenario_files(path, name, inputs.listed_near(path))))
 
     for section in sections:
-        if "scenarios" in section and not is_family(section["scenarios"].partition(":")[0]):
-            section["scenarios"] = inputs.file("scenarios", section["scenarios"], needs)
+        if is_file(section.get("scenarios")):
+            section["scenarios"] = inputs.file("scenarios", str(section["scenarios"]), needs)
         if "rivals" in section:
             section["rivals"] = [keep_rival(inputs, spec) for spec in section["rivals"]]
+    if not isinstance(settings.scenarios, str | Path):
+        given, path = open_scenarios(settings.scenarios, settings.seed), inputs.place("scenarios") / "scenarios.json"
+        update(path, json.dumps([each.arguments for each in given], indent=1).encode())
+        table["scenarios"] = inputs.noted(given[0].source.rpartition(":")[0], path)
     return table
 
 

@@ -11,11 +11,12 @@ TEST_GAMES_A_REFEREED_ONE = 500
 MOST_REPLAYED = 100  # Test games that are played in kesslergame, if the simulator's do not stand.
 
 
-def refereed_games(test: Sample) -> list[int]:
+def refereed_games(test: Sample) -> Sample:
     """The first game of each part, and others spread over the test."""
     count = min(max(test.size // TEST_GAMES_A_REFEREED_ONE, FEWEST), MOST)
     spread = np.linspace(0, test.size - 1, count).round().astype(int)
-    return sorted({*spread.tolist(), *np.unique(test.parts, return_index=True)[1].tolist()})
+    _, firsts = np.unique(test.parts, return_index=True)
+    return test.where(np.isin(np.arange(test.size), [*spread, *firsts]))
 
 
 def first_difference(tested: Sample, exported: Sample) -> str:

@@ -28,7 +28,7 @@ class PartSettings(Section):
 class KesslerSettings(StudySettings):
     arguments: dict[str, Any] | None = None  # These two are for a user's own controller.
     genes: dict[str, GeneSettings] | None = None
-    scenarios: Place = "field"
+    scenarios: Annotated[Any, Portable] = "field"  # From Python, also Scenario objects.
     rivals: Annotated[list[Place], Listed] = Field(default=[])
     copies: bool = True
     parts: dict[str, PartSettings] = Field(default={})

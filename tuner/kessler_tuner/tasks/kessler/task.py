@@ -26,7 +26,7 @@ from kessler_tuner.study.measures import SCORE
 from kessler_tuner.study.objective import Part
 from kessler_tuner.study.samples import Sample
 from kessler_tuner.study.settings import Study
-from kessler_tuner.study.summary import Panel, Results
+from kessler_tuner.study.summary import Results
 from kessler_tuner.study.task import Firing, Task
 from kessler_tuner.tasks.kessler import referee
 from kessler_tuner.tasks.kessler.controllers.copies import keep_copy
@@ -39,13 +39,7 @@ from kessler_tuner.tasks.kessler.engines.matches import Engine, Match, Scores, m
 from kessler_tuner.tasks.kessler.evaluation import engine_for, play_round
 from kessler_tuner.tasks.kessler.exports.controller import check_export
 from kessler_tuner.tasks.kessler.exports.formats import EXPORTS
-from kessler_tuner.tasks.kessler.measures import (
-    FRAME_MS,
-    OF_GAMES,
-    counted,
-    frame_times,
-    game_sample,
-)
+from kessler_tuner.tasks.kessler.measures import FRAME_MS, OF_GAMES, counted, frame_times, game_sample
 from kessler_tuner.tasks.kessler.own_controllers import check_controller, own_space, with_chromosome, with_usual_sizes
 from kessler_tuner.tasks.kessler.panels import game_panels
 from kessler_tuner.tasks.kessler.parts import keep_parts, open_part, player_digest
@@ -87,8 +81,6 @@ class KesslerTask(Task):
         self.trial_size = sum(part.games for part in self.game_parts)
         self.warnings = list(dict.fromkeys(warning for part in self.game_parts for warning in part.pool.warnings))
         self.earlier_winners: list[Player] = []
-        self.timings: Sample | None = None  # These two are what the referee found in the last test.
-        self.difference = ""
         self.everyone = [self.player, *(rival for part in self.game_parts for rival in part.rivals.values())]
         fixed = [Match(scenario) for part in self.game_parts for scenario in part.pool.fixed]
         self.engine = choose_engine(Engine(self.settings.engine), self.everyone, fixed)
@@ -172,12 +164,10 @@ class KesslerTask(Task):
         return name == "rivals" or super().known_by_content(key, value)
 
     def keep(self, inputs: Inputs) -> dict[str, Any]:
-        copy = (
-            keep_copy(self.player, inputs, inputs.folder, self.files)
-            if isinstance(self.player, UserController)
-            else None
-        )
-        return keep_parts(inputs, self.settings) | ({"agent": copy} if copy else {})
+        kept, player = keep_parts(inputs, self.settings), self.player
+        if isinstance(player, UserController) and (copy := keep_copy(player, inputs, inputs.folder, self.files)):
+            kept["agent"] = copy
+        return kept
 
     def prepare(self) -> None:
         parallel.warm_up(self.workers, self.engine, self.everyone)
@@ -280,19 +270,32 @@ class KesslerTask(Task):
 
         return Firing(firing_rates(agent, matches), plural(len(matches), "game"))
 
-    def test(self, agents: Sequence[Agent], size: int) -> Sample:
+    def test(self, agents: Sequence[Agent], size: int) -> tuple[Sample, Results]:
         """In the search's engine, if the referee bears that out. Otherwise the exports play in kesslergame."""
-        sample = self.sample(agents, Draw("test", 0, size))
+        sample, kind = self.sample(agents, Draw("test", 0, size)), self.kind
         self.countdown.begin("Refereeing in kesslergame")
         engine = REAL if self.uses_scikit_fuzzy else AS_EXPORTED  # The library itself would take hours.
-        some = sample.where(np.isin(np.arange(sample.size), referee.refereed_games(sample)))
+        some = referee.refereed_games(sample)
         exported = self.play(agents, list(some.cases), some.parts.tolist(), engine, test=True)
-        self.timings = replace(exported, groups=np.arange(exported.size))
-        self.difference = referee.first_difference(some, exported)
-        if not self.difference:
-            return sample
-        self.countdown.begin("Testing in kesslergame")
-        return self.play(agents, *self.matches(Draw("test", 0, min(size, referee.MOST_REPLAYED))), engine, test=True)
+        note = referee.agreement_note(exported.size) if self.engine.name == "fast" else ""
+        if difference := referee.first_difference(some, exported):
+            self.countdown.begin("Testing in kesslergame")
+            matches, parts = self.matches(Draw("test", 0, min(size, referee.MOST_REPLAYED)))
+            sample = self.play(agents, matches, parts, engine, test=True)
+            kind, note = "games in kesslergame", referee.difference_note(difference)
+        timed = replace(exported, groups=np.arange(exported.size))
+        if self.uses_scikit_fuzzy:
+            timed = self.timed(agents, Draw("validation", -1, referee.FEWEST))
+        figures = [*(counted(sample, name).compare(name, 0, -1) for name in self.shown), timed.compare(FRAME_MS, 0, -1)]
+        panels = game_panels(sample, self.rival_names(sample.cases), self.game_parts, self.shown)
+        return sample, Results(
+            cases=sample.size,
+            kind=kind,
+            figures=figures,
+            panels=panels,
+            note=note,
+            overrules_validation=bool(difference),
+        )
 
     @classmethod
     def load_for_export(cls, spec: Any, read_rules: Callable[[Any], Agent]) -> Player:
@@ -311,36 +314,11 @@ class KesslerTask(Task):
         return [specs.get(id(match.rival), "") for match in matches]
 
     def labels(self, sample: Sample) -> list[dict[str, object]]:
+        names = [self.game_parts[part].name for part in sample.parts]
         return [
-            {
-                "part": self.game_parts[part].name,
-                "scenario": game.name,
-                "source": game.source,
-                "rival": rival,
-                "side": side,
-            }
-            for part, (game, _, side), rival in zip(
-                sample.parts, sample.cases, self.rival_names(sample.cases), strict=True
-            )
+            {"part": part, "scenario": game.name, "source": game.source, "rival": rival, "side": side}
+            for part, (game, _, side), rival in zip(names, sample.cases, self.rival_names(sample.cases), strict=True)
         ]
-
-    def results(self, agents: Sequence[Agent], sample: Sample) -> Results:
-        figures = [counted(sample, name).compare(name, 0, -1) for name in self.shown]
-        assert self.timings is not None
-        timed = self.timed(agents, Draw("validation", -1, referee.FEWEST)) if self.uses_scikit_fuzzy else self.timings
-        figures.append(timed.compare(FRAME_MS, 0, -1))
-        note = referee.agreement_note(self.timings.size) if self.engine.name == "fast" else ""
-        return Results(
-            cases=sample.size,
-            kind="games in kesslergame" if self.difference else self.kind,
-            note=referee.difference_note(self.difference) if self.difference else note,
-            overrules_validation=bool(self.difference),
-            figures=figures,
-            panels=self.panels(agents, sample),
-        )
-
-    def panels(self, agents: Sequence[Agent], sample: Sample) -> list[Panel]:
-        return game_panels(sample, self.rival_names(sample.cases), self.game_parts, self.shown)
 
 
 def cut_short(matches: list[Match], longest: float) -> list[Match]:

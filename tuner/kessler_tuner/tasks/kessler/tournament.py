@@ -13,7 +13,7 @@ from kessler_tuner.study.samples import Sample
 from kessler_tuner.tasks.kessler.engines.games import choose_engine
 from kessler_tuner.tasks.kessler.engines.matches import matches_for
 from kessler_tuner.tasks.kessler.evaluation import engine_for, load_players, play_round, warn_of_failures
-from kessler_tuner.tasks.kessler.measures import MEASURES, identity
+from kessler_tuner.tasks.kessler.measures import MEASURES
 from kessler_tuner.tasks.kessler.players import AgentSpec
 from kessler_tuner.tasks.kessler.scenarios.files import ScenarioSpec, open_scenarios
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
@@ -54,7 +54,7 @@ def tournament(
             rounds.append(play_round(dict(players[:place]), matches, [name] * len(matches), chosen, workers))
     played = [game for each in rounds for game in each.rows]
     warn_of_failures(played)
-    standings, pairs = tables_of(played, [identity(match.scenario) for match in matches])
+    standings, pairs = tables_of(played, [match.scenario.identity for match in matches])
     rows = {"standings": standings, "pairs": pairs, "games": played}
     return Tournament(rows, chosen.name, sum(each.seconds for each in rounds))
 

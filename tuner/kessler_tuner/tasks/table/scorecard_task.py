@@ -112,7 +112,7 @@ class ScorecardTask(RowsTask):
         points = [f"{system.name}.{OUTPUT}" for system in self.start.systems]
         return Space(self.start, SpaceSettings(tune=["consequents"]), held=points)
 
-    def fitted(self, space: Space) -> list[Candidate]:
+    def fitted(self, space: Space, leader: Agent) -> list[Candidate]:
         return [Candidate("the grown rules", self.sizes[-1])] if len(self.sizes) > 1 else []
 
     def at(self, rows: Sequence[int]) -> dict[str, list[float]]:

@@ -1,7 +1,7 @@
 """A table of examples as a task."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +101,6 @@ class TableTask(RowsTask):
             cells = Cells(open_table(self.source, variables_of(self.start)))
             self.use_rows(*read_columns(cells, self.start))
         self.warnings += cells.notices
-        self.leader: Callable[[], Agent] = lambda: self.start
 
     def space(self, held: Collection[str]) -> Space:
         settings, place = self.study.space()
@@ -118,17 +117,14 @@ class TableTask(RowsTask):
         errors = np.concatenate(self.workers.map(output_errors, jobs, output_errors))
         return self.sample_of(agents, {"cost": (errors**2).mean(axis=1), "error": errors.mean(axis=1)}, rows, groups)
 
-    def after_generation(self, trials: int, leader: Callable[[], Agent]) -> None:
-        self.leader = leader
-
-    def fitted(self, space: Space) -> list[Candidate]:
+    def fitted(self, space: Space, leader: Agent) -> list[Candidate]:
         """The start and the search's favourite, each with its consequents fitted, and then with the rules it lacks."""
         from kessler_tuner.tasks.table.additions import with_grown_rules
         from kessler_tuner.tasks.table.fitting import with_fitted_consequents  # Numba takes a second to import.
 
         rows = self.share("search", FITTED_ROWS)
         columns = {name: column[rows] for name, column in self.columns.items()}
-        origins = {"the start": space.decode(space.start[None])[0], "the search's favourite": self.leader()}
+        origins = {"the start": space.decode(space.start[None])[0], "the search's favourite": leader}
         found: list[Candidate] = []
         for origin, agent in origins.items():
             fitted = with_fitted_consequents(agent, space, columns)

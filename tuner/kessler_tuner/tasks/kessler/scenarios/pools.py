@@ -6,8 +6,7 @@ from typing import Any
 
 from kessler_tuner.runtime.digests import digest
 from kessler_tuner.study.cases import FIRST_SEED, Draw, Split
-from kessler_tuner.tasks.kessler.measures import identity
-from kessler_tuner.tasks.kessler.scenarios.files import find_family, is_family, open_scenarios
+from kessler_tuner.tasks.kessler.scenarios.files import ScenarioSpec, find_family, is_family, open_scenarios
 from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
 JITTER = 4.0  # px, for a position.
@@ -15,11 +14,12 @@ SHIP_JITTER = 10.0  # Degrees, for a ship's heading. Asteroids keep theirs, so t
 
 
 class Pool:
-    def __init__(self, name: str, seed: int, copies: bool) -> None:
-        self.name, self.seed, self.copies = name, seed, copies
-        self.family = find_family(name)
-        self.fixed = [] if self.family else open_scenarios(name, seed)
-        self.groups = {each.source: identity(each) for each in self.fixed}
+    def __init__(self, spec: ScenarioSpec, seed: int, copies: bool) -> None:
+        self.name = name = spec if isinstance(spec, str) else "the given list"
+        self.seed, self.copies = seed, copies
+        self.family = find_family(spec)
+        self.fixed = [] if self.family else open_scenarios(spec, seed)
+        self.groups = {each.source: each.identity for each in self.fixed}
         self.split = Split(list(self.groups.values()), seed)
         self.held_out = not self.fixed or self.split.holds_out
         self.warnings = self.split.warnings(name, "scenarios") if self.fixed else []
@@ -29,7 +29,7 @@ class Pool:
 
     def group(self, scenario: Scenario) -> int:
         """Copies of one of a file's scenarios are one piece of evidence, however many are played."""
-        return self.groups[scenario.source] if self.fixed else identity(scenario)
+        return self.groups[scenario.source] if self.fixed else scenario.identity
 
     def scenarios(self, draw: Draw, part: str) -> list[Scenario]:
         if self.family:

@@ -1,5 +1,6 @@
 """One game's starting position and settings."""
 
+import hashlib
 import random
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -34,6 +35,13 @@ class Scenario:
     @property
     def possible_hits(self) -> int:
         return int(self.start.opening["possible_hits"][0])
+
+    @property
+    def identity(self) -> int:
+        """A number that scenarios share if they are the same game, whatever their names or the seeds they ignore."""
+        luck = str(self.arguments["seed"]) if self.random_splits else ""
+        layout = repr([table.tolist() for table in self.start])  # A record's bytes have padding, which may be anything.
+        return int.from_bytes(hashlib.sha256((layout + luck).encode()).digest()[:7], "big")
 
     def lasting(self, seconds: float) -> "Scenario":
         return replace(self, arguments={**self.arguments, "time_limit": seconds})
