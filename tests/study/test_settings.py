@@ -35,7 +35,7 @@ def prepared(study):
         ('space.freeze = ["zones.thret"]', "zones.threat"),
         ('cost = "cost.py:cots"', 'no function or class "cots"'),
         ('cost = "nowhere.py:cost"', "cannot be read"),
-        ('examples = "cost.py"', "No header names the columns"),
+        ('examples = "cost.py"', "No header has a column"),
         ("format_version = 99", "Upgrade"),
     ],
 )
