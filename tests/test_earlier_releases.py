@@ -1,9 +1,11 @@
 """What 97ce946 and 6096f86 saved opens in every command, and goes on to its end."""
 
+import itertools
 import json
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import optuna
@@ -131,3 +133,32 @@ def test_a_program_that_follows_the_first_manual_runs(tmp_path):
     program = FIXTURES / "release-1" / "program.py"
     done = subprocess.run([sys.executable, program], cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
+
+
+class Killed(BaseException):
+    pass
+
+
+def test_a_conversion_and_an_extension_may_be_killed_before_any_write(enter, monkeypatch):
+    def extended(folder):
+        result = tune("function-study.toml", folder, trials=16, jobs=1)
+        assert not result.edited and not result.summary.extension and not list(Path(folder).glob("edited-*"))
+        return result.summary.outcome, *(Path(folder, name).read_bytes() for name in ("trials.csv", "rerun.toml"))
+
+    def replace_until_killed(path, target):
+        if Path(target).name != "progress.json" and next(writes) >= moment:
+            raise Killed
+        return replace(path, target)
+
+    enter("release-2")
+    monkeypatch.setattr("kessler_tuner.api.tuning.write_report", lambda folder: None)
+    whole, replace = extended(shutil.copytree("finished/function", "whole")), Path.replace
+    for moment in itertools.count():
+        folder, writes = shutil.copytree("finished/function", f"killed-{moment}"), itertools.count()
+        with monkeypatch.context() as patch, suppress(Killed):
+            patch.setattr(Path, "replace", replace_until_killed)
+            extended(folder)
+            break
+        assert read_folder(folder).summary.outcome
+        assert extended(folder) == whole, moment
+    assert moment > 5
