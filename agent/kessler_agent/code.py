@@ -103,11 +103,16 @@ run_code_once = cache(run_code)
 
 def blamed(error: BaseException, files: Mapping[str, str]) -> InputError:
     """What a file raised as it loaded, at its own line."""
-    places = [(each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)]
-    problem = f"{type(error).__name__}: {error}"
-    if isinstance(error, SyntaxError):
-        places, problem = [(error.filename or "", error.lineno)], f"SyntaxError: {error.msg}"
-    elif isinstance(error, NameError) and error.name == "__file__":
+    problem = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
+    if isinstance(error, NameError) and error.name == "__file__":
         problem += ". The code travels without the files around it, so put its data in it"
+    return InputError(f"Running it raised {problem.rstrip('.')}.", last_line(error, files))
+
+
+def last_line(error: BaseException, files: Mapping[str, str]) -> str:
+    """The last of the files' lines that an error passed, or else the first file."""
+    places = [(each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError):
+        places.append((error.filename or "", error.lineno))
     lines = [f"{file}, line {line}" for file, line in places if file in files]
-    return InputError(f"Running it raised {problem.rstrip('.')}.", lines[-1] if lines else next(iter(files)))
+    return lines[-1] if lines else next(iter(files))

@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 import pytest
 from PIL import Image
 
-from kessler_tuner import InputError, evaluate, export, init, tournament
+from kessler_tuner import InputError, evaluate, export, init, tournament, tune
 from kessler_tuner.runtime.dependencies import common_folder
 from kessler_tuner.tasks.kessler import entries
 from kessler_tuner.tasks.kessler.exports.entry.archive import package_for
@@ -150,6 +150,13 @@ def test_an_entry_that_would_fall_back_on_a_default_is_not_written(top):
 def test_a_controller_that_draws_at_random_is_not_refused(top):
     save({"pilot.py": f"import numpy, random\n{top}\n" + PILOT.replace("0, 0,", "0, draw(),")}, ".")
     assert export("pilot.py", "entry", "entry.zip", team="Reds").exists()
+
+
+def test_a_study_whose_copy_would_fall_back_on_a_default_is_refused():
+    save({"pilot.py": f"import os\nFIRE = os.path.exists('model.h5'){FALLING_BACK}", "model.h5": ""}, ".")
+    with pytest.raises(InputError, match=r"copy of it would play differently.*--files"):
+        tune("pilot.py", "run", jobs=1)
+    assert not Path("run").exists()
 
 
 def test_files_on_two_drives_are_refused():

@@ -100,15 +100,21 @@ def validate(schema: type[SectionType], table: object) -> SectionType:
     raise InputError(problem if problem.endswith((".", "?")) else f"{problem}.", place)
 
 
-def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
-    """A file's text, without any byte-order mark and with plain newlines. Call it inside `located(path)`."""
+def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+    """Call it inside `located(path)`."""
     note_read(path)
     try:
         if path.stat().st_size > max_bytes:
             raise InputError(f"The file is larger than the limit of {max_bytes // 1_000_000} MB.")
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"The file cannot be read ({error.strerror}). Check the path.") from None
+
+
+def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
+    """A file's text, without any byte-order mark and with plain newlines. Call it inside `located(path)`."""
+    try:
+        text = read_bytes(path, max_bytes).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         raise not_utf8(error.object) from None
     if not text.strip():

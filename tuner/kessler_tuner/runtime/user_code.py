@@ -22,7 +22,7 @@ import numpy as np
 
 from kessler_agent.errors import InputError
 from kessler_agent.files.access import note_read
-from kessler_agent.files.documents import MAX_FILE_BYTES, UTF16_MARKS, not_utf8
+from kessler_agent.files.documents import UTF16_MARKS, not_utf8, read_bytes
 from kessler_agent.files.imports import imports_of
 from kessler_agent.importer import RELATIVE_IMPORT, USER_PACKAGE, Importer
 from kessler_tuner.runtime.packages import install_command
@@ -164,12 +164,7 @@ class UserFile(Context):
         self.importer = FolderImporter(list(dict.fromkeys([self.path.parent, top, self.root])), top)
         self.package = ".".join([USER_PACKAGE, *self.path.parent.relative_to(top).parts])
         self.variables: tuple[Snapshot, Variables] | None = None
-        try:
-            if self.path.stat().st_size > MAX_FILE_BYTES:
-                raise InputError(f"The file is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
-            self.source = source or self.path.read_bytes()
-        except OSError as error:
-            raise InputError(f"The file cannot be read ({error.strerror}). Check the path.") from None
+        self.source = source or read_bytes(self.path)
         if self.source.startswith(UTF16_MARKS):
             raise not_utf8(self.source)
         with self.blamed():

@@ -29,7 +29,7 @@ from kessler_tuner.study.settings import Study
 from kessler_tuner.study.summary import Results
 from kessler_tuner.study.task import Firing, Task
 from kessler_tuner.tasks.kessler import referee
-from kessler_tuner.tasks.kessler.controllers.copies import keep_copy
+from kessler_tuner.tasks.kessler.controllers.copies import check_copy, keep_copy
 from kessler_tuner.tasks.kessler.controllers.genes import Setup
 from kessler_tuner.tasks.kessler.controllers.needs import controller_files
 from kessler_tuner.tasks.kessler.controllers.user_controller import UserController
@@ -150,7 +150,9 @@ class KesslerTask(Task):
         if isinstance(self.player, UserController):
             check_controller(self.player)
             self.digests["the controller"] = player_digest(self.player)
-            self.files = controller_files(self.player) if self.player.path else []
+            if self.player.path:
+                self.files = controller_files(self.player)
+                check_copy(self.player, self.files)
         else:
             matches, _ = self.matches(Draw("search", 0, self.trial_size))
             check_export(self.player, [matches[0].scenario, matches[-1].scenario])

@@ -2,12 +2,11 @@
 
 import logging
 import math
-import traceback
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from kessler_agent.agent import Agent
-from kessler_agent.code import Code
+from kessler_agent.code import last_line
 from kessler_agent.errors import InputError
 from kessler_tuner.runtime.compiler.machine_code import CompiledError
 from kessler_tuner.runtime.compiler.records import BUFFER_WIDTH
@@ -57,7 +56,7 @@ class Pair:
         try:
             theirs: Actions = self.exported.actions(ship_state, game_state)
         except Exception as error:
-            failures["exported"] = failure_in(error, self.code)
+            failures["exported"] = f"{last_line(error, dict(self.code.files))}: {type(error).__name__}: {error}"
         if len(failures) == 2:
             raise BothFailedError(failures["compiled"])
         for form, failure in failures.items():
@@ -86,10 +85,3 @@ class Pair:
             "Write that part in plainer Python, with floats and lists.",
             self.code.name,
         )
-
-
-def failure_in(error: Exception, code: Code) -> str:
-    """With the last of the user's lines that ran."""
-    frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename in dict(code.files)]
-    place = f"{frames[-1].filename}, line {frames[-1].lineno}: " if frames else ""
-    return f"{place}{type(error).__name__}: {error}"

@@ -145,12 +145,8 @@ def open_scenarios(name: ScenarioSpec, seed: int, count: int | None = None) -> l
     whole, part = str(name), ""
     if (chosen := re.fullmatch(r"(.+):(\w+)", whole)) and not Path(whole).exists():
         whole, part = chosen.groups()
-    if part.isdecimal() and (family := find_family(whole)):
-        return [family(int(part))]
-    if part.isdecimal() and re.search(r"\.py:\w+$", whole, re.IGNORECASE):  # One of those that a function returns.
-        if not 1 <= int(part) <= len(made := open_scenarios(whole, seed)):
-            raise InputError(f"There is no scenario {part}. Give a number from 1 to {len(made)}.", whole)
-        return [made[int(part) - 1]]
+    if part.isdecimal():
+        return [numbered_scenario(whole, int(part), seed)]
     if not Path(whole).is_file():
         raise InputError(f"There is no such file or family. The families are: {', '.join(FAMILIES)}.", str(name))
     scenarios = read_scenarios(Path(whole), seed, part)
@@ -159,19 +155,25 @@ def open_scenarios(name: ScenarioSpec, seed: int, count: int | None = None) -> l
     return scenarios[:count]
 
 
-def read_scenarios(path: str | Path, seed: int, part: str = "") -> list[Scenario]:
-    """A file's scenarios. `part` picks one by its number, or in a Python file a variable's or a function's."""
-    path = Path(path)
+def numbered_scenario(name: str, number: int, seed: int) -> Scenario:
+    """A family's game of that seed, or that one of a file's."""
+    if family := find_family(name):
+        return family(number)
+    scenarios = open_scenarios(name, seed)
+    if not 1 <= number <= len(scenarios):
+        raise InputError(f"There is no scenario {number}. Give a number from 1 to {len(scenarios)}.", name)
+    return scenarios[number - 1]
+
+
+def read_scenarios(path: Path, seed: int, part: str = "") -> list[Scenario]:
+    """A file's scenarios. In a Python file, `part` picks a variable's or a function's."""
     with located(path):
         tables, parts = python_tables(path, seed, part) if path.suffix.lower() == ".py" else (data_tables(path), {})
-        numbers = None
-        if parts and part and not part.isdecimal():
-            numbers = parts[resolve_name(part, parts, "variable")]
-        elif part and tables:
-            if not part.isdecimal() or not 1 <= int(part) <= len(tables):
-                raise InputError(f"There is no scenario {part}. Give a number from 1 to {len(tables)}.")
-            numbers = [int(part)]
-        scenarios = checked_scenarios(tables, path, seed, numbers)
+        if part and not parts:
+            raise InputError("After the colon, give the number of a scenario.")
+        scenarios = checked_scenarios(
+            tables, path, seed, parts[resolve_name(part, parts, "variable")] if part else None
+        )
     if list(parts) == [part]:  # They may have been made by a function, which the number alone would not call.
         return [replace(each, source=f"{path}:{part}:{number}") for number, each in enumerate(scenarios, 1)]
     return scenarios
@@ -225,8 +227,8 @@ def python_tables(path: Path, seed: int, part: str) -> tuple[list[Any], dict[str
         file = GameFile(path)
         names = {name: value for name, value in vars(file.module).items() if not name.startswith("__")}
         makers = [name for name, x in names.items() if inspect.isfunction(x) and "Scenario" in x.__code__.co_names]
-        if len(makers) == 1 and not part.isidentifier() and not takes_seed(names[makers[0]]):
-            part = part if [*scenarios_in(names)] else makers[0]
+        if len(makers) == 1 and not part and not takes_seed(names[makers[0]]) and not any(scenarios_in(names)):
+            part = makers[0]
         if inspect.isfunction(function := names.get(part)):
             with file.blamed():
                 names = {part: file.call(function, START_SECONDS)}

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from kessler_agent.errors import InputError
-from kessler_agent.files.access import note_read
-from kessler_agent.files.documents import MAX_FILE_BYTES
+from kessler_agent.errors import InputError, located
+from kessler_agent.files.documents import read_bytes
 
 SUFFIXES = {"PNG": ".png", "JPEG": ".jpg"}  # The game looks for no others.
 SIDE = 128  # px
@@ -28,13 +27,11 @@ def sprite_for(team: str, path: Path | None) -> Sprite:
         ImageDraw.Draw(image).polygon(DART, f"hsl({zlib.crc32(team.encode()) % 360}, 80%, 60%)", "white", 4)
         image.save(buffer, "PNG")
         return Sprite(buffer.getvalue(), ".png")
-    note_read(path)
+    with located(path):
+        data = read_bytes(path)
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"The sprite is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB.", str(path))
-        with Image.open(path, formats=list(SUFFIXES)) as image:
+        with Image.open(io.BytesIO(data), formats=list(SUFFIXES)) as image:
             image.load()
-            return Sprite(path.read_bytes(), SUFFIXES.get(str(image.format), ".jpg"))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        cause = getattr(error, "strerror", None) or "it is not a whole PNG or JPEG picture"
-        raise InputError(f"The sprite cannot be read ({cause}). Give a .png or .jpg file.", str(path)) from None
+            return Sprite(data, SUFFIXES.get(str(image.format), ".jpg"))
+    except (OSError, SyntaxError, Image.DecompressionBombError):
+        raise InputError("This is not a whole PNG or JPEG picture. Give a .png or .jpg file.", str(path)) from None

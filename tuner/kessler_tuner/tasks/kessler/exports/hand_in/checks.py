@@ -5,6 +5,7 @@ import random
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from kessler_agent.errors import InputError
@@ -75,12 +76,8 @@ def check_outputs(player: UserController, source: str) -> float:
         size = len(systems[0].inputs), len(systems)
         alike = {x.key: (control, x.parts) for control, x in written.items() if tuple(map(len, x.parts[1:])) == size}
         for control, parts in alike.values():
-            errors = []
-            for error in errors_of(systems, outputs_of(control, parts, systems)):
-                errors.append(error)
-                if error > SAME:
-                    break
-            else:
+            errors = list(takewhile(lambda x: x <= SAME, errors_of(systems, outputs_of(control, parts, systems))))
+            if len(errors) == CASES * len(systems):
                 worst = max([worst, *errors])
                 break
         else:
