@@ -117,7 +117,8 @@ def test_ordinary_code_has_pythons_meaning():
 
 def test_numpy_works_on_arrays_that_are_made_from_the_lists():
     scratch = "near = np.zeros(4)\nnear[-1] = np.mean(xs)\nnp.array(xs)[0] = 0.0\nnear.sum() + xs[0]"
-    results = outcomes("np.min(np.abs(np.array(xs) - ship.x))", "np.hypot(ship.x, 3) + np.argmin(xs[1:])", scratch)
+    limited = "np.clip(WHOLES, 1.5, 2.5).sum() + np.clip(n, 0, 0.25) + np.interp(n, [0, 99], [1.0, 0.5])"
+    results = outcomes("np.min(np.abs(np.array(xs) - ship.x))", "np.hypot(n, 3) + np.argmin(xs[1:])", scratch, limited)
     assert differing(results) == [] and not any(isinstance(ours, str) for _, (ours, _) in results)
 
 

@@ -235,6 +235,11 @@ def on_array(function: Function) -> Function:
     return apply
 
 
+def clip(values: Any, low: Any, high: Any) -> Any:
+    """Numba's own cuts bounds that are floats to fit an array of whole numbers."""
+    return np.minimum(np.maximum(values, low), high)
+
+
 def masked(values: Any, mask: Any) -> Any:
     if len(values) != len(mask):
         raise IndexError("The mask and the array differ in length")

@@ -195,8 +195,9 @@ def numpy() -> Iterator[Entry]:
     yield Entry([np.sin, np.cos, np.tan, np.tanh, np.arcsin, np.arccos, np.arctan], [FOR_NUMPY])
     yield Entry([np.degrees, np.radians, np.rad2deg, np.deg2rad], [FOR_NUMPY])
     yield Entry([np.hypot, np.arctan2, np.minimum, np.maximum], [FOR_NUMPY, FOR_NUMPY])
-    yield Entry([np.where, np.interp], [FOR_NUMPY, FOR_NUMPY, FOR_NUMPY])
-    yield Entry([np.clip], [either(ARRAY, given_list), NUMBER, NUMBER])
+    yield Entry([np.where], [FOR_NUMPY, FOR_NUMPY, FOR_NUMPY])
+    yield Entry([np.clip], [FOR_NUMPY, FOR_NUMPY, FOR_NUMPY], ours.clip)
+    yield Entry([np.interp], [FOR_NUMPY, holding(SEQUENCE, NUMBER), holding(SEQUENCE, NUMBER)])
     yield Entry([op.getitem], [ARRAY, holding(ARRAY, BOOL)], ours.masked)
     yield Entry([op.iadd, op.isub, op.imul, op.itruediv], [holding(ARRAY, FLOAT), NUMBER])
     for name in ("sum", "mean", "std", "min", "max", "argmin", "argmax", "any", "all"):
