@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping
-from contextlib import nullcontext
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -33,7 +32,7 @@ log = logging.getLogger(__name__)
 def read_study(spec: Any, overrides: Mapping[str, Any]) -> Study:
     """`overrides` are the command line's settings."""
     table, origin, spelt = find_study(spec)
-    with located(origin) if origin else nullcontext():
+    with located(origin):
         if not isinstance(table, Mapping):
             raise InputError("This should be a table of keys and values.")
         table = {key: value for key, value in table.items() if value is not None}
@@ -97,7 +96,7 @@ def settings_of(task: UserObject, table: dict[str, Any]) -> StudySettings:
 
 
 def open_task(study: Study, workers: Workers) -> Task:
-    with located(study.origin) if study.origin else nullcontext():
+    with located(study.origin):
         task: Task = study.task.load()(study, workers)
         _ = task.objective  # It checks the names of the measures.
     return task

@@ -44,7 +44,7 @@ class Recorder:
         self.search, self.task, self.space, self.folder = search, search.task, search.space, folder
         self.warnings, self.held = search.task.warnings, held
         self.begun: Resolved | None = None  # What the folder held before this run.
-        self.standing: Summary | None = None  # Of a study that finished once, and is being extended.
+        self.finished: Summary | None = None  # Of a study that finished once, and is being extended.
         self.rerun: dict[str, Any] = {}  # The keys of rerun.toml, if it is ours to write.
         self.copies: dict[str, str] = {}
         self.controller: str | None = None  # The folder's copy of what was tuned, if that is more than an agent file.
@@ -86,8 +86,8 @@ class Recorder:
         found |= {"the agent": digest(format_agent(with_true_origin(self.space.agent))), **self.task.digests}
         return found | {PARAMETERS: digest(repr([(x.name, x.low, x.high, x.choices) for x in self.space.parameters]))}
 
-    def begin(self, resolved: Resolved, standing: Summary | None) -> None:
-        self.standing, self.ledger = standing, Ledger(self.folder)
+    def begin(self, resolved: Resolved, finished: Summary | None) -> None:
+        self.finished, self.ledger = finished, Ledger(self.folder)
         if self.begun and self.begun.format_version < FOLDER_VERSION:
             lines = migrations.journal_lines(self.folder, read_summary(self.folder).parameters, self.space.parameters)
             write_bytes(self.folder / names.JOURNAL, b"".join(lines))
@@ -96,7 +96,7 @@ class Recorder:
         with writing(self.folder):
             resolved.digests.update(self.keep_inputs())
         write_if_free(self.folder / names.RESOLVED, tomlkit.dumps(resolved.model_dump()))
-        if not standing:
+        if not finished:
             self.save_rerun()
 
     def keep_inputs(self) -> dict[str, str]:
@@ -135,18 +135,18 @@ class Recorder:
         """The verdict of a study that is being extended stands until there is a new one."""
         write_if_free(self.folder / names.LEADER, self.text_of(self.search.leader(), names.LEADER))
         summary = self.summary(None)
-        if self.standing:
+        if self.finished:
             extension = Extension(trials=summary.trials, planned_trials=max(summary.trials, summary.planned_trials))
             now = {"extension": extension, "parameters": summary.parameters}
-            summary = self.standing.model_copy(update=now | {"format_version": FOLDER_VERSION})
+            summary = self.finished.model_copy(update=now | {"format_version": FOLDER_VERSION})
         write_if_free(self.folder / names.SUMMARY, text_of_summary(summary))
 
     def save_as_finished(self) -> None:
         """Nothing was left to do."""
         if not (self.folder / names.RERUN).exists():
             self.save_rerun()
-        if self.standing and self.standing.extension:
-            summary = self.standing.model_copy(update={"extension": None})
+        if self.finished and self.finished.extension:
+            summary = self.finished.model_copy(update={"extension": None})
             write_if_free(self.folder / names.SUMMARY, text_of_summary(summary))
 
     def save_verdict(self, judgement: Judgement, sizes: dict[str, int]) -> None:

@@ -58,13 +58,13 @@ class Run:
     def to_the_end(self) -> StudyResult:
         task, search, settings = self.task, self.search, self.task.study.settings
         with locked(self.folder):
-            resolved, standing = self.recorder.claim(self.held), self.finished_summary()
-            if standing and standing.format_version < FOLDER_VERSION and self.is_finished(standing, standing.trials):
+            resolved, finished = self.recorder.claim(self.held), self.finished_summary()
+            if finished and finished.format_version < FOLDER_VERSION and self.is_finished(finished, finished.trials):
                 log.info(
-                    "This study has finished its %d trials. To go on, ask for more with --trials.", standing.trials
+                    "This study has finished its %d trials. To go on, ask for more with --trials.", finished.trials
                 )
                 return read_folder(self.folder)
-            self.recorder.begin(resolved, standing)
+            self.recorder.begin(resolved, finished)
             for warning in self.warnings:
                 log.warning(warning)
             journal = Journal(self.folder / JOURNAL, task.study.name, task.objective, self.space.parameters)
@@ -73,7 +73,7 @@ class Run:
                 search.absorb(trial)
                 table.add([trial])
             table.save()
-            if standing and self.is_finished(standing, search.trials):
+            if finished and self.is_finished(finished, search.trials):
                 self.recorder.save_as_finished()
                 more = f" its {search.trials} trials. To go on, ask for more with --trials" if search.trials else ""
                 log.info("This study has finished%s.", more)
@@ -110,7 +110,7 @@ class Run:
                 self.explore(journal, table, errors)
                 self.conclude(errors)
         except KeyboardInterrupt:
-            stands = " The earlier verdict stands until then." if self.recorder.standing else ""
+            stands = " The earlier verdict stands until then." if self.recorder.finished else ""
             log.warning("Interrupted after %d trials. The same command resumes.%s", self.search.trials, stands)
             raise
 

@@ -199,8 +199,8 @@ class Task:
         return Scorer(self.score, self.measures, self.code, self.settings.cost_seconds)
 
     @cached_property
-    def portable(self) -> "Portable":
-        return Portable(self)
+    def for_workers(self) -> "WorkerTask":
+        return WorkerTask(self)
 
     @cached_property
     def reference(self) -> Floats:
@@ -209,7 +209,7 @@ class Task:
     def score_all(self, agents: Sequence[Agent], draw: Draw, size: int) -> Floats:
         blocks = self.workers.blocks(len(agents), size)
         jobs = [(agents[rows], columns) for rows, columns in blocks]
-        results = self.workers.map(partial(self.portable.score, draw), jobs, lambda _: (np.array(np.nan), [DIED]))
+        results = self.workers.map(partial(self.for_workers.score, draw), jobs, lambda _: (np.array(np.nan), [DIED]))
         table = np.zeros((len(agents), size, len(self.measures)))
         for block, (found, errors) in zip(blocks, results, strict=True):
             table[block] = found
@@ -223,7 +223,7 @@ class Task:
         before = captures(self.code.load())
         self.probe()
         self.digests[f"the {self.key}"] = self.code.digest()
-        self.files = opened_by(self.portable.probe)
+        self.files = opened_by(self.for_workers.probe)
         if file := self.code.file:
             self.files = needed_files(file, self.files, self.study.listed)
             return
@@ -335,7 +335,7 @@ class Task:
         ]
 
 
-class Portable:
+class WorkerTask:
     """A task as a worker gets it. Another process cannot import a user's class, so it builds the task again."""
 
     latest: ClassVar[dict[str, Task]] = {}  # In a worker process, by identity.
@@ -356,7 +356,7 @@ class Portable:
         if self.identity not in self.latest:
             task_class = self.study.task.load()
             study = replace(self.study, settings=task_class.Settings.model_construct(**self.values))
-            Portable.latest = {self.identity: task_class(study, None)}
+            WorkerTask.latest = {self.identity: task_class(study, None)}
         return self.latest[self.identity]
 
     def probe(self) -> None:

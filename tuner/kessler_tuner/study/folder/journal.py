@@ -199,7 +199,7 @@ def from_optuna(frozen: FrozenTrial, number: int) -> Trial:
     return Trial(number, own["point"], frozen.params, frozen.user_attrs, float(violation), own["cases"], *times)
 
 
-def distribution_of(parameter: Parameter) -> BaseDistribution:
+def distribution_of(parameter: Parameter, step: float | None = None) -> BaseDistribution:
     if parameter.choices:
         return CategoricalDistribution(parameter.choices)
-    return FloatDistribution(parameter.low, parameter.high)
+    return FloatDistribution(parameter.low, parameter.high, step=step)

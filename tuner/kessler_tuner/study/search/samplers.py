@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 import optuna
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 from optuna.samplers import BaseGASampler, BaseSampler, NSGAIISampler, RandomSampler, TPESampler
 from optuna.samplers.nsgaii import PolynomialMutation
 from optuna.trial import TrialState
 
 from kessler_spaces.parameters import Parameter
 from kessler_spaces.space import Space
-from kessler_tuner.study.folder.journal import quietly
+from kessler_tuner.study.folder.journal import distribution_of, quietly
 from kessler_tuner.study.intervals import Floats
 from kessler_tuner.study.objective import Objective
 from kessler_tuner.study.search.ranking import Batch
@@ -46,7 +45,7 @@ class OptunaOptimiser:
     def __init__(self, study: Study, space: Space, objective: Objective) -> None:
         self.settings, self.space, self.parameters = study.settings, space, space.parameters
         self.starts_nearby = study.sampler is None and study.optimiser != "random"
-        self.distributions = {each.name: distribution_of(each) for each in self.parameters}
+        self.distributions = {each.name: distribution_of(each, each.step) for each in self.parameters}
         self.signs = np.array([-objective.measures[name].sign for name in objective.optimised])
         self.constrained = bool(objective.constraints)
         self.asked: list[optuna.Trial] = []
@@ -119,12 +118,6 @@ class OptunaOptimiser:
     def points_of(self, trials: list[optuna.Trial]) -> Floats:
         rows = [trial.params for trial in trials]
         return np.array([[coordinate_of(each, row[each.name]) for each in self.parameters] for row in rows])
-
-
-def distribution_of(parameter: Parameter) -> BaseDistribution:
-    if parameter.choices:
-        return CategoricalDistribution(parameter.choices)
-    return FloatDistribution(parameter.low, parameter.high, step=parameter.step)
 
 
 def coordinate_of(parameter: Parameter, value: Any) -> float:

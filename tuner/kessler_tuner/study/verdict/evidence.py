@@ -15,7 +15,7 @@ from kessler_tuner.study.task import Task
 
 TIMED_CASES = 6  # To check a constraint on a timed measure.
 MEETS = " The winner meets the constraints."
-STANDING: tuple[Status, ...] = ("missed", "unsettled", "met")
+WORST_FIRST: tuple[Status, ...] = ("missed", "unsettled", "met")
 
 
 def violation(sample: Sample, row: int, constraints: Sequence[Constraint]) -> float:
@@ -34,7 +34,7 @@ def check(sample: Sample, row: int, constraint: Constraint, confidence: float = 
 
 def status_of(checks: Sequence[Check]) -> Status:
     """To meet them all is one claim that needs each part, so its error rate is no more than any part's."""
-    return min((each.status for each in checks), key=STANDING.index, default="met")
+    return min((each.status for each in checks), key=WORST_FIRST.index, default="met")
 
 
 def weigh(task: Task, agents: Sequence[Agent], sample: Sample, kind: str) -> Evidence:
@@ -52,7 +52,7 @@ def start_failed(evidence: Evidence) -> bool:
 
 def is_better(evidence: Evidence, constraints: Sequence[Constraint]) -> bool:
     """Whether to return the finalist. It is a choice and not a claim, so means within the constraints are enough."""
-    start, finalist = (STANDING.index(status_of(each)) for each in (evidence.start, evidence.finalist))
+    start, finalist = (WORST_FIRST.index(status_of(each)) for each in (evidence.start, evidence.finalist))
     within = not any(limit.violation(x.estimate.mean) for limit, x in zip(constraints, evidence.finalist, strict=True))
     works = math.isfinite(evidence.gain.mean) or start_failed(evidence)
     return works and (finalist > start or (within and (evidence.gain.above_zero or start_failed(evidence))))
