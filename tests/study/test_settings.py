@@ -29,6 +29,7 @@ def prepared(study):
         ('constraints = ["accuracy > high"]', "is not a constraint"),
         ('constraints = ["duels.hits >= 1"]', 'no part "duels"'),
         ('pareto = ["hits"]', "two measures or more"),
+        ('scenarios = ["field", "dense"]', "Give one family or file"),
         ('scenarios = "feild"', "The families are: field"),
         ('rivals = ["paper"]', "no second ship"),
         ('space = "missing.toml"', "missing.toml: The file cannot be read"),

@@ -1,17 +1,25 @@
 """The keys of a study of games."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StrictFloat, StrictInt, model_validator
+from pydantic import AfterValidator, Field, StrictFloat, StrictInt, model_validator
 
 from kessler_agent.files.documents import Caseless, Portable, Section
 from kessler_spaces.files import Listed
 from kessler_tuner.study.settings import Games, StudySettings, Weights
 from kessler_tuner.tasks.kessler.controllers.genes import GeneSettings
+from kessler_tuner.tasks.kessler.scenarios.files import scenarios_in
 
 MAIN_PART = "games"  # The name of a study's only part, when its file lists none.
 
 Place = Annotated[str, Portable]
+
+
+def name_or_objects(value: Any) -> Any:
+    if not isinstance(value, str | Path) and not list(scenarios_in(value)):
+        raise ValueError("Give one family or file in quotes, or from Python a list of Scenario objects")
+    return value
 
 
 class PartSettings(Section):
@@ -28,7 +36,7 @@ class PartSettings(Section):
 class KesslerSettings(StudySettings):
     arguments: dict[str, Any] | None = None  # These two are for a user's own controller.
     genes: dict[str, GeneSettings] | None = None
-    scenarios: Annotated[Any, Portable] = "field"  # From Python, also Scenario objects.
+    scenarios: Annotated[Any, Portable, AfterValidator(name_or_objects)] = "field"
     rivals: Annotated[list[Place], Listed] = Field(default=[])
     copies: bool = True
     parts: dict[str, PartSettings] = Field(default={})

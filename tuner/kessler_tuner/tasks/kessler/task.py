@@ -125,7 +125,7 @@ class KesslerTask(Task):
     def unused(self, space: Space) -> Collection[str]:
         def scores(agents: Sequence[Agent], draw: Draw, longest: float) -> Scores:
             matches = cut_short(self.matches(draw)[0], longest)
-            return parallel.play(self.workers, list(map(self.flying, agents)), matches, self.engine)
+            return parallel.play(self.workers, list(map(self.as_player, agents)), matches, self.engine)
 
         self.prepare()
         fixed = sum(len(part.pool.fixed) for part in self.game_parts)
@@ -177,7 +177,7 @@ class KesslerTask(Task):
     def after_generation(self, trials: int, leader: Callable[[], Agent]) -> None:
         stage = self.settings.stage_trials
         if stage and trials // stage > (trials - self.settings.population) // stage:
-            self.earlier_winners.append(self.flying(leader()))
+            self.earlier_winners.append(self.as_player(leader()))
 
     @property
     def title(self) -> str:
@@ -208,7 +208,7 @@ class KesslerTask(Task):
         duels = ["margin"] if any(part.rivals for part in self.game_parts) else []
         return ["hits", "accuracy", "deaths", *duels, FRAME_MS]
 
-    def flying(self, agent: Agent) -> Player:
+    def as_player(self, agent: Agent) -> Player:
         return replace(self.player, agent=agent) if isinstance(self.player, UserController) else agent
 
     def matches(self, draw: Draw) -> tuple[list[Match], list[int]]:
@@ -219,7 +219,8 @@ class KesslerTask(Task):
             rivals = list(part.rivals.values())
             if rivals and draw.purpose != "test":
                 rivals += self.earlier_winners
-            share, least = self.trial_size * (2 if rivals else 1), 1 if draw.purpose == "search" else 2
+            share = self.trial_size * (2 if rivals else 1)  # A duel is played from both sides.
+            least = 1 if draw.purpose == "search" else 2  # An interval needs two scenarios of each part.
             start, stop = (games and max(least, -(-games * part.games // share)) for games in (draw.start, draw.stop))
             scenarios = part.pool.scenarios(draw._replace(start=start, stop=stop), part.name)
             for turn, scenario in enumerate(scenarios, draw.stream * stop + start):
@@ -230,7 +231,7 @@ class KesslerTask(Task):
     def play(
         self, agents: Sequence[Agent], matches: list[Match], parts: list[int], engine: Engine, test: bool = False
     ) -> Sample:
-        players = list(map(self.flying, agents))
+        players = list(map(self.as_player, agents))
         scores = parallel.play(self.workers, players, matches, engine)
         self.tracebacks += scores.errors.values()
         sample = self.sample_of_games(parts, players, matches, scores)
