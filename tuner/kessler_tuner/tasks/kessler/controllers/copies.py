@@ -56,7 +56,7 @@ def check_copy(player: UserController, files: list[Path]) -> None:
         try:
             copy = Survey(replace(player, path=copies[files[0]], root=copies[root]), afresh=True).play(CHECKED_SECONDS)
         except Exception as error:  # Playing or exporting the folder will fail as loudly.
-            log.warning("The study's copy of %s will not run. %s", player.name, error)
+            log.warning("The study's copy of %s will not run: %s\n%s", player.name, error, LEFT_BEHIND)
             return
     if acts_otherwise(player, copy.answers, CHECKED_SECONDS):
         raise InputError(f"The study's copy of it would play differently. {LEFT_BEHIND}", player.name)
