@@ -1,5 +1,6 @@
 """Our answers to a controller's simulations, against scikit-fuzzy's own."""
 
+import inspect
 import math
 import random
 import re
@@ -190,13 +191,16 @@ def test_a_fault_of_ours_is_not_hidden_by_their_except():
 
 def test_scikit_fuzzy_and_the_users_variables_are_untouched_outside_the_controller():
     classes = (ctrl.ControlSystem, ctrl.ControlSystemSimulation)
-    methods = [dict(vars(each)) for each in classes]
+    methods = [inspect.getmembers(each, inspect.isfunction) for each in classes]
     player = load_player(CASES / "many_systems.py")
     [tuned] = (space := Space(player.agent, SpaceSettings(), player.links)).decode(space.start[None] * 0.0 + 0.3)
     crowd = player.file.module.crowd
     before = crowd["few"].mf.tolist()
     assert answers(replace(player, agent=tuned), True, 0.1) != answers(player, True, 0.1)
-    assert crowd["few"].mf.tolist() == before and [dict(vars(each)) for each in classes] == methods
+    assert (
+        crowd["few"].mf.tolist() == before
+        and [inspect.getmembers(each, inspect.isfunction) for each in classes] == methods
+    )
 
 
 @pytest.mark.parametrize(

@@ -180,3 +180,10 @@ def test_a_score_and_a_mean_over_seeds_keep_within_the_limits_of_their_measures(
         found = {each.measure: each for each in figures}
         assert found["hits"].after.low >= 0 and -30 <= found["score"].after.low < found["score"].after.high <= 800
         assert found["score"].limits == (-30, 800)
+
+
+def test_seeds_that_split_one_table_do_not_add_up_to_a_claim(here):
+    table = pd.DataFrame({"x": np.linspace(4, 6, 5), "y": 68.0})
+    summary = tune({"agent": "curve.toml", "examples": table, "trials": 32}, "out", repeats=4, jobs=1).summary
+    assert summary.figures[0].difference.above_zero and {each.finding for each in summary.repeats} == {"cannot tell"}
+    assert summary.finding == "cannot tell" and "share one set of cases" in summary.verdict

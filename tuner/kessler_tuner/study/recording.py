@@ -238,6 +238,7 @@ class Recorder:
             search_seconds=search.seconds,
             warnings=self.warnings,
             versions=versions(),
+            endless=task.endless,
             held_out=task.held_out,
             tested_files=self.tested_files() if outcome else {},
             outcome=outcome,

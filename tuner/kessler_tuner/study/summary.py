@@ -228,6 +228,7 @@ class Summary(Record):
     search_seconds: float
     warnings: list[str]
     versions: dict[str, str]
+    endless: bool = True  # Whether each seed has cases of its own, rather than its own split of one fixed set.
     held_out: bool = True  # Whether the test's cases are ones that the search never saw.
     tested_files: dict[str, str] = Field(default={})  # A digest of best.toml and of its code, as they were tested.
     held: list[str] = Field(default=[])  # The parameters that stayed still, because no case exercises them.

@@ -78,7 +78,8 @@ def summarise(folder: Path, studies: Sequence[StudyResult]) -> RepeatsResult:
     gain, helped, first = figures[0].difference, sum(each.helped for each in outcomes), studies[0].summary
     finding: Finding = "cannot tell"
     # Under constraints a better score is not enough, and an exact cost may gain just the same in every seed.
-    if helped == len(outcomes) or (gain.above_zero and first.held_out and not first.constraints):
+    # Seeds that split one fixed set share its luck, so their agreement shows no more than each does.
+    if helped == len(outcomes) or (gain.above_zero and first.endless and not first.constraints):
         finding = "helped"
     elif all(each.finding == "did not help" for each in outcomes) or (gain.below_zero and not first.constraints):
         finding = "did not help"
@@ -86,6 +87,8 @@ def summarise(folder: Path, studies: Sequence[StudyResult]) -> RepeatsResult:
     words = f"over {len(outcomes)} seeds, {change}. Taken alone, {helped} showed that tuning helps."
     if helped == len(outcomes) and not gain.above_zero:
         words = f"each seed showed that by itself, but not by how much: over {helped} seeds, {change}."
+    if not first.endless:
+        words += " The seeds share one set of cases, whose luck the interval does not cover."
     summary = RepeatsSummary(
         name=first.name,
         command=f"{first.command} --repeats {len(studies)}",
