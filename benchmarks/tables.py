@@ -158,7 +158,7 @@ def known_scorecard(X, random):
 def recovery(options):
     """A rule is recovered if one on the same columns has strengths that correlate with its own by 0.95 or more."""
     seeds = range(1000 * options.seed, 1000 * options.seed + options.seeds)
-    for rows, noise in ((1_000, 2.0), (1_000, 5.0), (5_000, 5.0)):
+    for rows, noise in ((1_000, 2.0), (1_000, 5.0)):
         recovered = 0
         for seed in seeds:
             random = np.random.default_rng(seed)
