@@ -291,7 +291,7 @@ def rank(rules: Rules, fragments: bool, zone: float) -> int:
 def run_rules(rules: Rules, first: int, cases: int) -> Floats:
     """The outputs for `cases` asteroids from `first` on."""
     decision = rules.decision
-    buffer, lanes = decision.buffer, padded(cases)
+    buffer, lanes = decision.buffer, 1 if cases == 1 else padded(cases)
     for n in range(rules.first_probe, rules.last_probe):
         probe = decision.probes[n]
         if probe.gate >= 0 and cases == 1 and not probe.low < buffer[probe.gate][0] < probe.high:

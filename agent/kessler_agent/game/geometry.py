@@ -7,7 +7,7 @@ from kessler_agent.game.world import NEVER, Asteroids
 TINY = 1e-9
 ROUNDER = 1.5 * 2.0**52  # A sum this large keeps no fraction.
 UNIT = 2.0**-36
-BLOCK = 48  # Cases that a broad phase tests at a time. It marks those worth a closer look as the bits of one integer.
+BLOCK = 56  # Cases that a broad phase tests at a time. It marks those worth a closer look as the bits of one integer.
 
 
 def first_bits(bits: int, count: int) -> int:

@@ -199,10 +199,11 @@ def find_meetings(
             dx, dy = xs[i] - x, ys[i] - y
             dvx, dvy = vxs[i] - vx, vys[i] - vy
             miss = dx * dvy - dy * dvx
-            if abs(miss) <= girths[i] and dx * dvx + dy * dvy < PASSING * (dvx * dvx + dvy * dvy):
-                marks |= 1 << k
+            meets = abs(miss) <= girths[i] and dx * dvx + dy * dvy < PASSING * (dvx * dvx + dvy * dvy)
             if wraps[i] < before:
-                marks |= (abs(miss + forecast.shift_x[i] * dvy - forecast.shift_y[i] * dvx) <= girths[i]) << k
+                meets |= abs(miss + forecast.shift_x[i] * dvy - forecast.shift_y[i] * dvx) <= girths[i]
+            if meets:
+                marks |= 1 << k
         marks = first_bits(marks, count)
         while marks:
             i = start + lowest_bit(marks)

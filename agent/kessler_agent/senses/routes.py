@@ -210,14 +210,14 @@ def trace_route(routes: Routes, route: Route, ship: Ship) -> None:
         else:
             after = speed - clamp(speed, -STEP_BRAKING, STEP_BRAKING)
             wait -= ROUTE_STEP
-        swing = clamp(turn, -STEP_TURN, STEP_TURN)
-        if last_swing + swing != 0.0:
+        if turn != 0.0 or last_swing != 0.0:
+            swing = clamp(turn, -STEP_TURN, STEP_TURN)
             cos, sin = veer(cos, sin, math.radians(0.5 * (last_swing + swing)))
+            last_swing, turn = swing, turn - swing
         vx, vy = 0.5 * (speed + after) * cos, 0.5 * (speed + after) * sin
         routes.vx[k], routes.vy[k] = vx, vy
         x, y, k = x + vx * ROUTE_STEP, y + vy * ROUTE_STEP, k + 1
-        speed, last_swing, turn = after, swing, turn - swing
-        routes.x[k], routes.y[k] = x, y
+        routes.x[k], routes.y[k], speed = x, y, after
     routes.steps = k
 
 

@@ -12,7 +12,7 @@ LANES = 8 if PROCESSOR.startswith("znver") and "+avx512f" in FEATURES else 4  # 
 
 
 def whole_vectors(count: int) -> int:
-    return count if count == 1 else (count + LANES - 1) & -LANES
+    return (count + LANES - 1) & -LANES
 
 
 def set_count(state: Any, count: int) -> None:

@@ -103,11 +103,10 @@ def find_victim(game: Game, k: int) -> None:
     for first in range(0, asteroids.count, BLOCK):
         count, marks = min(BLOCK, asteroids.count - first), 0
         for n in range(padded(count)):
-            across, up = (
-                abs(asteroids.x[first + n] - middle_x) - half_x,
-                abs(asteroids.y[first + n] - middle_y) - half_y,
-            )
-            marks |= (greater(across, up) <= reach[first + n]) << n
+            i = first + n
+            across, up = abs(asteroids.x[i] - middle_x) - half_x, abs(asteroids.y[i] - middle_y) - half_y
+            if greater(across, up) <= reach[i]:
+                marks |= 1 << n
         marks = first_bits(marks, count)
         while marks:
             try_victim(game, k, first + lowest_bit(marks))
