@@ -14,6 +14,9 @@ import kessler_agent
 from kessler_agent.decision.state import Decision
 from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.world import MAX_HITS, Asteroids
+from kessler_agent.senses.forecast import find_meetings
+from kessler_agent.senses.routes import siege_at_end
+from kessler_agent.senses.sites import harvest_at
 from kessler_tuner.runtime.compiler import check_numba
 from kessler_tuner.runtime.compiler.linking import optimised
 from kessler_tuner.runtime.compiler.machine_code import read_unit, target_machine, write_unit
@@ -58,7 +61,7 @@ def test_damaged_machine_code_is_not_loaded(tmp_path):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64" or not config.ENABLE_AVX, reason="reads x86 assembly with AVX")
-@pytest.mark.parametrize("function", [move_objects, Decision.aim, Decision.try_shot])
+@pytest.mark.parametrize("function", [move_objects, Decision.aim, find_meetings, siege_at_end, harvest_at])
 def test_loops_over_asteroids_become_vector_instructions(function):
     with global_compiler_lock:
         machine = target_machine()

@@ -6,7 +6,7 @@ from kessler_agent.game.world import NEVER, Asteroids
 
 TINY = 1e-9
 ROUNDER = 1.5 * 2.0**52  # A sum this large keeps no fraction.
-UNIT = 2.0**-36
+FIXED_POINT_STEP = 2.0**-36
 BLOCK = 56  # Cases that a broad phase tests at a time. It marks those worth a closer look as the bits of one integer.
 
 
@@ -15,9 +15,9 @@ def first_bits(bits: int, count: int) -> int:
     return bits & ((1 << count) - 1)
 
 
-def in_units(value: float) -> int:
-    """A float as a whole number of UNITs. A sum of these is the same in any order, so a loop over it can vectorise."""
-    return int(value * (1.0 / UNIT))
+def to_fixed_point(value: float) -> int:
+    """A sum of whole numbers is the same in any order, so a loop that adds these can vectorise."""
+    return int(value * (1.0 / FIXED_POINT_STEP))
 
 
 def frame_end(moment: float, dt: float) -> float:

@@ -13,6 +13,7 @@ from kessler_agent.game.geometry import (
     lesser,
     time_to_edge,
 )
+from kessler_agent.game.state import service
 from kessler_agent.game.world import (
     BLAST_RADIUS,
     BULLET_LENGTH,
@@ -107,7 +108,7 @@ class Forecast(Asteroids):
     wraps: PerAsteroid  # When it next crosses an edge of the map, which adds the shift to its position.
     shift_x: PerAsteroid
     shift_y: PerAsteroid
-    girth: PerAsteroid  # How near a bullet must pass to touch it, times the most speed at which one can pass.
+    miss_limit: PerAsteroid  # For a bullet to touch it, the most (miss distance × relative speed)².
     shots: Shots
     meetings: Meetings
     own: Launches
@@ -140,6 +141,7 @@ def play_forward(forecast: Forecast, world: World, rival: Ship) -> None:
         pass
 
 
+@service
 def begin_lives(forecast: Forecast, world: World, first: int, born: float) -> None:
     width, height, dt = world.width, world.height, world.dt
     for i in range(first, first + padded(forecast.count - first)):
@@ -151,7 +153,8 @@ def begin_lives(forecast: Forecast, world: World, first: int, born: float) -> No
         forecast.shift_x[i] = (-width if vx > 0.0 else width) if across < up else 0.0
         forecast.shift_y[i] = 0.0 if across < up else (-height if vy > 0.0 else height)
         speed = abs(vx) + abs(vy)
-        forecast.girth[i] = forecast.size[i] * RADIUS_PER_SIZE * (BULLET_SPEED + speed) + BULLET_LENGTH * speed
+        limit = forecast.size[i] * RADIUS_PER_SIZE * (BULLET_SPEED + speed) + BULLET_LENGTH * speed
+        forecast.miss_limit[i] = limit * limit
 
 
 def time_off_map(world: World, x: float, y: float, vx: float, vy: float) -> float:
@@ -185,12 +188,13 @@ def first_hit(
     return soonest_meeting(forecast, forecast.meetings.count, last, before, overtaking)
 
 
+@service
 def find_meetings(
     forecast: Forecast, first: int, x: float, y: float, vx: float, vy: float, before: float, overtaking: bool
 ) -> int:
     """Write a bullet's meetings after those that are kept, and return where they end."""
-    xs, ys, vxs, vys, girths, wraps = forecast.x, forecast.y, forecast.vx, forecast.vy, forecast.girth, forecast.wraps
-    meetings = forecast.meetings
+    xs, ys, vxs, vys = forecast.x, forecast.y, forecast.vx, forecast.vy
+    limits, wraps, meetings = forecast.miss_limit, forecast.wraps, forecast.meetings
     kept = last = meetings.count
     for start in range(first, forecast.count, BLOCK):
         count, marks = min(BLOCK, forecast.count - start), 0
@@ -199,9 +203,10 @@ def find_meetings(
             dx, dy = xs[i] - x, ys[i] - y
             dvx, dvy = vxs[i] - vx, vys[i] - vy
             miss = dx * dvy - dy * dvx
-            meets = abs(miss) <= girths[i] and dx * dvx + dy * dvy < PASSING * (dvx * dvx + dvy * dvy)
+            meets = miss * miss <= limits[i] and dx * dvx + dy * dvy < PASSING * (dvx * dvx + dvy * dvy)
             if wraps[i] < before:
-                meets |= abs(miss + forecast.shift_x[i] * dvy - forecast.shift_y[i] * dvx) <= girths[i]
+                miss += forecast.shift_x[i] * dvy - forecast.shift_y[i] * dvx
+                meets |= miss * miss <= limits[i]
             if meets:
                 marks |= 1 << k
         marks = first_bits(marks, count)

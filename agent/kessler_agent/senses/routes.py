@@ -9,16 +9,16 @@ from typing import Annotated
 from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.geometry import (
     BLOCK,
+    FIXED_POINT_STEP,
     TINY,
-    UNIT,
     clamp,
     first_bits,
     first_contact,
     greater,
-    in_units,
     lesser,
     nearest_offset,
     on_course,
+    to_fixed_point,
     wrap,
 )
 from kessler_agent.game.state import Link, service
@@ -123,7 +123,7 @@ class Routes:
     hazards: Hazards
     radius: float  # px from the ship, within which they are all listed
     hull: float  # px, with the clearance
-    culprit: int  # The hazard that ended the last route of a search, and may well end the next; or -1.
+    last_hit: int  # The hazard that ended the last route of a search, and may well end the next; or -1.
     # Working space, for weighing mine sites.
     unclaimed: Asteroids
     splits: float  # That the ship can afford for a new mine.
@@ -212,7 +212,7 @@ def trace_route(routes: Routes, route: Route, ship: Ship) -> None:
             wait -= ROUTE_STEP
         if turn != 0.0 or last_swing != 0.0:
             swing = clamp(turn, -STEP_TURN, STEP_TURN)
-            cos, sin = veer(cos, sin, math.radians(0.5 * (last_swing + swing)))
+            cos, sin = rotate_slightly(cos, sin, math.radians(0.5 * (last_swing + swing)))
             last_swing, turn = swing, turn - swing
         vx, vy = 0.5 * (speed + after) * cos, 0.5 * (speed + after) * sin
         routes.vx[k], routes.vy[k] = vx, vy
@@ -221,7 +221,7 @@ def trace_route(routes: Routes, route: Route, ship: Ship) -> None:
     routes.steps = k
 
 
-def veer(x: float, y: float, angle: float) -> tuple[float, float]:
+def rotate_slightly(x: float, y: float, angle: float) -> tuple[float, float]:
     """Turn a direction by up to a step's angle, for which a short series does as well as the sine and cosine."""
     squared = angle * angle
     cos, sin = 1.0 - squared * (0.5 - squared * (1 / 24)), angle * (1.0 - squared * (1 / 6 - squared * (1 / 120)))
@@ -244,8 +244,8 @@ def time_to_crash(routes: Routes, start: float, ramming: bool, wanted: float) ->
     """On the route that was last traced, from `start` on. Any crash within the time that is `wanted` will do."""
     hazards, xs, ys = routes.hazards, routes.x, routes.y
     soonest = clamp(time_to_capture(routes), start, FORESIGHT) if routes.hunted and not ramming else FORESIGHT
-    if routes.culprit >= 0:
-        soonest = time_to_meet(routes, routes.culprit, start, soonest)
+    if routes.last_hit >= 0:
+        soonest = time_to_meet(routes, routes.last_hit, start, soonest)
     if soonest <= greater(wanted, start):
         return soonest
     first_step = min(int(start * (1.0 / ROUTE_STEP) + TINY), routes.steps)
@@ -267,7 +267,7 @@ def time_to_crash(routes: Routes, start: float, ramming: bool, wanted: float) ->
             marks &= marks - 1
             moment = time_to_meet(routes, i, start, soonest)
             if moment < soonest:
-                soonest, routes.culprit = moment, i
+                soonest, routes.last_hit = moment, i
                 if soonest <= greater(wanted, start):
                     return soonest
     return soonest
@@ -298,9 +298,8 @@ def time_to_meet(routes: Routes, i: int, start: float, end: float) -> float:
         moment = first_contact(dx, dy, vx - own_vx, vy - own_vy, reach, greater(first, now), until)
         if moment < end:
             return moment
-    return lesser(
-        first_contact(x - xs[steps], y - ys[steps], vx, vy, reach, greater(first, steps * ROUTE_STEP), last), end
-    )
+    at_rest = greater(first, steps * ROUTE_STEP)
+    return lesser(first_contact(x - xs[steps], y - ys[steps], vx, vy, reach, at_rest, last), end)
 
 
 def blast_distance(routes: Routes, world: World, ship: Ship, x: float, y: float, fuse: float) -> float:
@@ -331,10 +330,10 @@ def siege_at_end(routes: Routes, world: World, ship: Ship, enough: float) -> flo
             nearness = squared - miss * miss * (1.0 / (SIEGE_RADIUS * SIEGE_RADIUS))  # Times its speed squared.
             if nearness > 0.0 and 0.0 < closing < lesser(ends[i], SIEGE_FORESIGHT) * squared and i < count:
                 shots = forecast.size[i] * forecast.size[i]
-                load += in_units(nearness * shots * RELOAD_TIME / greater(closing, SHORTEST_SIEGE * squared))
+                load += to_fixed_point(nearness * shots * RELOAD_TIME / greater(closing, SHORTEST_SIEGE * squared))
                 octants |= 1 << (int(vx > 0.0) + 2 * int(vy > 0.0) + 4 * int(abs(vx) > abs(vy)))
         sides = count_bits(octants) / 8.0
-        siege = load * UNIT * sides * sides * sides
+        siege = load * FIXED_POINT_STEP * sides * sides * sides
         if siege > enough:
             break
     return siege
@@ -361,7 +360,7 @@ def check_stop(routes: Routes, world: World, ship: Ship) -> None:
     stop, mines = routes.stop, world.mines
     set_route(stop, routes.aim, 0.0, 0.0, 0.0)
     trace_route(routes, stop, ship)
-    routes.culprit = -1
+    routes.last_hit = -1
     routes.crash_in, routes.blast_in = time_to_crash(routes, 0.0, routes.ramming, -1.0), NEVER
     routes.siege, routes.escape.room = siege_at_end(routes, world, ship, NEVER), -1.0
     for m in range(mines.count):

@@ -2,7 +2,7 @@
 
 import math
 
-from kessler_agent.game.geometry import UNIT, greater, in_units, lesser, wrap
+from kessler_agent.game.geometry import FIXED_POINT_STEP, greater, lesser, to_fixed_point, wrap
 from kessler_agent.game.state import service
 from kessler_agent.game.world import (
     BLAST_RADIUS,
@@ -77,8 +77,8 @@ def harvest_at(routes: Routes, x: float, y: float, moment: float) -> float:
             caught += depth > 0.0
             if depth > 0.0 and size > 1.0:
                 needed = SAFE_DEPTH * (1.0 + (abs(vxs[i]) + abs(unclaimed.vy[i])) * (1.0 / SPREADING_SPEED))
-                splits += in_units(hits_in(size - 1.0) * lesser(1.0, depth / needed))
-    return caught + 2.0 * lesser(splits * UNIT, routes.splits)
+                splits += to_fixed_point(hits_in(size - 1.0) * lesser(1.0, depth / needed))
+    return caught + 2.0 * lesser(splits * FIXED_POINT_STEP, routes.splits)
 
 
 def harvest_here(routes: Routes, world: World, ship: Ship) -> float:

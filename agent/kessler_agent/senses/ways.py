@@ -60,7 +60,7 @@ def find_escape(routes: Routes, world: World, ship: Ship) -> bool:
 def search_escapes(routes: Routes, world: World, ship: Ship, mining: bool) -> float:
     """The room of the best escape. If `mining`, it must also leave the blast of a mine laid here, and is not kept."""
     trial, aim, best, room = routes.trial, clamp(routes.aim, -MOST_AIM, MOST_AIM), -1.0, 0.0
-    immunity, routes.culprit = 0.0 if mining else ship.immunity, -1
+    immunity, routes.last_hit = 0.0 if mining else ship.immunity, -1
     if routes.fleeing and not mining:  # The fan is coarse, and may not find the present route's gap again.
         copy_route(routes.flown, routes.escape)
         room = check_route(routes, routes.escape, world, ship, routes.ramming, immunity, -1.0)
@@ -116,7 +116,7 @@ def search_trips(
     closing = greater(way * ship.speed, 0.0)
     stops_within = ROUTE_STEP * closing * (1.0 + 0.5 * closing / STEP_BRAKING) + 20.0
     burn = TRIP_BURN if ramming or x * x + y * y > stops_within * stops_within else 0.0
-    routes.culprit = -1
+    routes.last_hit = -1
     for n in range(TRIP_HEADINGS):
         detour = TRIP_SPACING * fan(n)
         cost = DETOUR_COST * abs(detour)
