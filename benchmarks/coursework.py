@@ -1,7 +1,7 @@
 """Users' scikit-fuzzy controllers: how exactly they are taken over, how fast they play, and what tuning gains.
 
 python benchmarks/coursework.py outputs
-python benchmarks/coursework.py speed PYTHON     PYTHON has the first release of kessler-tuner
+python benchmarks/coursework.py speed
 python benchmarks/coursework.py tuning FILE FOLDER
 python benchmarks/coursework.py gain FOLDER PYTHON     PYTHON has scikit-fuzzy and kesslergame, but not us
 """
@@ -50,16 +50,12 @@ def outputs():
         print(f"{name:16}{len(errors):4} outputs, within {max(errors):.1e} of their ranges")
 
 
-def speed(first_release):
-    def played(python):
-        command = [python, "-m", "kessler_tuner", "evaluate", COURSE, "--games", str(FIELDS), "--jobs", "1", "--json"]
-        result = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-        games = [[game[key] for key in COUNTS] for game in result["games"]]
-        return games, sum(game[-1] for game in games) / result["play_seconds"]
-
-    (real, before), (simulated, now) = played(first_release), played(sys.executable)
-    print(f"Frames a second: {before:,.0f} at the first release and {now:,.0f} now, {now / before:.1f} times as many")
-    print(f"{sum(map(list.__eq__, real, simulated))} of {len(real)} games end as they do in kesslergame")
+def speed():
+    real, simulated = (evaluate(COURSE, games=FIELDS, jobs=1, engine=engine) for engine in ("kessler", "fast"))
+    slow, quick = (each.games["frames"].sum() / each.play_seconds for each in (real, simulated))
+    print(f"Frames a second: {slow:,.0f} in kesslergame and {quick:,.0f} simulated, {quick / slow:.1f} times as many")
+    same = (real.games[list(COUNTS)] == simulated.games[list(COUNTS)]).all(axis=1)
+    print(f"{same.sum()} of {len(same)} games end as they do in kesslergame")
 
 
 def tuning(file, folder):

@@ -1,11 +1,9 @@
 """True words, few changes and learnt rules. Each study is kept in FOLDER, so a second run only measures again.
 
-python benchmarks/words.py quickstart|paper|scratch|narrow FOLDER [--seeds 0 1] [--first-release COMMAND] [--jobs N]
+python benchmarks/words.py quickstart|paper|scratch|narrow FOLDER [--seeds 0 1] [--jobs N]
 """
 
 import argparse
-import os
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,15 +39,10 @@ def quickstart(options):
 
     start, gains = score("marksman"), []
     for seed in options.seeds:
-        old = options.folder / "first-release" / str(seed)
-        if not (old / "best.toml").exists():
-            flags = [f"--seed={seed}", f"--out={old}", f"--jobs={options.jobs or os.cpu_count()}"]
-            subprocess.run([options.first_release, "tune", "quickstart", *flags], check=True, capture_output=True)
         result = tuned("quickstart", seed, options)
-        gains.append([score(old) - start, score(result.best) - start])
-        print(f"Seed {seed}: {places(result)} places, gain {mean(gains[-1][1])}; first release {mean(gains[-1][0])}")
-    then, now = np.mean(gains, axis=(0, 2))
-    print(f"Mean gain {now:.3g}, which is {now / then:.0%} of the first release's {then:.3g}")
+        gains.append(score(result.best) - start)
+        print(f"Seed {seed}: {places(result)} places, gain {mean(gains[-1])}")
+    print(f"Mean gain {np.mean(gains):.3g}")
 
 
 def paper(options):
@@ -91,7 +84,6 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
-    parser.add_argument("--first-release", default="kessler-tuner-1", help="Its kessler-tuner command.")
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
     parts[arguments.part](arguments)

@@ -14,6 +14,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 FILE_NAME = re.compile(r"# ([\w-]+\.\w+)\n")
 
+pytestmark = pytest.mark.slow
+
 
 def blocks(page):
     return BLOCK.findall(page.read_text(encoding="utf-8"))

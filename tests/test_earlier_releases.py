@@ -29,6 +29,8 @@ UNFINISHED = [
     *(("release-2", f"unfinished/{kind}/rerun.toml", f"unfinished/{kind}") for kind in ("function", "controller")),
 ]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def enter(tmp_path, monkeypatch):
@@ -112,8 +114,9 @@ def test_an_earlier_folder_still_refuses_another_study(enter):
 
 def test_a_repeated_study_opens(enter):
     enter("release-2")
-    verdict = json.loads(Path("repeated/repeats.json").read_text(encoding="utf-8"))["verdict"]
-    assert tune("table-study.toml", "repeated", repeats=2, jobs=1).summary.verdict == verdict
+    then = json.loads(Path("repeated/repeats.json").read_text(encoding="utf-8"))
+    now = tune("table-study.toml", "repeated", repeats=2, jobs=1).summary
+    assert (now.finding, [dict(each) for each in now.repeats]) == (then["finding"], then["repeats"])
     assert kessler_tuner.evaluate("repeated", study="repeated", jobs=1).seeds == [0, 1]
 
 

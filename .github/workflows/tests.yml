@@ -24,7 +24,7 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: pip install uv
-      - run: uv run --locked --python ${{ matrix.python }} pytest -n 3
+      - run: uv run --locked --python ${{ matrix.python }} pytest -n 3 -m "slow or not slow"
 
   # Lint, types, the built package, and the tests that need fuzzylite, Octave and Python 3.10.
   checks:

@@ -84,6 +84,8 @@ if __name__ == "__main__":
 SHIPS = [{"position": [300, 400]}, {"position": [700, 400]}]
 PILOT = "class Pilot:\n    def actions(self, *states):\n        return 0, 0, True, False\n"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):

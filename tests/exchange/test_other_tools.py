@@ -35,6 +35,8 @@ SEEDS = int(os.environ.get("KESSLER_RANDOM_SYSTEMS", "60"))
 FUZZYLITE_SHAPES = tuple(shape for shape in SHAPES if shape != "sigmoid_excess")
 COLUMNS = {name: [random.Random(f"{name}{case}").uniform(0, 10) for case in range(12)] for name in "ab"}
 
+pytestmark = pytest.mark.slow
+
 
 def outputs(system, columns=COLUMNS):
     return np.array(RuleBase([system]).evaluate(columns)[system.name].output)

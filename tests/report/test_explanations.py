@@ -39,8 +39,7 @@ def test_explaining_changes_no_action(name, monkeypatch):
     agent, rival = load_agent(name), load_agent("paper")
     quiet, watched = Listed(agent), Listed(agent)
     run_game(DUEL, [FuzzyController(rival), quiet])
-    pilots = iter([FuzzyController(rival), watched])
-    monkeypatch.setitem(record.__globals__, "controller_for", lambda *_, **__: next(pilots))
+    monkeypatch.setattr("kessler_agent.controller.FuzzyController", lambda _: watched)
     log = io.StringIO()
     record(agent, DUEL, rival, 1, log)
     assert watched.taken == quiet.taken

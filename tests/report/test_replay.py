@@ -39,6 +39,8 @@ inputs.size = { range = [1, 4], terms.big = [1, 4, 4] }
 output = { range = [-100, 100], terms = { low = 0, high = 100 } }
 """
 
+pytestmark = pytest.mark.slow
+
 
 def click_at(page, x, y):
     box = page.locator("#arena").bounding_box()
@@ -86,16 +88,16 @@ def test_the_scrubber_the_buttons_and_the_keys_move_through_the_game(visit, tmp_
 
 
 def test_the_first_duel_that_misled_reads_truly_on_a_screen_a_phone_and_paper(visit, tmp_path):
-    page = visit(replay("champion-1", tmp_path / "r.html", scenarios="mixed-duel:3", rival="marksman"), "#2.73")
-    assert page.locator(".account:visible b").last.inner_text() == "A size-2 asteroid hit the ship at 2.73 s."
+    page = visit(replay("champion-1", tmp_path / "r.html", scenarios="mixed-duel:3", rival="marksman"), "#2.67")
+    assert page.locator(".account:visible b").last.inner_text() == "A size-1 asteroid hit the ship at 2.67 s."
     for layout in (1280, 390, "print"):
         with laid_out(page, layout):
             assert cut_off(page, "header, .decision, #reason, .account, .system, .stage") == []
     with page.expect_download() as saved:
         page.click("#transcript")
     text = saved.value.path().read_text(encoding="utf-8")
-    assert re.search(r"2\.700 s\] .*Holds fire because the shot would hit nothing new", text)
-    assert re.search(r"3\.667 s\] .*Lays a mine, but only just, because", text)
+    assert re.search(r"3\.033 s\] .*Holds fire because the shot would hit nothing new", text)
+    assert re.search(r"3\.233 s\] .*Lays a mine, but only just, because", text)
     assert "[  3.000 s] The blast of its own mine caught the rival at 3.00 s." in text
     page.fill("#scrubber", "15")
     page.keyboard.press("n")

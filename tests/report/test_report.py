@@ -30,6 +30,8 @@ from kessler_tuner.study.measures import Measure
 from kessler_tuner.study.summary import ParameterRecord
 from kessler_tuner.tasks.kessler.players import load_agent
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):

@@ -15,6 +15,8 @@ distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 
 STUDY = {"scenarios": "solo.json", "population": 8, "trials": 48, "games": 4, "validation_games": 16}
 
+pytestmark = pytest.mark.slow
+
 
 def loopback_cluster(workers, processes):
     return distributed.LocalCluster(

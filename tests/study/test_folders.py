@@ -33,6 +33,8 @@ KINDS = {
     "examples": 'agent = "curve.toml"\nexamples = "rows.csv"',
 }
 
+pytestmark = pytest.mark.slow
+
 
 def study_of(kind):
     Path("study.toml").write_text(f"{SMALL}{KINDS[kind]}\n", encoding="utf-8")

@@ -25,6 +25,8 @@ QUICK = {"trials": 32}
 FRONT = {"trials": 32, "pareto": ["cost", "rules"], "space": "everything"}
 PATIENCE = {"timeout": 180_000}
 
+pytestmark = pytest.mark.slow
+
 
 def interrupt(progress):
     if progress.done:
