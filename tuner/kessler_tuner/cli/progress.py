@@ -9,6 +9,8 @@ from rich.console import Console
 
 from kessler_tuner.study.folder.heartbeat import Progress
 
+LOG_SECONDS = 10.0
+
 
 class Note:
     """What is said beside the bar. Its time counts down between reports."""
@@ -27,14 +29,14 @@ class Note:
 
 
 class ProgressBar(progress.Progress):
-    """One bar for the present stage. A log file gets a line for each tenth of it instead."""
+    """One bar for the present stage. A log file gets a line now and then instead."""
 
     def __init__(self) -> None:
         stage, note = progress.TextColumn("{task.description}"), progress.TextColumn("{task.fields[note]}")
         columns = stage, progress.BarColumn(), note, progress.TimeElapsedColumn()
         console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         super().__init__(*columns, console=console, transient=True, refresh_per_second=4)
-        self.stage, self.tenth = "", 0
+        self.stage, self.logged = "", 0.0
 
     def show(self, now: Progress) -> None:
         note = Note(now)
@@ -47,6 +49,7 @@ class ProgressBar(progress.Progress):
             spent = self.tasks[0].elapsed or 0.0
             share = spent / (spent + now.seconds_left)
         self.update(self.task_ids[0], completed=share * (now.total or 0), note=note)
-        if (now.stage, int(10 * share)) != (self.stage, self.tenth) and not self.console.is_terminal:
+        if not self.console.is_terminal and (now.stage != self.stage or monotonic() - self.logged > LOG_SECONDS):
             self.console.print(f"{now.stage}: {note}".removesuffix(": "))
-        self.stage, self.tenth = now.stage, int(10 * share)
+            self.logged = monotonic()
+        self.stage = now.stage
