@@ -81,11 +81,11 @@ def length():
 
 
 def resume():
-    """A study of the quickstart's agent and space is interrupted after 20,000 trials, and the command resumes it."""
+    """The quickstart's agent and space, with a quick cost: interrupted after 20,000 trials, and then resumed."""
     with tempfile.TemporaryDirectory() as folder:
-        games, out = Path(folder, "games.json"), Path(folder, "out")
-        games.write_text(json.dumps([{"num_asteroids": 3, "time_limit": 0.2}] * 50), encoding="utf-8")
-        study = {"agent": "marksman", "space": {"tune": ["standard", "weights"]}, "scenarios": str(games), "games": 1}
+        cost, out = Path(folder, "cost.py"), Path(folder, "out")
+        cost.write_text("def cost(rules, seed): return sum(rules.constants.values())", encoding="utf-8")
+        study = {"agent": "marksman", "space": {"tune": ["standard", "weights"]}, "cost": f"{cost}:cost", "games": 1}
 
         def interrupt(now):
             if now.done >= 20_000:
