@@ -38,6 +38,8 @@ print(json.dumps(scores))
 PYTHON_310 = os.environ.get("KESSLER_PYTHON_310")
 NO_310 = pytest.mark.skipif(not PYTHON_310, reason="KESSLER_PYTHON_310 does not name a Python 3.10 with kesslergame")
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("python", [sys.executable, pytest.param(PYTHON_310, marks=NO_310)], ids=["this", "3.10"])
 @pytest.mark.parametrize("name", ["paper-mamdani", "champion"])

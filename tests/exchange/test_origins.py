@@ -20,6 +20,8 @@ class Gunner:
 """
 SMALL = {"agent": "gunner.py", "scenarios": "games.json", "population": 4, "games": 2, "trials": 8, "test_games": 2}
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):

@@ -18,6 +18,8 @@ CASES = Path(__file__).parents[1] / "fixtures" / "controllers"
 BRIEF = Match(FAMILIES["field"](1).lasting(0.3))
 PILOT = "\nclass Pilot:\n    def actions(self, ship, game):\n        return 0, 0, True, False\n"
 
+pytestmark = pytest.mark.slow
+
 
 def play(spec):
     scores = play_games([load_player(spec)], [BRIEF], Engine("kessler", compiled=False))

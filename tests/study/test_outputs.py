@@ -59,6 +59,8 @@ USES = {  # Each command's arguments, and the files that they stand for. A study
 OWN_TESTS = {"tune", "report", "dashboard"}  # Those two write only in a study's folder, and this writes nothing.
 COMMANDS = typer.main.get_command(app).commands
 
+pytestmark = pytest.mark.slow
+
 
 def export_formats():
     with pytest.raises(InputError) as refusal:

@@ -9,6 +9,8 @@ import pytest
 from kessler_tuner import InputError, tune
 from kessler_tuner.study.folder.contents import read_folder
 
+pytestmark = pytest.mark.slow
+
 
 def files(folder):
     return [Path(folder, name).read_bytes() for name in ("best.toml", "trials.csv")]

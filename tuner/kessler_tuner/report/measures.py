@@ -76,11 +76,7 @@ class Formats:
 
     def timing_note(self, figures: list[Comparison]) -> str:
         timed = [self.name_of(each.measure) for each in figures if self.measures[each.measure].timed]
-        return (
-            f"{' and '.join(timed).capitalize()} is timed on a few other cases, and varies with the load."
-            if timed
-            else ""
-        )
+        return f"{' and '.join(timed).capitalize()} is timed on a few cases, and varies with the load." if timed else ""
 
 
 def formats_of(summary: Summary | None) -> Formats:
