@@ -215,7 +215,7 @@ class Decision:
 class Rules:
     """One of a policy's systems, with those that feed it: the senses to measure, and then the steps to run."""
 
-    PUBLIC = ("given", "about", "says_yes", "best", "best_foreseen")
+    PUBLIC = ("given", "about", "says_yes", "best", "best_foreseen", "report")
 
     decision: Link[Decision]
     prepare: Callable[[Decision], None]  # Works out whatever those senses name.
@@ -236,6 +236,9 @@ class Rules:
     among: int
     zone: float
     asteroid: int  # The one that it was asked about, or that it ranked highest.
+    # What came of its answer.
+    reported_at: int
+    outcome: float
 
     @service
     def about(self, i: int) -> float:
@@ -258,6 +261,10 @@ class Rules:
         """The same, with the fragments to come. Any that is within `zone` of the ship comes before the rest."""
         self.decision.foresee()
         return rank(self, True, zone)
+
+    def report(self, outcome: float) -> None:
+        """Record what came of acting on the last answer. A replay tells it in the words of the role's `outcomes`."""
+        self.reported_at, self.outcome = self.decision.clock, outcome
 
 
 def check_asteroid(asteroids: Asteroids, i: int) -> None:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from kessler_agent.game.state import Function
-from kessler_agent.senses.declaration import arguments_of, meaning_of
+from kessler_agent.senses.declaration import Phrases, arguments_of, meaning_of, phrases_of
 
 MAX_MEMORY = 100_000  # Numbers in a policy's memory.
 
@@ -35,6 +35,10 @@ class Role:
     yes_above: float | None = None  # Of a choice. Otherwise it is the middle of the output's range.
     words: tuple[str, ...] = ()  # What the ship does on a yes and on a no; or on an amount above, below and near 0.
     optional: bool = False
+    outcomes: Phrases = ""  # A sentence for each number that the policy may `report` of acting on its answer.
+
+    def __post_init__(self) -> None:
+        phrases_of(self.outcomes)  # A mistake is then reported at the line that makes it.
 
     def threshold(self, low: float, high: float) -> float:
         return (low + high) / 2.0 if self.yes_above is None else self.yes_above
@@ -49,6 +53,7 @@ class Mode(NamedTuple):
     fires: str = ""
     thrusts: str = ""
     overrules: tuple[str, ...] = ()  # Systems that it asks but does not obey, and which therefore give no reason.
+    rams: bool = False  # Whether it means to hit the other ship.
 
 
 @dataclass(frozen=True)

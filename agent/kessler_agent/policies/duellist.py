@@ -13,27 +13,48 @@ from kessler_agent.policies.flying import fly_along, throttle, turn_to_target
 from kessler_agent.policies.marksman import THINKING_INTERVAL, marksman, weigh_shot
 from kessler_agent.senses.aiming import Gun, Target
 from kessler_agent.senses.forecast import OWN_MINE
-from kessler_agent.senses.routes import check_stop, copy_route
+from kessler_agent.senses.routes import FORESIGHT, check_stop, copy_route
 from kessler_agent.senses.ways import find_escape, may_escape, room_to_rival, room_to_site
 
 GUARDING, HARVESTING, SHOOTING, SNIPING, EVADING, RAMMING, PROSPECTING = range(7)
-CRUISING = ("Cruises forwards", "Backs away", "Holds still")
 AS_MARKSMAN = vars(marksman)["declares"]
 
+NOT_SOUGHT, NOT_FOUND = -2.0, -1.0  # What is reported of an escape in place of its room.
+TRIP_OUTCOMES = {0.0: "The way that it takes is not clear", FORESIGHT: "The way looks clear"}
+ESCAPE_OUTCOMES = {
+    NOT_SOUGHT: "It does not dodge",
+    NOT_FOUND: "But no route is safer than braking",
+    0.0: "It finds a route that is safer than braking, but not clear",
+    FORESIGHT: "It finds a route that looks clear",
+}
+CRUISE = Role(
+    "the speed to keep otherwise",
+    "px/s",
+    MAX_SPEED,
+    words=("Wants to cruise forwards", "Wants to back away", "Wants to stand still"),
+    optional=True,
+    outcomes="For that, it brakes from {} px/s",
+)
 
-def question(meaning: str, yes: str, no: str) -> Role:
-    return Role(meaning, choice=True, yes_above=0.5, words=(yes, no), optional=True)
+
+def question(meaning: str, yes: str, no: str, outcomes: dict[float, str]) -> Role:
+    return Role(meaning, choice=True, yes_above=0.5, words=(yes, no), optional=True, outcomes=outcomes)
 
 
 @policy(
     systems={
         "priority": AS_MARKSMAN.systems["priority"],
-        "evade": question("whether to seek an escape", "Seeks an escape", "Seeks no escape"),
-        "ram": question("whether to make for the rival", "Makes for the rival", "Leaves the rival alone"),
-        "prospect": question(
-            "whether to make for a site for a mine", "Makes for a site for a mine", "Seeks no site for a mine"
+        "evade": question("whether to seek an escape", "Seeks an escape", "Seeks no escape", ESCAPE_OUTCOMES),
+        "ram": question(
+            "whether to make for the rival", "Sets out to ram the rival", "Leaves the rival alone", TRIP_OUTCOMES
         ),
-        "cruise": Role("the speed to keep otherwise", "px/s", MAX_SPEED, words=CRUISING, optional=True),
+        "prospect": question(
+            "whether to make for a site for a mine",
+            "Makes for a better mine site",
+            "Seeks no better mine site",
+            TRIP_OUTCOMES,
+        ),
+        "cruise": CRUISE,
         "fire": AS_MARKSMAN.systems["fire"],
         "mine": AS_MARKSMAN.systems["mine"],
     },
@@ -48,9 +69,9 @@ def question(meaning: str, yes: str, no: str) -> Role:
         "harvesting",
         "attacking",
         "sniping",
-        Mode("evading", thrusts="along the escape", overrules=("ram",)),
-        Mode("ramming", thrusts="towards the rival"),
-        Mode("prospecting", thrusts="towards the site"),
+        Mode("evading", overrules=("ram",)),
+        Mode("ramming", rams=True),
+        "prospecting",
     ],
 )
 def duellist(
@@ -85,6 +106,8 @@ def duellist(
         memory.planned_at, memory.on_route = world.time, mode >= EVADING
         if not memory.on_route:
             memory.speed, mode = cruise.about(target.number), kind_of_target(decision, constants)
+            if ship.speed * (ship.speed - memory.speed) > abs(ship.speed):  # It is more than 1 px/s too fast.
+                cruise.report(abs(ship.speed))
         decision.enter(mode)
         lays = ship.mines != 0 and ship.mine_reload == 0.0 and mine.says_yes(target.number)
         if not fired:
@@ -102,19 +125,27 @@ def choose_route(decision: Decision, evade: Rules, ram: Rules, prospect: Rules) 
     if routes.ramming != (rival.lives > 0 and ram.says_yes(i)):
         routes.ramming = not routes.ramming
         check_stop(routes, world, ship)
-    if may_escape(routes) and evade.says_yes(i) and find_escape(routes, world, ship):
+    if may_escape(routes) and escapes(decision, evade):
         copy_route(routes.escape, routes.flown)
         mode = EVADING
     elif routes.ramming:
-        room_to_rival(routes, world, ship, rival)
+        ram.report(room_to_rival(routes, world, ship, rival))
         copy_route(routes.to_rival, routes.flown)
         mode = RAMMING
     elif ship.mines != 0 and prospect.says_yes(i):
-        room_to_site(routes, world, ship)
+        prospect.report(room_to_site(routes, world, ship))
         copy_route(routes.to_site, routes.flown)
         mode = PROSPECTING
     routes.fleeing = mode == EVADING
     return mode
+
+
+def escapes(decision: Decision, evade: Rules) -> bool:
+    """Whether the rules want an escape, and one is found."""
+    sought = evade.says_yes(decision.target.number)
+    found = sought and find_escape(decision.routes, decision.world, decision.ship)
+    evade.report(decision.routes.escape.room if found else NOT_FOUND if sought else NOT_SOUGHT)
+    return found
 
 
 def kind_of_target(decision: Decision, constants: Any) -> int:
