@@ -14,6 +14,8 @@ import pytest
 
 import kessler_tuner
 from kessler_tuner import InputError, tune
+from kessler_tuner.api import comparing
+from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.folder.contents import read_folder
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -86,12 +88,14 @@ def test_an_unfinished_study_goes_on_to_its_end_with_its_trials(enter, release, 
     assert tune(study, folder, jobs=1).summary == result.summary
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in (FIXTURES / "release-1" / "built-in").iterdir()))
-def test_a_built_in_study_resumes_by_its_name_as_what_that_name_meant(enter, name):
+@pytest.mark.parametrize(
+    ("release", "name"), sorted((path.parts[-3], path.name) for path in FIXTURES.glob("release-*/built-in/*"))
+)
+def test_a_built_in_study_resumes_by_its_name_as_what_that_name_meant(enter, release, name):
     def interrupt(progress):
         raise KeyboardInterrupt
 
-    enter("release-1")
+    enter(release)
     folder = f"built-in/{name}"
     then, before = read_folder(folder), old_trials(folder)
     for _ in range(2):
@@ -101,6 +105,14 @@ def test_a_built_in_study_resumes_by_its_name_as_what_that_name_meant(enter, nam
     assert (now.start, now.summary.weights) == (then.start, then.summary.weights)
     assert (now.summary.trials, now.summary.planned_trials) == (2, then.summary.planned_trials)
     assert_keeps_trials(folder, before)
+
+
+def test_a_folder_is_evaluated_against_the_champion_of_its_own_release(enter):
+    enter("release-2")
+    task, _ = comparing.test_of("built-in/champion", None, 1, Workers(1, None))
+    rivals = task.game_parts[0].rivals
+    assert list(rivals) == ["champion-1", "rammer", "miner", "thief", "champion-2"]
+    assert rivals["champion-2"] == read_folder("built-in/champion").start
 
 
 def test_an_earlier_folder_still_refuses_another_study(enter):

@@ -246,9 +246,9 @@ def test_folders_of_earlier_releases_show(serve):
     assert len(server.ask("/api/studies/1").json["trials"]) == 16
     server = serve(FIXTURES / "release-2")
     page = words(server.ask("/").text)
-    assert "6 stopped, 7 finished" in page and list(notices(server)) == ["stopped"]
+    assert "7 stopped, 7 finished" in page and list(notices(server)) == ["stopped"]
     assert re.search(r"Against paper, the winner won \d, drew \d and lost \d", page)
-    for number in range(14):
+    for number in range(15):
         assert all(each["params"] for each in server.ask(f"/api/studies/{number}").json["trials"])
 
 

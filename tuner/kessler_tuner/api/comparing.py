@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kessler_agent.errors import InputError
-from kessler_tuner.api.studies import BUILT_IN_STUDIES, open_task, read_study
+from kessler_tuner.api.studies import BUILT_IN_STUDIES, as_it_began, open_task, read_study
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.comparison import Evaluation, evaluation_of
@@ -92,6 +92,8 @@ def test_of(spec: StudySpec, seed: int | None, games: int | None, workers: Worke
             outcome = read_summary(folder).outcome
             spec, games = folder / RERUN, games or (outcome.test_games if outcome else None)
     study = read_study(spec, {"seed": seed, "triangles": False})  # Agents are compared in the shapes that they have.
+    if study.origin and study.origin.name == RERUN:
+        study = as_it_began(study, study.origin.parent)
     task, settings = open_task(study, workers), study.settings
     usual = (SLOW_TEST if task.slow else TEST).after(settings.trials * task.trial_size)
     return task, Draw("test", 0, games or settings.test_games or usual)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -19,7 +20,9 @@ from kessler_tuner.runtime.user_objects import UserObject, user_object
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study import migrations
 from kessler_tuner.study.file_names import RERUN, RESOLVED
+from kessler_tuner.study.folder.ownership import study_begun_in
 from kessler_tuner.study.settings import Study, StudySettings
+from kessler_tuner.study.summary import FOLDER_VERSION
 from kessler_tuner.study.task import Task
 from kessler_tuner.tasks import BUILT_IN_TASKS, DEFAULT_TASK, TASK_OF_KEY
 
@@ -93,6 +96,17 @@ def task_of(table: Mapping[str, Any], home: Path) -> UserObject:
 def settings_of(task: UserObject, table: dict[str, Any]) -> StudySettings:
     schema: type[StudySettings] = task.load().Settings
     return validate(schema, migrations.study_file(table, schema.model_fields))
+
+
+def as_it_began(study: Study, folder: Path) -> Study:
+    """For a folder that an earlier release began."""
+    if not (begun := study_begun_in(folder)) or begun.first_version == FOLDER_VERSION:
+        return study
+    given = {key: getattr(study.settings, key) for key in study.settings.model_fields_set}
+    given |= study.settings.model_dump(include={"parts"}, exclude_unset=True)
+    table = migrations.study_as_it_began(given, dict(begun), study.origin in BUILT_IN_STUDIES.values())
+    overrides = {key: value for key, value in given.items() if key in study.overridden}
+    return replace(study, settings=settings_of(study.task, table | overrides))
 
 
 def open_task(study: Study, workers: Workers) -> Task:

@@ -10,19 +10,16 @@ from typing import Any
 from optuna.samplers import BaseSampler
 
 from kessler_agent.errors import InputError, located
-from kessler_tuner.api.studies import BUILT_IN_STUDIES, DEFAULT_STUDY, open_task, read_study, settings_of
+from kessler_tuner.api.studies import DEFAULT_STUDY, as_it_began, open_task, read_study
 from kessler_tuner.runtime.dependencies import listed_files
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.runtime.workers import Workers
-from kessler_tuner.study import migrations
 from kessler_tuner.study.file_names import RESOLVED, SUMMARY
 from kessler_tuner.study.folder.contents import StudyResult
 from kessler_tuner.study.folder.heartbeat import Progress
-from kessler_tuner.study.folder.ownership import study_begun_in
 from kessler_tuner.study.folder.repeats import MOST_REPEATS, RepeatsResult, seed_folder, summarise
 from kessler_tuner.study.run import Run
 from kessler_tuner.study.settings import Study
-from kessler_tuner.study.summary import FOLDER_VERSION
 
 RUNS = Path("runs")
 
@@ -123,17 +120,6 @@ def repeat(
 
         results.append(run_and_report(own, folder / seed_folder(seed), workers, show))
     return summarise(folder, results)
-
-
-def as_it_began(study: Study, folder: Path) -> Study:
-    """For a folder that an earlier release began."""
-    if not (begun := study_begun_in(folder)) or begun.first_version == FOLDER_VERSION:
-        return study
-    given = {key: getattr(study.settings, key) for key in study.settings.model_fields_set}
-    given |= study.settings.model_dump(include={"parts"}, exclude_unset=True)
-    table = migrations.study_as_it_began(given, dict(begun), study.origin in BUILT_IN_STUDIES.values())
-    overrides = {key: value for key, value in given.items() if key in study.overridden}
-    return replace(study, settings=settings_of(study.task, table | overrides))
 
 
 def prepare(study: Study, folder: Path, workers: Workers, progress: Callable[[Progress], object]) -> Run:

@@ -23,7 +23,9 @@ from kessler_tuner.study.summary import FOLDER_VERSION, ParameterRecord
 
 Table = dict[str, Any]
 
-RENAMED_SINCE_1 = {"champion": "champion-1"}  # Built-in agents whose names have come to mean better ones.
+# Names that have come to mean better agents: built-in ones in each version, and the files beside the built-in studies.
+RENAMED_SINCE = {1: {"champion": "champion-1"}, 2: {"champion": "champion-2"}}
+RENAMED_FILES = {"agents/contender.toml": "agents/contender-1.toml"}
 FOLDERS_ABOVE = 2  # Version 1's controller is looked for this far up: runs/NAME lies two below it.
 KEYS_OF_GAMES = ("engine", "copies", "arguments", "genes")  # Any study could have them, and only games read them.
 SHARES = ("accuracy", "cleared", "survival", "hit_share", "wins", "margin_share")
@@ -54,8 +56,9 @@ def study_file(table: Table, known_keys: Collection[str]) -> Table:
     return {key: value for key, value in table.items() if key in known_keys or key not in KEYS_OF_GAMES}
 
 
-def agent_as_it_was(spec: Any, version: int) -> Any:
-    return RENAMED_SINCE_1.get(spec.lower(), spec) if version == 1 and isinstance(spec, str) else spec
+def agent_as_it_was(spec: Any, version: int, in_built_in_study: bool = False) -> Any:
+    renamed = RENAMED_SINCE.get(version, {}) | (RENAMED_FILES if in_built_in_study else {})
+    return renamed.get(spec.lower(), spec) if isinstance(spec, str) else spec
 
 
 def study_as_it_began(table: Table, resolved: Table, built_in: bool) -> Table:
@@ -70,9 +73,9 @@ def study_as_it_began(table: Table, resolved: Table, built_in: bool) -> Table:
     def as_it_was(section: Table) -> Table:
         then = dict(section)
         if "agent" in section:
-            then["agent"] = agent_as_it_was(section["agent"], version)
+            then["agent"] = agent_as_it_was(section["agent"], version, built_in)
         if "rivals" in section:
-            then["rivals"] = [agent_as_it_was(each, version) for each in section["rivals"]]
+            then["rivals"] = [agent_as_it_was(each, version, built_in) for each in section["rivals"]]
         if "parts" in section:
             then["parts"] = {name: as_it_was(part) for name, part in section["parts"].items()}
         return then
