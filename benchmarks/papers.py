@@ -1,8 +1,8 @@
 """The two papers' experiments. Give one part: cores, budget or passes."""
 
+import os
 import sys
 import tempfile
-from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
@@ -67,5 +67,6 @@ def marking(agents):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        os.chdir(scratch)
         {"cores": cores, "budget": budget, "passes": passes}[sys.argv[1]]()

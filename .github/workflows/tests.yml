@@ -15,7 +15,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, windows-latest, macos-latest, macos-15-intel]
-        python: ["3.11", "3.13"]
+        python: ["3.10", "3.13"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
@@ -26,7 +26,7 @@ jobs:
       - run: pip install uv
       - run: uv run --locked --python ${{ matrix.python }} pytest -n 3 -m "slow or not slow"
 
-  # Lint, types, the built package, and the tests that need fuzzylite, Octave and Python 3.10.
+  # Lint, types, the built package, and the tests that need fuzzylite and Octave.
   checks:
     runs-on: ubuntu-latest
     timeout-minutes: 30
@@ -36,5 +36,5 @@ jobs:
         with:
           python-version: |
             3.10
-            3.11
+            3.13
       - run: bash .ci/run

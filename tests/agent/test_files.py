@@ -1,8 +1,8 @@
 import re
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomli
 from hypothesis import given
 from hypothesis import strategies as st
 from tests.random_systems import names, seeded, systems
@@ -10,6 +10,7 @@ from tests.random_systems import names, seeded, systems
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
 from kessler_agent.files.agents import BUILT_IN_AGENTS, check_agent, format_agent, read_agent, write_agent
+from kessler_agent.files.documents import read_data
 from kessler_agent.fuzzy.evaluation import RuleBase
 
 PAPER = BUILT_IN_AGENTS["paper"].read_text(encoding="utf-8")
@@ -31,7 +32,7 @@ def test_a_file_of_format_version_1_keeps_its_meaning():
 @given(systems(names), st.text())
 def test_a_written_agent_reads_back_the_same(system, description):
     agent = Agent("</script>\n'\"", (system,), constants={"a b": 0.1}, description=description)
-    assert check_agent(tomllib.loads(format_agent(agent))) == agent
+    assert check_agent(tomli.loads(format_agent(agent))) == agent
 
 
 @pytest.mark.parametrize("name", BUILT_IN_AGENTS)
@@ -71,7 +72,6 @@ def test_a_file_as_people_save_it_means_the_same(text, tmp_path):
         ("facing = 5", 'facing = "5"', "constants.facing: This should be a valid number, but is '5'. Write a number"),
         ("facing = 5", "facing =\u00a05", "special space as a plain one. The line has: facing =<U+00A0>5"),
         ("facing = 5", "facing = 5,5", "Write decimals with a point"),
-        ("facing = 5", "facing = {a = 5,}", "Remove the comma before that bracket"),
         ('policy = "paper"', "policy = “paper”", "Use straight quotes"),
         ("default = 1", "clamp = True", "true and false in lower case"),
         (PAPER, f"```toml\n{PAPER}```", "Remove the fence"),
@@ -100,7 +100,7 @@ def test_a_missing_or_utf_16_file_is_named(tmp_path):
 @seeded
 @given(st.data())
 def test_any_value_anywhere_gives_a_working_agent_or_a_message(data):
-    table = owner = tomllib.loads(PAPER)
+    table = owner = tomli.loads(PAPER)
     for key in data.draw(
         st.sampled_from(
             [
@@ -123,3 +123,9 @@ def test_any_value_anywhere_gives_a_working_agent_or_a_message(data):
         assert error.problem
     else:
         assert abs(RuleBase(agent.systems)(distance=1, size=1, orientation=1)["favorability"]) <= 1e15
+
+
+def test_a_last_comma_in_json_is_named(tmp_path):
+    (tmp_path / "games.json").write_text('{"seed": 5,}', encoding="utf-8")
+    with pytest.raises(InputError, match="comma"):
+        read_data(tmp_path / "games.json")

@@ -2,11 +2,11 @@
 
 import math
 import random
-import tomllib
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import tomli
 from tests.random_systems import any_term, general_system
 
 from kessler_agent.agent import Agent
@@ -111,7 +111,7 @@ def test_a_negated_conclusion_is_the_rest_of_the_range():
 def test_an_agent_file_holds_every_term_and_operator():
     for seed in range(30):
         agent = Agent("any", (general_system(seed, EVERY_HEDGE),))
-        assert repr(check_agent(tomllib.loads(format_agent(agent)))) == repr(agent)
+        assert repr(check_agent(tomli.loads(format_agent(agent)))) == repr(agent)
         assert not is_of_first_format(agent.system())
 
 

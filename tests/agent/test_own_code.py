@@ -232,7 +232,11 @@ def test_a_policy_cannot_ask_about_an_asteroid_that_is_not_there(tmp_path):
         ("x = 1.0\nreturn speed_of(asteroid)", 8, '"speed_of" is not defined'),
         ("return math.dist((0.0, 0.0), (1.0, 1.0))", 7, "math.dist cannot be compiled"),
         ("x = 1.0\nprint(ship.x)\nreturn 0.0", 8, "print cannot be compiled"),
-        ("try:\n    return 1.0 / ship.x\nexcept ZeroDivisionError:\n    return 0.0", 9, "try and with cannot"),
+        (
+            "try:\n    return 1.0 / ship.x\nexcept ZeroDivisionError:\n    return 0.0",
+            9 if sys.version_info >= (3, 11) else 8,  # The line of the except, or the first that is tried.
+            "try and with cannot",
+        ),
         ("x = 1.0\nimport os\nreturn 0.0", 8, "Move it to the top"),
         ("x = 1.0\nreturn sum(x for x in world.asteroids.x)", 8, "generator"),
         ("return mine(world, ship, asteroid)", 7, "calls itself"),

@@ -1,6 +1,5 @@
 import ast
 import json
-import os
 import subprocess
 import sys
 from collections import Counter
@@ -35,20 +34,17 @@ for arguments in ast.literal_eval(sys.stdin.read()):
     scores.append([team.asteroids_hit, team.shots_fired, team.deaths])
 print(json.dumps(scores))
 """
-PYTHON_310 = os.environ.get("KESSLER_PYTHON_310")
-NO_310 = pytest.mark.skipif(not PYTHON_310, reason="KESSLER_PYTHON_310 does not name a Python 3.10 with kesslergame")
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("python", [sys.executable, pytest.param(PYTHON_310, marks=NO_310)], ids=["this", "3.10"])
 @pytest.mark.parametrize("name", ["paper-mamdani", "champion"])
-def test_the_export_scores_exactly_as_kesslergame_does_with_the_agent(tmp_path, name, python):
+def test_the_export_scores_exactly_as_kesslergame_does_with_the_agent(tmp_path, name):
     agent = load_agent(name)
     scenarios = [FAMILIES[family](4).lasting(10.0) for family in ("field", "rings-duel", "scarce")]
     (tmp_path / "entry.py").write_text(controller_source(agent), encoding="utf-8")
     games = repr([each.arguments for each in scenarios])
-    printed = subprocess.check_output([python, "-c", ORGANISER], input=games, cwd=tmp_path, text=True)
+    printed = subprocess.check_output([sys.executable, "-c", ORGANISER], input=games, cwd=tmp_path, text=True)
     table = play_games([agent], matches_for(scenarios, None), Engine("kessler")).table[0]
     assert json.loads(printed) == [list(row) for row in table[["hits", "shots", "deaths"]].tolist()]
 

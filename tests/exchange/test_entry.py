@@ -1,6 +1,5 @@
 import io
 import json
-import os
 import subprocess
 import sys
 import zipfile
@@ -16,7 +15,6 @@ from kessler_tuner.tasks.kessler.exports.entry.archive import package_for
 from kessler_tuner.tasks.kessler.exports.entry.own_files import PackageTree
 from kessler_tuner.tasks.kessler.players import load_player
 
-PYTHON = os.environ.get("KESSLER_PYTHON_310", sys.executable)
 # The zip is unpacked beside the organisers' script. The game's window finds a sprite only among its own images.
 ORGANISER = """
 import importlib, json, sys
@@ -100,7 +98,7 @@ def save(files, folder):
 
 def played(archive, package):
     zipfile.ZipFile(archive).extractall("organisers")
-    return json.loads(subprocess.check_output([PYTHON, "-c", ORGANISER, package], cwd="organisers"))
+    return json.loads(subprocess.check_output([sys.executable, "-c", ORGANISER, package], cwd="organisers"))
 
 
 def own_files_in(archive):

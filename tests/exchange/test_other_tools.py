@@ -5,12 +5,12 @@ import math
 import os
 import random
 import re
-import tomllib
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import tomli
 from tests.other_tools import HAS_FUZZYLITE, HAS_OCTAVE, fuzzylite, octave
 from tests.random_systems import general_system
 
@@ -127,7 +127,7 @@ def test_octave_gives_our_outputs(tmp_path):
         expected.append(outputs(system, columns))
 
     for name in ("probor", "upright"):
-        system = check_agent(tomllib.loads((CASES / f"{name}.toml").read_text(encoding="utf-8"))).system()
+        system = check_agent(tomli.loads((CASES / f"{name}.toml").read_text(encoding="utf-8"))).system()
         add(system, {each.name: [0.0, 0.3, 0.5, 1.0] for each in system.inputs}, None)
     for system in load_agent("marksman").systems:
         add(system, {each.name: [each.low, (each.low + each.high) / 2, each.high] for each in system.inputs}, "octave")

@@ -1,6 +1,5 @@
-import tomllib
-
 import pytest
+import tomli
 
 from kessler_agent.files.agents import BUILT_IN_AGENTS, check_agent
 from kessler_spaces.audit import audit
@@ -11,7 +10,7 @@ FIRST_RULE = '"IF size IS small THEN favorability IS high",'
 
 def paper(old="", new=""):
     assert old in TEXT
-    return check_agent(tomllib.loads(TEXT.replace(old, new)))
+    return check_agent(tomli.loads(TEXT.replace(old, new)))
 
 
 def test_the_papers_agent_passes_with_its_counts():

@@ -1,9 +1,9 @@
 import itertools
-import tomllib
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import tomli
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -17,7 +17,7 @@ from kessler_spaces.space import Space
 
 PAPER = read_agent(BUILT_IN_AGENTS["paper"])
 AWKWARD = check_agent(
-    tomllib.loads("""
+    tomli.loads("""
     constants = { gain = 2 }
     [systems.risk]
     inference = "mamdani"
@@ -65,7 +65,7 @@ def test_every_point_of_every_preset_is_readable(name, preset, data):
 @pytest.mark.parametrize("name", AGENTS)
 def test_a_decoded_agent_survives_its_file(name):
     for agent in sample(space_of(AGENTS[name], tune=["everything", "inference"]), 4):
-        assert check_agent(tomllib.loads(format_agent(agent))) == agent
+        assert check_agent(tomli.loads(format_agent(agent))) == agent
 
 
 @pytest.mark.parametrize("name", AGENTS)

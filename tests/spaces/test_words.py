@@ -1,11 +1,11 @@
 """Every point of every default space keeps the meaning of the starting agent's words."""
 
-import tomllib
 from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
 import pytest
+import tomli
 from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
@@ -93,7 +93,7 @@ def test_any_agent_keeps_its_words(x, output, mamdani, seed):
     agents = points(Space(start, SpaceSettings(tune=["standard", "weights"])), seed, 8)
     for agent in agents:
         assert_true_words(start, agent)
-    assert check_agent(tomllib.loads(format_agent(agents[0]))) == agents[0]
+    assert check_agent(tomli.loads(format_agent(agents[0]))) == agents[0]
     problems = audit(agents[0], start).problems
     assert not [each for each in problems if "drifted" in each]
     assert {each for each in problems if "closer than" in each} <= set(audit(start).problems)
@@ -215,7 +215,7 @@ def test_a_users_own_senses_keep_their_words(tmp_path):
 )
 def test_the_audit_says_which_word_has_drifted(old, new, complaint):
     text = BUILT_IN_AGENTS["marksman"].read_text(encoding="utf-8")
-    result = audit(check_agent(tomllib.loads(text.replace(old, new))), MARKSMAN)
+    result = audit(check_agent(tomli.loads(text.replace(old, new))), MARKSMAN)
     assert not result.passed
     assert complaint in "\n".join(result.lines())
 

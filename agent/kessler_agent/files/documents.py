@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import tomllib
+import tomli
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from kessler_agent.errors import InputError
@@ -134,7 +134,7 @@ def read_data(path: Path) -> Any:
     text = read_text(path)
     kind = "JSON" if path.suffix.lower() == ".json" else "TOML"
     try:
-        return json.loads(text) if kind == "JSON" else tomllib.loads(text)
+        return json.loads(text) if kind == "JSON" else tomli.loads(text)
     except ValueError as error:
         raise InputError(f"This is not valid {kind}: {error}.{cause_of(str(error), text)}") from None
     except RecursionError:

@@ -2,11 +2,11 @@
 
 import json
 import logging
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import tomli
 import tomlkit
 
 from kessler_agent.errors import InputError, resolve_name
@@ -83,7 +83,7 @@ def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
             part["rivals"] = list(dict.fromkeys(each for each in [name, *part["rivals"]] if each in BUILT_IN_AGENTS))
     keys = {key: each for key, each in STUDY_KEYS.items() if "cost" not in table or key not in GAME_KEYS}
     agent_text, code_texts = starter(name, agent_path.read_text(encoding="utf-8"), source.home)
-    agent = check_agent(tomllib.loads(agent_text.replace(OWN_CODE, STARTER_CODE.format(name))), home=source.home)
+    agent = check_agent(tomli.loads(agent_text.replace(OWN_CODE, STARTER_CODE.format(name))), home=source.home)
     texts = {
         "study.toml": commented("Run it with: kessler-tuner tune study.toml", table, keys),
         "agent.toml": AGENT_NOTES + agent_text,

@@ -36,12 +36,12 @@ COMMENTS = re.compile(r"(?://|#)[^\n]*|/\*.*?(?:\*/|\Z)|\(\*.*?(?:\*\)|\Z)", re.
 # Where a statement starts even with no semicolon before it: fuzzylite writes none after a rule.
 STARTS = re.compile(
     r"(?<![\w.])(?=RULE\s+\w+\s*:|(?:END_)?(?:FUNCTION_BLOCK|FUZZIFY|DEFUZZIFY|RULEBLOCK)\b|END_VAR\b|VAR_(?:IN|OUT)PUT\b"
-    r"|VAR\s++(?!IS\b)\w++\s*+[:,]|VAR\s++END_VAR)|;",
+    r"|VAR\s+(?!IS\b)\w+\s*[:,]|VAR\s+END_VAR)|;",
     re.IGNORECASE,
 )
-NAME = r"(?:[ \t]*+[^\s:]++(?!\s*+:))"
+NAME = r"(?:[ \t]*[^\s:]+(?![^\s:]|\s*:))"
 HEADER = re.compile(  # fuzzylite lets a block's name have several words.
-    rf"(?:FUNCTION_|RULE)BLOCK\b{NAME}*+|(?:DE)?FUZZIFY\b{NAME}?|VAR_(?:IN|OUT)PUT|VAR(?=\s++[^:,])", re.IGNORECASE
+    rf"(?:FUNCTION_|RULE)BLOCK\b{NAME}*|(?:DE)?FUZZIFY\b{NAME}?|VAR_(?:IN|OUT)PUT|VAR(?=\s+[^\s:,])", re.IGNORECASE
 )
 
 Statements = list[tuple[int, str]]
@@ -151,7 +151,7 @@ def read_setting(word: str, rest: str, parts: Parts, variable: Variable, values:
 def read_term(name: str, value: str, parts: Parts, variable: Variable) -> None:
     shape, numbers = re.split(r"(?=[ (]|$)", value, maxsplit=1)
     if not shape:
-        if not re.fullmatch(r"(?:\( ?[^ (),]++(?: ?, ?| )[^ (),]++ ?\)[ ,]*+)*+", value):
+        if not re.fullmatch(r"(?:\( ?[^ (),]+(?: ?, ?| )[^ (),]+ ?\)[ ,]*)*", value):
             raise InputError("Give points as pairs of a value and a degree, such as (0, 1) (2.5, 0).")
         shape, numbers = "Discrete", re.sub("[(),]", " ", value)
     elif not numbers:

@@ -29,7 +29,7 @@ from kessler_tuner.exchange.vocabulary import (
 
 NORMS = {"conjunction": "AndMethod", "disjunction": "OrMethod", "implication": "ImpMethod", "aggregation": "AggMethod"}
 ONLY_VALUES = {"Enabled": "1", "LockPrevious": "0"}  # Of keys that fuzzylite adds to a variable.
-TERM = re.compile(r"'(.{0,500}?)'\s*+:\s*+'(\w+)'?\s*+,\s*+\[(.*)\]")
+TERM = re.compile(r"'(.{0,500}?)'\s*:\s*'(\w+)'?\s*,\s*\[(.*)\]")
 RULE = re.compile(r"([^()]*)\(([^()]*)\)\s*:\s*(\S+)")
 ANY = 99  # The hundredths with which fuzzylite writes "any".
 
@@ -82,7 +82,7 @@ def tool_of(text: str, header: dict[str, str], rules: Lines) -> str:
     if re.match(r"[4-9]\.", header.get("version", "")) or any(f"'{word}'" in text for word in FUZZYLITE_FIS_SHAPES):
         return FUZZYLITE
     norms = {header.get(label.lower(), "").lower() for label in NORMS.values()} - {"", *MATLAB_NORMS}
-    hedges = any(re.search(r"\.0*+[1-9]", line.partition("(")[0]) for _, line in rules)
+    hedges = any(re.search(r"\.0*[1-9]", line.partition("(")[0]) for _, line in rules)
     return OCTAVE if norms or hedges or "fuzzy-logic-toolkit" in text else MATLAB
 
 

@@ -1,5 +1,6 @@
 """Running tasks on an existing Dask cluster."""
 
+import asyncio
 import filecmp
 import io
 import logging
@@ -69,7 +70,7 @@ class Cluster:
     def check_workers(self) -> None:
         try:
             self.client.wait_for_workers(1, timeout=WORKER_SECONDS)
-        except TimeoutError:
+        except asyncio.TimeoutError:
             raise InputError("The scheduler has no workers. Start some with `dask worker`.", self.place) from None
         # A function of the standard library, which even a worker without our packages can run.
         for worker, found in self.client.run(version, "kessler-tuner", on_error="return").items():

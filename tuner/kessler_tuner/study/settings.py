@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, Field, StrictFloat, StrictInt, model_validator
 
@@ -72,7 +72,7 @@ class StudySettings(Section):
                 raise InputError(f'Every study has the key "{key}". Give the task\'s setting another name.')
 
     @model_validator(mode="after")
-    def consistent(self) -> Self:
+    def consistent(self) -> "StudySettings":
         if len(self.pareto) == 1:
             raise ValueError('A trade-off needs two measures or more, such as pareto = ["score", "rules"]')
         if self.pareto and self.optimiser == "cma-es":

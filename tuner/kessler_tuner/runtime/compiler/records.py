@@ -1,9 +1,10 @@
 """The compiled form of annotated classes: records that Python reads through ctypes, and compiled code in place."""
 
 import ctypes
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import Any, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,19 @@ SCALARS: dict[Any, Any] = {float: ctypes.c_double, int: ctypes.c_int64, bool: ct
 
 @cache
 def hints_of(kind: Any) -> dict[str, Any]:
-    return get_type_hints(kind, include_extras=True)
+    return {name: resolved(hint, kind) for name, hint in get_type_hints(kind, include_extras=True).items()}
+
+
+def resolved(hint: Any, owner: type) -> Any:
+    """Python 3.10 leaves a quoted name as it is inside Sequence[...] and Callable[...]."""
+    if isinstance(hint, str):
+        modules = [sys.modules.get(each.__module__) for each in owner.__mro__]
+        return next(getattr(module, hint) for module in modules if hasattr(module, hint))
+    if isinstance(hint, list):
+        return [resolved(each, owner) for each in hint]
+    if (origin := get_origin(hint)) in (Sequence, Callable):
+        return origin[tuple(resolved(each, owner) for each in get_args(hint))]
+    return hint
 
 
 @cache

@@ -3,6 +3,7 @@
 import dis
 import inspect
 import operator
+import sys
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
@@ -20,11 +21,13 @@ def without_handlers(function: FunctionType) -> FunctionType:
             advice = "A generator cannot be compiled. Use a for loop, or a list in square brackets."
             raise mistake(function, advice, code.co_firstlineno)
         for step in dis.get_instructions(code):
-            if step.opname == "PUSH_EXC_INFO":
+            if step.opname in ("PUSH_EXC_INFO", "SETUP_FINALLY", "SETUP_WITH"):
                 line = max(line for at, line in dis.findlinestarts(code) if line and at <= step.offset + 2)
                 raise mistake(function, "try and with cannot be compiled. Test for the case with if.", line)
         constants = tuple(stripped(each) if isinstance(each, CodeType) else each for each in code.co_consts)
-        return code.replace(co_exceptiontable=b"", co_consts=constants)
+        if sys.version_info >= (3, 12):
+            code = code.replace(co_exceptiontable=b"")
+        return code.replace(co_consts=constants)
 
     code = stripped(function.__code__)
     return FunctionType(code, function.__globals__, function.__name__, function.__defaults__, function.__closure__)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from pydantic import FiniteFloat
 
@@ -62,7 +62,7 @@ class Heartbeat:
         self.wake, self.ended = threading.Event(), False
         self.thread = threading.Thread(target=self.beat, daemon=True)
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Heartbeat":
         self.thread.start()
         return self
 

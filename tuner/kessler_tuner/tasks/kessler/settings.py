@@ -1,7 +1,7 @@
 """The keys of a study of games."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StrictFloat, StrictInt, model_validator
 
@@ -44,7 +44,7 @@ class KesslerSettings(StudySettings):
     engine: Annotated[Literal["fast", "kessler"], Caseless] = "fast"
 
     @model_validator(mode="after")
-    def stages_have_rivals(self) -> Self:
+    def stages_have_rivals(self) -> "KesslerSettings":
         if self.stage_trials and not (self.rivals or any(part.rivals for part in self.parts.values())):
             raise ValueError("stage_trials adds each stage's winner to the rivals. Give rivals, or remove it")
         return self

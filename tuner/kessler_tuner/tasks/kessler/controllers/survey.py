@@ -149,6 +149,6 @@ def with_systems(player: UserController) -> UserController:
 def warn_of_refusal(player: UserController, taken: "Taken", tracer: Tracer) -> None:
     outputs = ", ".join(f'"{each.label}"' for each in taken.parts.outputs)
     culprits = [each for each in taken.parts.variables if f'"{each.label}"' in taken.refusal]
-    line = next((f", line {site.end[0]}" for variable, site in tracer.sites if variable in culprits), "")
+    line = next((f", line {site.line}" for variable, site in tracer.sites if variable in culprits), "")
     problem = "%s%s: scikit-fuzzy itself computes %s, which is much slower, and it is not tuned. %s"
     log.warning(problem, player.name, line, outputs, taken.refusal)

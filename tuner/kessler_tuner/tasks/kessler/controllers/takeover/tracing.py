@@ -25,8 +25,9 @@ class CallSite(NamedTuple):
     """An expression that makes a variable, or gives it terms."""
 
     file: str
-    end: tuple[int | None, int | None]  # Its last line and column, by which the syntax tree knows it.
+    line: int
     method: str  # One of DEFINING.
+    instruction: int  # Its offset in the bytecode, which orders the expressions of one line.
     label: Any  # The term's, for __setitem__.
     calls: list[tuple[FrameType, int]]  # The frames that led to it, innermost first, each with its line at the time.
 
@@ -74,7 +75,7 @@ class Tracer:
             if hasattr(variable, "universe"):
                 label = frame.f_locals["key"] if code.co_name == "__setitem__" else None
                 calls = list(traceback.walk_stack(caller))
-                site = CallSite(caller.f_code.co_filename, end_of_expression(caller), code.co_name, label, calls)
+                site = CallSite(caller.f_code.co_filename, caller.f_lineno, code.co_name, caller.f_lasti, label, calls)
                 self.sites.append((variable, site))
 
     def calls_by_variable(self) -> dict[Variable, list[int]]:
@@ -87,14 +88,6 @@ class Tracer:
 
     def shape(self, universe: Universe, degrees: Samples, exactly: bool) -> Term:
         return term_behind(universe, degrees, self.terms.get(id(degrees), (None, None))[1], exactly)
-
-
-def end_of_expression(frame: FrameType) -> tuple[int | None, int | None]:
-    """Python 3.10 knows no columns. Terms are then tuned just after the statements that make them."""
-    if not hasattr(frame.f_code, "co_positions"):
-        return frame.f_lineno, None
-    _, line, _, column = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
-    return line, column
 
 
 def tracing_by(see: Any, function: Callable[[], Result]) -> Result:

@@ -31,7 +31,7 @@ from kessler_tuner.tasks.kessler.exports.hand_in.calls import Spelling
 
 SCOPES = (ast.FunctionDef, ast.ClassDef)
 FOUND = "tuned_variable"
-NODES = {"__init__": ast.Call, "automf": ast.Call, "__setitem__": ast.Subscript}
+METHODS = {"Antecedent": "__init__", "Consequent": "__init__", "automf": "automf"}  # By the name that is called.
 
 
 class Edit(NamedTuple):
@@ -110,7 +110,7 @@ class Rewriter(Source):
         survey = Survey(replace(player, taken={}), afresh=True, tracer=Tracer()).play()
         self.player, self.spelling, self.file = player, spelling, str(player.path)
         self.parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
-        self.nodes = {(type(x), x.end_lineno, x.end_col_offset): x for x in self.parents if isinstance(x, ast.expr)}
+        self.nodes = defining_nodes(self.tree)
         self.afterwards: list[str] = []  # Statements for the end of the constructor.
         self.tuned, names = tuned_variables(player, survey)
         self.sites: dict[Variable, list[CallSite]] = defaultdict(list)
@@ -118,7 +118,7 @@ class Rewriter(Source):
         self.made: dict[int, dict[FrameType, set[object]]] = defaultdict(dict)  # By each run of each line.
         for variable, site in survey.tracer.sites:
             self.sites[variable].append(site)
-            self.uses[site[:3]].add((names.get(variable, id(variable)), site.label))
+            self.uses[site[:4]].add((names.get(variable, id(variable)), site.label))
             for frame, line in self.own_calls(site):
                 self.made[line].setdefault(frame, set()).add(names.get(variable, id(variable)))
 
@@ -130,8 +130,11 @@ class Rewriter(Source):
 
     def node_at(self, site: CallSite) -> Any:
         """The expression, if it is in this file and serves only one variable."""
-        alone = site.file == self.file and len({name for name, _ in self.uses[site[:3]]}) == 1
-        return self.nodes.get((NODES[site.method], *site.end)) if alone else None
+        if site.file != self.file or len({name for name, _ in self.uses[site[:4]]}) > 1:
+            return None
+        written = self.nodes.get((site.line, site.method), [])
+        run = sorted(place[3] for place in self.uses if place[:3] == site[:3])
+        return written[run.index(site.instruction)] if len(written) == len(run) else None
 
     def in_place(self, tuned: Tuned) -> bool:
         edits, terms = [], tuned.changed_terms()
@@ -139,7 +142,7 @@ class Rewriter(Source):
             node = self.node_at(site)
             if site.method == "__init__" and tuned.is_finer:
                 given = [*node.args[:1], *(x.value for x in node.keywords if x.arg == "universe")] if node else []
-                if not given or not ast.unparse(node.func).endswith(("Antecedent", "Consequent")):
+                if not given:
                     return False
                 edits.append(self.replacing(given[0], self.spelling.universe(tuned.ours.universe)))
             elif site.method == "automf":
@@ -150,7 +153,7 @@ class Rewriter(Source):
                 lines = [f"{variable}[{quoted(label)}] = {self.call(variable, x, tuned)}" for label, x in shapes]
                 edits.append(self.replacing(node, f"\n{self.indent_of(node)}".join(lines)))
             elif site.method == "__setitem__" and site.label in terms:
-                if not node or len(self.uses[site[:3]]) > 1 or not (value := self.value_for(node)):
+                if not node or len(self.uses[site[:4]]) > 1 or not (value := self.value_for(node)):
                     return False
                 edits.append(self.replacing(value, self.call(ast.unparse(node.value), terms[site.label], tuned)))
         self.edits += edits
@@ -238,6 +241,18 @@ class Rewriter(Source):
 
     def stands_alone(self, statement: ast.AST) -> bool:
         return isinstance(statement, ast.Expr) and not self.indent_of(statement).strip()
+
+
+def defining_nodes(tree: ast.Module) -> dict[tuple[int | None, str], list[ast.expr]]:
+    """The expressions that may make a variable or a term, from left to right, by their line and the method they call.
+    Python 3.10 tells only the line that is running, and not the column."""
+    found: dict[tuple[int | None, str], list[ast.expr]] = defaultdict(list)
+    for node in sorted((x for x in ast.walk(tree) if isinstance(x, ast.expr)), key=lambda x: x.col_offset):
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            found[node.lineno, "__setitem__"].append(node)
+        elif isinstance(node, ast.Call) and (method := METHODS.get(ast.unparse(node.func).rpartition(".")[2])):
+            found[node.func.end_lineno, method].append(node)
+    return found
 
 
 def tuned_variables(player: UserController, survey: Survey) -> tuple[list[Tuned], dict[Variable, object]]:
