@@ -22,7 +22,7 @@ AS_MARKSMAN = vars(marksman)["declares"]
 NOT_SOUGHT, NOT_FOUND = -2.0, -1.0  # What is reported of an escape in place of its room.
 TRIP_OUTCOMES = {0.0: "The way that it takes is not clear", FORESIGHT: "The way looks clear"}
 ESCAPE_OUTCOMES = {
-    NOT_SOUGHT: "It does not dodge",
+    NOT_SOUGHT: "",
     NOT_FOUND: "But no route is safer than braking",
     0.0: "It finds a route that is safer than braking, but not clear",
     FORESIGHT: "It finds a route that looks clear",

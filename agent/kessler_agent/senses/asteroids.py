@@ -27,7 +27,7 @@ def size(asteroid: Asteroid) -> float:
     return asteroid.size
 
 
-@asteroid_sense(unit="°/s", words="it crosses the view at {}")
+@asteroid_sense(unit="°/s", words="it crosses the ship's view at {}")
 def drift(ship: Ship, asteroid: Asteroid) -> float:
     """How fast the asteroid crosses the ship's view."""
     dx, dy = asteroid.x - ship.x, asteroid.y - ship.y

@@ -49,7 +49,7 @@ def collision(world: World, ship: Ship, asteroid: Asteroid, forecast: Forecast, 
     unit="s",
     words={
         -1: "it would hit the ship {abs} before the gun is on it",
-        0: "there is {} to spare before it must be shot",
+        0: "it is coming at the ship, with {} to spare for a shot",
         ENDLESS: "the ship could stop and let it pass",
     },
 )

@@ -21,7 +21,9 @@ def turn(asteroid: Asteroid, intercepts: Intercepts) -> float:
     return abs(intercepts.turn[asteroid.number])
 
 
-@asteroid_sense(unit="s", words={0: "it can be shot with no wait", TINY: "the gun would wait {} for it"})
+@asteroid_sense(
+    unit="s", words={0: "it can be shot with no wait", TINY: "the gun would stand idle for {} before a shot at it"}
+)
 def delay(asteroid: Asteroid, intercepts: Intercepts) -> float:
     """How long the loaded gun would stand idle before it could fire at the asteroid."""
     return intercepts.delay[asteroid.number]
@@ -65,8 +67,8 @@ def contested(asteroid: Asteroid, forecast: Forecast) -> float:
 @asteroid_sense(
     unit="s",
     words={
-        -1: "the rival can hit it {abs} sooner",
-        0: "we can hit it {} before the rival",
+        -1: "the rival's lead in the race to it is {abs}",
+        0: "our lead in the race to it is {}",
         ENDLESS: "there is no rival to race",
     },
 )
@@ -86,7 +88,9 @@ def lead(asteroid: Asteroid, rival: Ship, forecast: Forecast, gun: Gun, intercep
 
 
 @asteroid_sense(
-    unit="hits", kind="count", words={0: "its direction holds at most one hit", 2: "its direction holds {}"}
+    unit="hits",
+    kind="count",
+    words={0: "nothing is left to hit around it", 1: "one hit is to be had around it", 2: "{} are to be had around it"},
 )
 def crowding(asteroid: Asteroid, intercepts: Intercepts, sectors: Sectors) -> float:
     """The hits to be had within about 15° of the asteroid's direction."""

@@ -31,7 +31,10 @@ def countdown(routes: Routes) -> float:
 
 @ship_sense(
     unit="ratio",
-    words={0: "the gun can keep up with what is coming", 1: "{number} times as much is coming as the gun can clear"},
+    words={
+        0: "the gun can keep up with what is closing in",
+        1: "{number} times as much is closing in as the gun can clear",
+    },
 )
 def siege(routes: Routes) -> float:
     """The shots needed to hold the place where the ship would stop, over those that there is time for."""
@@ -39,7 +42,8 @@ def siege(routes: Routes) -> float:
 
 
 @ship_sense(
-    unit="s", words={0: "without its immunity the ship would be harmed in {}", ENDLESS: "the ship needs no immunity"}
+    unit="s",
+    words={0: "the ship would be harmed in {} if it gave up its immunity", ENDLESS: "the ship needs no immunity"},
 )
 def exposure(world: World, ship: Ship, rival: Ship, forecast: Forecast, constants: Constants) -> float:
     """How long an immune ship would last without that, if it stops or goes on. A rival with fewer lives is no harm."""
@@ -60,21 +64,25 @@ def exposure(world: World, ship: Ship, rival: Ship, forecast: Forecast, constant
 
 
 @ship_sense(
-    unit="s", words={0: "the way out of its blast is clear for {}", FORESIGHT: "there is a clear way out of its blast"}
+    unit="s",
+    words={
+        0: "the way out of a new mine's blast is clear for {}",
+        FORESIGHT: "there is a clear way out of a new mine's blast",
+    },
 )
 def getaway(world: World, ship: Ship, routes: Routes) -> float:
     """For how long the best route out of the blast of a mine laid now is clear, up to 1.5 s."""
     return search_escapes(routes, world, ship, True)
 
 
-@ship_sense(unit="hits", words="a mine should bring {}")
+@ship_sense(unit="hits", words="a mine laid here should score {}")
 def harvest(world: World, ship: Ship, routes: Routes) -> float:
     """What a mine laid now would catch, with the splits that the ship has time and bullets for."""
     return harvest_here(routes, world, ship) if ship.mines != 0 else 0.0
 
 
 @ship_sense(
-    unit="hits", words={0: "no site nearby is better for a mine", TINY: "a mine would gain {} at a site nearby"}
+    unit="hits", words={0: "no site nearby is better for a mine", TINY: "a mine would score {} more at a site nearby"}
 )
 def site_gain(world: World, ship: Ship, routes: Routes) -> float:
     """How much more a mine would bring at the best site within 210 px, less the hits lost on the way."""
@@ -88,7 +96,14 @@ def way_to_site(world: World, ship: Ship, routes: Routes) -> float:
     return room_to_site(routes, world, ship) if ship.mines != 0 else 0.0
 
 
-@ship_sense(unit="s", words={0: "each mine can wait {} for a good site", ENDLESS: "there is no hurry to use a mine"})
+@ship_sense(
+    unit="s",
+    words={
+        0: "time is running out to use the mines",
+        TINY: "the game leaves {} to place each mine",
+        ENDLESS: "there is no hurry to use a mine",
+    },
+)
 def patience(world: World, ship: Ship, rival: Ship, hits_left: float) -> float:
     """How long the asteroids and the time will last, less a fuse, for each mine that is left."""
     guns, lasting = 2.0 if rival.lives > 0 else 1.0, world.time_limit - world.time
@@ -116,11 +131,11 @@ def surplus(world: World, ship: Ship, hits_left: float) -> float:
     unit="hits",
     kind="count",
     words={
-        -1: "splitting it would feed the rival's mine",
+        -1: "splitting it would give the rival's mine more to catch",
         0: "our mine will get it anyway",
-        1: "a shot at it gains one hit",
+        1: "a shot at it gains just the usual hit",
         2: "a shot would take it from the rival",
-        3: "splitting it would feed our mine",
+        3: "splitting it gives our mine more to catch",
     },
 )
 def worth(asteroid: Asteroid, forecast: Forecast) -> float:
@@ -143,7 +158,8 @@ def way_to_rival(world: World, ship: Ship, rival: Ship, routes: Routes) -> float
     words={
         -1: "the ship is behind on lives",
         0: "the ship has no lead in lives",
-        1: "the ship leads on lives, by {number}",
+        1: "the ship has one life more than the rival",
+        2: "the ship has {number} lives more than the rival",
     },
 )
 def life_lead(ship: Ship, rival: Ship) -> float:
@@ -151,7 +167,7 @@ def life_lead(ship: Ship, rival: Ship) -> float:
     return float(ship.lives - rival.lives) if rival.lives > 0 else 0.0
 
 
-@ship_sense(unit="hits", words="each of the rival's lives stands for {}")
+@ship_sense(unit="hits", words="each of the rival's lives is worth {} to it")
 def stake(world: World, ship: Ship, rival: Ship, hits_left: float) -> float:
     """The hits that the rival can still expect, for each of its lives. It is taken to have as many bullets as we do."""
     hits = lesser(0.5 * hits_left, (world.time_limit - world.time) / RELOAD_TIME)
