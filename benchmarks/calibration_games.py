@@ -1,4 +1,4 @@
-"""What pruning the quickstart loses, and how often the intervals of a test on games cover the truth.
+"""What pruning the marksman study loses, and how often the intervals of a test on games cover the truth.
 
 python benchmarks/calibration_games.py [SEED...]
 """
@@ -46,7 +46,7 @@ def coverage(fresh: Sample, measure: str, games: int) -> float:
 
 
 def measure(seed: int) -> None:
-    study = read_study("quickstart", {"seed": seed, "prune": True, "test_games": 2})
+    study = read_study("marksman", {"seed": seed, "prune": True, "test_games": 2})
     with tempfile.TemporaryDirectory() as folder:
         result = kessler_tuner.tune(study.settings.model_dump(exclude_unset=True), folder, jobs=1)
     pruned = result.summary.outcome.pruned

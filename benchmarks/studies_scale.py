@@ -60,7 +60,7 @@ def search(study, **options):
 
 
 def share():
-    for study in ("paper", "quickstart"):
+    for study in ("paper", "marksman"):
         one, two = (search(study, trials=224, jobs=jobs).iloc[-1] for jobs in (1, 2))
         print(f"{study}: games take {one.games / one.cpu:.1%} of the CPU with 1 job, {two.games / two.cpu:.1%} with 2")
         print(f"  2 jobs give {one.wall / two.wall:.2f} times the rate of 1")
@@ -81,7 +81,7 @@ def length():
 
 
 def resume():
-    """The quickstart's agent and space, with a quick cost: interrupted after 20,000 trials, and then resumed."""
+    """The marksman study's agent and space, with a quick cost: interrupted after 20,000 trials, and then resumed."""
     with tempfile.TemporaryDirectory() as folder:
         cost, out = Path(folder, "cost.py"), Path(folder, "out")
         cost.write_text("def cost(rules, seed): return sum(rules.constants.values())", encoding="utf-8")

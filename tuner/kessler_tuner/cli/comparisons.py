@@ -7,9 +7,10 @@ from pathlib import Path
 
 from kessler_agent.errors import InputError, plural
 from kessler_agent.files.documents import write_text
-from kessler_tuner.cli.terminal import cells, figure, print_table, say
+from kessler_tuner.cli.terminal import cells, print_table, say
 from kessler_tuner.report.measures import Formats
 from kessler_tuner.study.comparison import Evaluation, Row, Tables, estimate_in
+from kessler_tuner.study.summary import Estimate
 from kessler_tuner.tasks.kessler.measures import MEASURES, OF_CAUSES
 
 ENGINES = {"fast": "in the simulator", "kessler": "in kesslergame"}
@@ -19,12 +20,12 @@ INTERVAL = "95% interval"
 def print_evaluation(result: Evaluation) -> None:
     formats = Formats(result.measures)
     tables: dict[str, list[list[str]]] = defaultdict(list)  # By agent.
-    causes: dict[str, list[float]] = defaultdict(list)  # Each agent's mean, by measure.
+    causes: dict[str, list[Estimate]] = defaultdict(list)  # Each agent's mean, by measure.
     first = result.rows["comparison"][0]["agent"]
     for row in result.rows["comparison"]:
         measure = row["measure"]
         if result.engine and measure in OF_CAUSES:
-            causes[measure].append(row["mean"])
+            causes[measure].append(estimate_in(row, "mean"))
             continue
         line = [formats.title_of(measure), *cells(formats, estimate_in(row, "mean"), measure)]
         if row["agent"] != first:
@@ -34,9 +35,9 @@ def print_evaluation(result: Evaluation) -> None:
         differences = [] if name == first else [f"less {first}", INTERVAL]
         print_table([name, "mean", INTERVAL, *differences], lines)
     happened = [
-        [formats.name_of(measure), *(figure(formats, mean, measure) for mean in means)]
+        [formats.name_of(measure), *(cells(formats, each, measure)[0] for each in means)]
         for measure, means in causes.items()
-        if any(means)
+        if any(each.mean for each in means)
     ]
     if happened:
         print_table(["in a game", *tables], happened)
@@ -62,8 +63,7 @@ def print_tournament(result: Tables) -> None:
         return [row["agent"], matches, f"{row['hits']:,}", f"{row['deaths']:,}", *games(row)]
 
     def match(row: Row) -> list[str]:
-        low, high = row["lead_low"], row["lead_high"]
-        interval = "no interval" if math.isnan(low) else f"{round(low):+,} to {round(high):+,}"
+        _, interval = cells(formats, estimate_in(row, "lead"), "hits", "+")
         totals = f"{row['hits']:,} to {row['rival_hits']:,}"
         return [f"{row['agent']} v {row['rival']}", totals, f"{row['lead']:+,}", interval]
 

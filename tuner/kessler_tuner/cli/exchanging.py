@@ -19,9 +19,15 @@ JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
 def show(agent: AgentArgument, as_json: JsonOption = False) -> None:
-    """Print an agent's rules, terms and settings, and how readable it is."""
+    """Print an agent's rules, terms and settings, and how readable it is. For a study, add all its results."""
+    from kessler_tuner.study.folder.contents import study_behind
+
     shown = kessler_tuner.show(agent)
     print(json.dumps(shown.as_json()) if as_json else shown)
+    if not as_json and (study := study_behind(agent)):
+        from kessler_tuner.cli.results import print_details
+
+        print_details(study)
 
 
 def infer(

@@ -21,8 +21,6 @@ class Note:
     def __str__(self) -> str:
         now, left = self.now, self.now.left_after(monotonic() - self.made)
         parts = [f"{now.done:,} of {now.total:,} trials"] if now.total else []
-        if not math.isnan(now.score):
-            parts.append(f"score {now.score:.4g}")
         if not math.isnan(left):
             parts.append(f"about {timedelta(seconds=math.ceil(left))} left")
         return ", ".join(parts)
@@ -36,7 +34,7 @@ class ProgressBar(progress.Progress):
         columns = stage, progress.BarColumn(), note, progress.TimeElapsedColumn()
         console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         super().__init__(*columns, console=console, transient=True, refresh_per_second=4)
-        self.stage, self.logged = "", 0.0
+        self.stage, self.logged = "", -math.inf
 
     def show(self, now: Progress) -> None:
         note = Note(now)
@@ -49,7 +47,7 @@ class ProgressBar(progress.Progress):
             spent = self.tasks[0].elapsed or 0.0
             share = spent / (spent + now.seconds_left)
         self.update(self.task_ids[0], completed=share * (now.total or 0), note=note)
-        if not self.console.is_terminal and (now.stage != self.stage or monotonic() - self.logged > LOG_SECONDS):
+        if not self.console.is_terminal and monotonic() - self.logged > LOG_SECONDS:
             self.console.print(f"{now.stage}: {note}".removesuffix(": "))
             self.logged = monotonic()
         self.stage = now.stage

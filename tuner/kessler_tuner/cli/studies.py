@@ -44,7 +44,7 @@ def tune(
         list[Path] | None, Option(help="A further file or folder that your code needs. It may be repeated.")
     ] = None,
 ) -> None:
-    """Tune an agent, test it on unseen games, and print its rules."""
+    """Tune an agent, test it on unseen games, and print the verdict and what changed."""
     from kessler_tuner.cli.progress import ProgressBar
 
     with ProgressBar() as bar:

@@ -7,7 +7,7 @@ from pathlib import Path
 from kessler_agent.errors import InputError
 from kessler_agent.files.documents import read_data
 from kessler_tuner.runtime.shell import command_line
-from kessler_tuner.study.file_names import COST, RERUN
+from kessler_tuner.study.file_names import BEST, COST, RERUN
 from kessler_tuner.study.folder.contents import StudyResult
 from kessler_tuner.study.folder.resolved import Resolved, read_resolved
 from kessler_tuner.study.settings import OPTIMISERS
@@ -29,10 +29,15 @@ def replay_command(study: StudyResult, replay: Replay) -> str:
 
 
 def export_command(study: StudyResult, file: str) -> str:
-    """For a controller if the agent plays, and otherwise for a page of its rules."""
-    plays = study.best.policy or study.summary.controller
-    format, out = ("controller", "tuned.py") if plays else ("markdown", "rules.md")
-    return command_line("export", study.folder / file, "--format", format, "--out", out)
+    """For a controller if the agent plays the game, and otherwise for a Python module."""
+    source = as_agent(study.folder) if file == BEST else study.folder / file
+    systems = study.best.systems
+    if study.summary.controller and systems and all(system.output.universe for system in systems):
+        return command_line("export", source, "--format", "scikit-fuzzy", "--out", "hand_in.py")
+    format, out = (
+        ("controller", "tuned.py") if study.best.policy or study.summary.controller else ("python", "rules.py")
+    )
+    return command_line("export", source, "--format", format, "--out", out)
 
 
 def resume_command(study: StudyResult) -> tuple[str, str]:

@@ -16,7 +16,7 @@ from kessler_tuner.study.file_names import BEST, START
 from kessler_tuner.study.folder.contents import StudyResult
 from kessler_tuner.study.folder.ledger import Ledger
 from kessler_tuner.study.measures import SCORE
-from kessler_tuner.study.summary import Estimate, Finalist, Outcome, Summary
+from kessler_tuner.study.summary import Finalist, Outcome, Summary
 
 MARKERS = {
     "front": {"color": AFTER, "size": 9},
@@ -83,17 +83,12 @@ def winner_note(summary: Summary) -> str:
     return f"The winner is chosen by score, and is not on the front: {reason}."
 
 
-def estimate_of(finalist: Finalist, measure: str) -> Estimate:
-    """As tested, or else as in validation."""
-    return finalist.tested.get(measure) or Estimate(mean=finalist.figures[measure], low=None, high=None)
-
-
 def tooltip(finalist: Finalist, measures: tuple[str, str], formats: Formats) -> str:
     lines = [f"{finalist.file}, from {finalist.origin}"]
     for name in measures:
-        estimate = estimate_of(finalist, name)
+        estimate = finalist.estimate(name)
         interval = f" ({formats.interval(estimate, name)})" if estimate.low != estimate.high else ""
-        lines.append(f"{formats.title_of(name)}: {formats.amount(estimate.mean, name)}{interval}")
+        lines.append(f"{formats.title_of(name)}: {formats.mean(estimate, name)}{interval}")
     return "<br>".join(map(plain, lines))
 
 
@@ -102,7 +97,7 @@ def points(finalists: list[Finalist], measures: tuple[str, str], formats: Format
     trace: dict[str, Any] = {"mode": "markers", "hoverinfo": "text", "customdata": [x.file for x in finalists]}
     trace["text"] = [tooltip(each, measures, formats) for each in finalists]
     for direction, name in zip("xy", measures, strict=True):
-        scale, estimates = formats.scale_of(name), [estimate_of(each, name) for each in finalists]
+        scale, estimates = formats.scale_of(name), [each.estimate(name) for each in finalists]
         above = [0.0 if each.high is None else (each.high - each.mean) * scale for each in estimates]
         below = [0.0 if each.low is None else (each.mean - each.low) * scale for each in estimates]
         trace[direction] = [each.mean * scale for each in estimates]

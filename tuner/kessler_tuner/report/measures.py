@@ -1,14 +1,20 @@
 """How a study's measures read, on a page or in the terminal."""
 
-import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from kessler_agent.errors import plural
-from kessler_tuner.report.pages import number
 from kessler_tuner.study.file_names import WHOLE
-from kessler_tuner.study.measures import OF_EVERY_TASK, SCORE, Measure, Measures
-from kessler_tuner.study.summary import Comparison, Estimate, Outcome, Summary
+from kessler_tuner.study.measures import (
+    OF_EVERY_TASK,
+    SCORE,
+    Measure,
+    Measures,
+    parse_constraint,
+    scale_of,
+    weighted_in,
+)
+from kessler_tuner.study.summary import Comparison, Estimate, Loss, Outcome, Summary
 
 
 class Addend(NamedTuple):
@@ -16,8 +22,8 @@ class Addend(NamedTuple):
 
     measure: str
     weight: float
-    before: float
-    after: float
+    before: Estimate
+    after: Estimate
 
 
 class Formats:
@@ -27,9 +33,7 @@ class Formats:
         self.measures = Measures(measures)
 
     def name_of(self, measure: str) -> str:
-        part, _, name = measure.rpartition(".")
-        label = self.measures[name].label or name.replace("_", " ")
-        return f"{part}: {label}" if part else label
+        return self.measures.name_of(measure)
 
     def unit_of(self, measure: str) -> str:
         unit = self.measures[measure].unit
@@ -40,21 +44,14 @@ class Formats:
         return f"{self.name_of(measure)} ({unit})" if unit else self.name_of(measure)
 
     def scale_of(self, measure: str) -> float:
-        """Shares are shown as percentages."""
-        return 100.0 if self.measures[measure].unit == "share" else 1.0
+        return scale_of(self.measures[measure].unit)
 
-    def amount(self, value: float, measure: str, sign: str = "-", digits: int = 3) -> str:
-        """A small value gets no more decimals than 0.1 would, unless nothing would be left of it."""
-        value *= self.scale_of(measure)
-        shown_digits = digits + 1 if abs(value) >= 100.0 else digits
-        return number(round(value, digits) or value, shown_digits, sign if value else "-")
+    def mean(self, estimate: Estimate, measure: str, sign: str = "-") -> str:
+        return estimate.written(self.scale_of(measure), sign).mean.replace("-", "−")
 
-    def interval(self, estimate: Estimate, measure: str, sign: str = "-", digits: int = 3) -> str:
-        if estimate.low is None or estimate.high is None:
-            return "no interval"
-        if estimate.low == estimate.high:
-            return "exact"
-        return " to ".join(self.amount(end, measure, sign, digits) for end in (estimate.low, estimate.high))
+    def interval(self, estimate: Estimate, measure: str, sign: str = "-") -> str:
+        interval = estimate.written(self.scale_of(measure), sign).interval.replace("-", "−")
+        return interval or ("exact" if estimate.low == estimate.mean else "no interval")
 
     def formula(self, weights: dict[str, float]) -> str:
         terms = [
@@ -69,7 +66,7 @@ class Formats:
         known = {each.measure: each for each in figures}
         [objective] = weights.values() if len(weights) == 1 else [{}]
         return [
-            Addend(name, self.measures[name].sign * weight, known[name].before.mean, known[name].after.mean)
+            Addend(name, self.measures[name].sign * weight, known[name].before, known[name].after)
             for name, weight in objective.items()
             if weight and known.keys() >= objective.keys()
         ]
@@ -84,30 +81,31 @@ def formats_of(summary: Summary | None) -> Formats:
 
 
 def main_measure(summary: Summary, measure: str = SCORE) -> str:
-    """What the pages show for a measure. A score that is only the negative of a cost is shown as that cost."""
-    cost = Measures(summary.measures).sole_cost(summary.weights.values())
-    return cost[0] if cost and measure == SCORE else measure
+    """What the pages show for a measure. A score that is made of one measure is shown as that measure."""
+    weighted = weighted_in(summary.weights.values())
+    return weighted[0] if measure == SCORE and len(weighted) == len(summary.weights) == 1 else measure
 
 
 def main_comparison(summary: Summary, figures: list[Comparison]) -> Comparison:
     return next((each for each in figures if each.measure == main_measure(summary)), figures[0])
 
 
+def main_figures(summary: Summary, figures: list[Comparison]) -> list[Comparison]:
+    """Of the measures that the study aims at, and of those that its task shows first. The score is left out."""
+    limited = [parse_constraint(each).measure for each in summary.constraints]
+    names = {*weighted_in(summary.weights.values()), *summary.objectives, *limited, *summary.headline} - {SCORE}
+    return [each for each in figures if each.measure in names]
+
+
 def formula_of(summary: Summary) -> str:
     formats, weights = formats_of(summary), summary.weights
-    if main_measure(summary) != SCORE:
-        formula = f"Minimise {formats.name_of(main_measure(summary))}"
+    if (measure := main_measure(summary)) != SCORE:
+        formula = f"{'Maximise' if formats.measures[measure].sign > 0 else 'Minimise'} {formats.name_of(measure)}"
     elif len(weights) == 1:
         formula = f"Score = {formats.formula(*weights.values())}"
     else:
         formula = "Score = " + "; ".join(f"{formats.formula(own)} in {part}" for part, own in weights.items())
     return f"{formula}, with {' and '.join(summary.constraints)}" if summary.constraints else formula
-
-
-def score_digits(score: Comparison) -> int:
-    """Enough that before and after give the change to two digits."""
-    size, change = max(abs(score.before.mean), abs(score.after.mean)), abs(score.difference.mean)
-    return min(9, max(4, math.ceil(math.log10(size / change)) + 2)) if 0.0 < change < math.inf and size else 4
 
 
 def judgement(comparison: Comparison) -> str:
@@ -120,18 +118,18 @@ def judgement(comparison: Comparison) -> str:
 
 def pruning_note(outcome: Outcome) -> str:
     note = f"Pruned: {len(outcome.pruned)} of the best finalist's {len(outcome.pruned) + len(outcome.rules)} rules."
-    if (loss := outcome.pruning) is None:
-        return note
-    return f"{note} Together they were worth {loss.score}, within the tolerance of {loss.tolerance:.3g}."
+    return f"{note} That lost {loss_in_words(outcome.pruning)}." if outcome.pruning else note
 
 
 def put_back_note(outcome: Outcome) -> str:
     if (loss := outcome.putting_back) is None:
         return ""
-    return (
-        f"Put back: {plural(len(outcome.put_back), 'more change')}, worth {loss.score} in all, within the tolerance of "
-        f"{loss.tolerance:.3g}. For the whole gain, use {WHOLE} in the study's folder."
-    )
+    undone = f"Undone, as they hardly matter: {plural(len(outcome.put_back), 'more change')}."
+    return f"{undone} That lost {loss_in_words(loss)}. {WHOLE} in the study's folder has every change."
+
+
+def loss_in_words(loss: Loss) -> str:
+    return f"a score of {loss.score.in_words()}, within the tolerance of {loss.tolerance:.2g}"
 
 
 class Whisker(NamedTuple):

@@ -9,6 +9,7 @@ from kessler_tuner.report.changes import changes_of, links_of, setting_changes, 
 from kessler_tuner.report.commands import resume_command
 from kessler_tuner.report.front import choices_of, winner_note
 from kessler_tuner.report.javascript import inference_script
+from kessler_tuner.report.measures import main_figures
 from kessler_tuner.report.plots import plots_of
 from kessler_tuner.report.rule_views import meaning_of, moved_terms, palette_of, variables_of, viewer_data
 from kessler_tuner.report.templates import ASSETS, render
@@ -28,7 +29,6 @@ def report_page(study: StudyResult) -> str:
     trials, palette = study.trials(), palette_of(start, best)
     plots, systems, changes = plots_of(study, trials), system_changes(study), changes_of(study)
     figures = outcome.test.figures if outcome else []
-    scored = [name for weights in summary.weights.values() for name in weights if name not in summary.headline]
     viewable = [each for each in systems if each.after.inputs]
     changed = (x for change in changes for x in viewable if change.places[0].startswith(f"{x.after.name}."))
     return render(
@@ -45,7 +45,7 @@ def report_page(study: StudyResult) -> str:
         choices=choices_of(study),
         winner_note=winner_note(summary),
         resume=None if outcome and not summary.extension else resume_command(study),
-        headline=[each for name in (*summary.headline, *scored[:1]) for each in figures if each.measure == name],
+        headline=main_figures(summary, figures),
         changes=changes,
         links=links_of(systems),
         systems=systems,

@@ -35,6 +35,11 @@ class Measure:
         return 1 if self.direction == "maximize" else -1
 
 
+def scale_of(unit: str) -> float:
+    """Shares are shown as percentages."""
+    return 100.0 if unit == "share" else 1.0
+
+
 class Measures(dict[str, Measure]):
     """By name. A name may have a part in front, as in "duels.margin"."""
 
@@ -43,10 +48,15 @@ class Measures(dict[str, Measure]):
             raise KeyError(name)
         return self[name.rpartition(".")[2]]
 
-    def sole_cost(self, objectives: Iterable[Mapping[str, float]]) -> tuple[str, float] | None:
-        """The measure and its weight, if a score with these parts is only the negative of one cost."""
-        weighted = [(name, weight) for part in objectives for name, weight in part.items() if weight]
-        return weighted[0] if len(weighted) == 1 and self[weighted[0][0]].sign < 0 else None
+    def name_of(self, measure: str) -> str:
+        part, _, name = measure.rpartition(".")
+        label = self[name].label or name.replace("_", " ")
+        return f"{part}: {label}" if part else label
+
+
+def weighted_in(objectives: Iterable[Mapping[str, float]]) -> list[str]:
+    """The measures that count towards a score with these parts."""
+    return list(dict.fromkeys(name for part in objectives for name, weight in part.items() if weight))
 
 
 OF_EVERY_TASK = {

@@ -1,13 +1,14 @@
 """What summary.json holds. With the agent files and trials.csv beside it, it is all that a report needs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic_core import to_jsonable_python
 
 from kessler_agent.files.documents import FormatVersion
-from kessler_tuner.study.measures import UNLIMITED, Measure, Measures
+from kessler_tuner.study.digits import Written, written
+from kessler_tuner.study.measures import UNLIMITED, Measure, Measures, scale_of
 
 FOLDER_VERSION = 3
 
@@ -32,9 +33,17 @@ class Estimate(Record):
     high: float | None
 
     def __str__(self) -> str:
-        if self.low is None or self.low == self.high:
-            return f"{self.mean:+.4g}"
-        return f"{self.mean:+.4g} (95% interval {self.low:+.4g} to {self.high:+.4g})"
+        return self.in_words(sign="+")
+
+    def written(self, scale: float = 1.0, sign: str = "-") -> Written:
+        if self.low is None or self.high is None:
+            return written(scale * self.mean, None, None, sign)
+        low, high = sorted((scale * self.low, scale * self.high))
+        return written(scale * self.mean, low, high, sign)
+
+    def in_words(self, scale: float = 1.0, sign: str = "-") -> str:
+        mean, interval = self.written(scale, sign)
+        return f"{mean} (95% interval {interval})" if interval else mean
 
     @property
     def above_zero(self) -> bool:
@@ -45,16 +54,6 @@ class Estimate(Record):
         return self.high is not None and self.high < 0.0
 
 
-def gain_in_words(gain: Estimate, measures: Measures, objectives: Iterable[Mapping[str, float]]) -> str:
-    """A score that is only the negative of a cost is told as that cost."""
-    if (cost := measures.sole_cost(objectives)) is None:
-        return f"the score changed by {gain}"
-    name, weight = cost
-    low, high = (None if end is None else 0.0 - end / weight for end in (gain.high, gain.low))
-    change = Estimate(mean=0.0 - gain.mean / weight, low=low, high=high)
-    return f"the {measures[name].label or name.replace('_', ' ')} changed by {change}"
-
-
 class Comparison(Record):
     measure: str
     unit: str  # "share" runs from 0 to 1.
@@ -63,6 +62,24 @@ class Comparison(Record):
     before: Estimate
     after: Estimate
     difference: Estimate  # After less before, paired by case.
+
+    def __str__(self) -> str:
+        return f"{self.from_and_to}, a change of {self.difference.in_words(scale_of(self.unit), '+')}"
+
+    @property
+    def from_and_to(self) -> str:
+        before, after = (each.written(scale_of(self.unit)).mean for each in (self.before, self.after))
+        return f"from {before}% to {after}%" if self.unit == "share" else f"from {before} to {after}"
+
+
+def changes_in_words(figures: Sequence[Comparison], measures: Measures) -> str:
+    """Such as "hits went from 88 to 139 and deaths from 2.90 to 2.68". A lone measure has its interval too."""
+    first, *others = figures
+    if not others:
+        return f"{measures.name_of(first.measure)} went {first}"
+    clauses = [f"{measures.name_of(first.measure)} went {first.from_and_to}"]
+    clauses += [f"{measures.name_of(each.measure)} {each.from_and_to}" for each in others]
+    return f"{', '.join(clauses[:-1])} and {clauses[-1]}"
 
 
 class Replay(Record):
@@ -119,6 +136,7 @@ class Evidence(Record):
     cases: int
     kind: str
     gain: Estimate  # In score.
+    figures: list[Comparison] = Field(default=[])  # Of the measures that make up the score.
     start: list[Check]
     finalist: list[Check]
 
@@ -155,6 +173,10 @@ class Finalist(Record):
     feasible: bool  # Whether those means are within the constraints, which may be luck.
     file: str | None = None  # Where it is saved in the folder, if it is on the front or among the sizes.
     tested: dict[str, Estimate] = Field(default={})  # Its figures on the front's test cases, if it has a file.
+
+    def estimate(self, measure: str) -> Estimate:
+        """As tested, or else as in validation."""
+        return self.tested.get(measure) or Estimate(mean=self.figures[measure], low=None, high=None)
 
 
 class ParameterRecord(Record):

@@ -40,7 +40,7 @@ class StudyResult:
         if more := summary.extension:
             lines.append(f"Unfinished: it has gone on to {more.trials:,} of {more.planned_trials:,} trials since that.")
         for each in outcome.test.figures if outcome else ():
-            lines.append(f"  {each.measure}: from {each.before.mean:.4g} to {each.after.mean:.4g}, {each.difference}")
+            lines.append(f"  {each.measure}: {each}")
         return "\n".join(lines)
 
     @property

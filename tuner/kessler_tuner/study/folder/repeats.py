@@ -12,9 +12,9 @@ from kessler_agent.files.agents import BUILT_IN_AGENTS
 from kessler_agent.files.documents import FormatVersion, read_data, validate, write_text
 from kessler_tuner.study.file_names import REPEATS
 from kessler_tuner.study.folder.contents import StudyResult
-from kessler_tuner.study.measures import Measures
+from kessler_tuner.study.measures import Measures, weighted_in
 from kessler_tuner.study.samples import across_seeds
-from kessler_tuner.study.summary import HEADINGS, Comparison, Finding, Record, gain_in_words
+from kessler_tuner.study.summary import HEADINGS, Comparison, Finding, Record, changes_in_words
 
 MOST_REPEATS = 1_000
 
@@ -83,7 +83,8 @@ def summarise(folder: Path, studies: Sequence[StudyResult]) -> RepeatsResult:
         finding = "helped"
     elif all(each.finding == "did not help" for each in outcomes) or (gain.below_zero and not first.constraints):
         finding = "did not help"
-    change = gain_in_words(gain, Measures(first.measures), first.weights.values())
+    scored = [each for each in figures if each.measure in weighted_in(first.weights.values())]
+    change = changes_in_words(scored, Measures(first.measures))
     words = f"over {len(outcomes)} seeds, {change}. Taken alone, {helped} showed that tuning helps."
     if helped == len(outcomes) and not gain.above_zero:
         words = f"each seed showed that by itself, but not by how much: over {helped} seeds, {change}."

@@ -4,13 +4,24 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
+
 from kessler_agent.agent import Agent
 from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.file_names import CLOSEST, START
 from kessler_tuner.study.intervals import CONFIDENCE
-from kessler_tuner.study.measures import SCORE, Constraint
+from kessler_tuner.study.measures import SCORE, Constraint, weighted_in
 from kessler_tuner.study.samples import Sample
-from kessler_tuner.study.summary import HEADINGS, Check, Estimate, Evidence, Finding, Results, Status, gain_in_words
+from kessler_tuner.study.summary import (
+    HEADINGS,
+    Check,
+    Comparison,
+    Evidence,
+    Finding,
+    Results,
+    Status,
+    changes_in_words,
+)
 from kessler_tuner.study.task import Task
 
 TIMED_CASES = 6  # To check a constraint on a timed measure.
@@ -43,7 +54,17 @@ def weigh(task: Task, agents: Sequence[Agent], sample: Sample, kind: str) -> Evi
     is_timed = any(each.timed for each in constraints)
     timed = task.timed(agents, Draw("validation", -2, TIMED_CASES)) if is_timed else sample
     start, finalist = ([check(timed if each.timed else sample, row, each) for each in constraints] for row in (0, -1))
-    return Evidence(cases=sample.size, kind=kind, gain=sample.estimate(SCORE, -1, 0), start=start, finalist=finalist)
+    gain, figures = sample.estimate(SCORE, -1, 0), scored_figures(task, sample)
+    return Evidence(cases=sample.size, kind=kind, gain=gain, figures=figures, start=start, finalist=finalist)
+
+
+def scored_figures(task: Task, sample: Sample) -> list[Comparison]:
+    """Each measure of the score, over the parts in which it counts."""
+    objectives, figures = [part.objective for part in task.objective.parts.values()], []
+    for name in weighted_in(objectives):
+        parts = [index for index, objective in enumerate(objectives) if objective.get(name)]
+        figures.append(sample.where(np.isin(sample.parts, parts)).compare(name, 0, -1))
+    return figures
 
 
 def start_failed(evidence: Evidence) -> bool:
@@ -60,14 +81,16 @@ def is_better(evidence: Evidence, constraints: Sequence[Constraint]) -> bool:
 
 def named(checks: Sequence[Check], status: Status) -> str:
     found = [each for each in checks if each.status == status]
-    return " and ".join(f"{x.constraint}, with {str(x.estimate).replace('+', '')}" for x in found)
+    return " and ".join(f"{x.constraint}, with {x.estimate.in_words()}" for x in found)
 
 
-def finding_of(evidence: Evidence, held_out: bool, told: Callable[[Estimate], str] = str) -> tuple[Finding, str]:
-    """What the evidence shows, and the words for it. `told` puts a gain into words."""
+def finding_of(
+    evidence: Evidence, held_out: bool, told: Callable[[list[Comparison]], str] = str
+) -> tuple[Finding, str]:
+    """What the evidence shows, and the words for it. `told` puts figures into words."""
     gain, start, finalist = evidence.gain, status_of(evidence.start), status_of(evidence.finalist)
     cases = counted_as(evidence.cases, evidence.kind)
-    change = f"on {cases}, {told(gain)}"
+    change = f"on {cases}, {told(evidence.figures)}"
     if start_failed(evidence):
         change = f"on {cases}, the best finalist worked and the starting agent always failed"
     elif not math.isfinite(gain.mean):
@@ -101,8 +124,8 @@ def verdict_of(
     evidence: Evidence | None, test: Results, task: Task, returned: bool, has_closest: bool
 ) -> tuple[Finding, str]:
     """`returned` says whether the best finalist is the winner."""
-    objectives = [part.objective for part in task.objective.parts.values()]
-    told = partial(gain_in_words, measures=task.objective.measures, objectives=objectives)
+    scored = weighted_in(part.objective for part in task.objective.parts.values())
+    told = partial(changes_in_words, measures=task.objective.measures)
     finding: Finding = "did not help"
     words = "no finalist beat the starting agent in validation."
     if evidence:
@@ -112,7 +135,7 @@ def verdict_of(
         words = "the best finalist missed the constraints on some cases, and met them on others."
     tested = test.figures[0].difference
     if evidence and finding == "helped" and task.endless and not test.overrules_validation and evidence.gain.above_zero:
-        also = f"on {counted_as(test.cases, test.kind)}, {told(tested)}."
+        also = f"on {counted_as(test.cases, test.kind)}, {told([x for x in test.figures if x.measure in scored])}."
         if tested.above_zero:  # The reader finds this figure in the table.
             words = also + MEETS if evidence.finalist else also
         elif tested.below_zero:

@@ -26,6 +26,7 @@ from kessler_tuner.exchange.tables import name_of, open_table
 from kessler_tuner.runtime.digests import digest
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
+from kessler_tuner.study.digits import written
 from kessler_tuner.study.file_names import START
 from kessler_tuner.study.intervals import Floats
 from kessler_tuner.study.measures import Measure, Measures
@@ -151,27 +152,36 @@ class ScorecardTask(RowsTask):
         return self.examples.at(np.array(self.share("test")))
 
     @cached_property
-    def linear_error(self) -> float:
+    def linear_answers(self) -> Floats:
         some = sampled_rows(self.known, FITTED_ROWS, np.random.default_rng(self.settings.seed))
-        return self.error_of(linear_answers(self.known.at(some), self.tested))
+        return linear_answers(self.known.at(some), self.tested)
 
     def error_of(self, answers: Floats) -> float:
         """The percentage of wrong classes, or the root mean squared error."""
         misses = answers - self.tested.wanted
         return float(100.0 * np.mean(misses != 0.0) if self.examples.classes else np.sqrt(np.mean(misses**2)))
 
+    def figure_of(self, answers: Floats) -> str:
+        """The accuracy or the root mean squared error, to the digits that its interval supports."""
+        misses, (rows, groups) = answers - self.tested.wanted, self.draw(Draw("test", 0, len(answers)))
+        name, values = ("accuracy", misses == 0.0) if self.examples.classes else ("squared_error", misses**2)
+        figures = dict.fromkeys(self.measures, np.array([values], dtype=float))
+        found = self.sample_of([self.start], figures, rows, groups).estimate(name, 0)
+        if self.examples.classes:
+            return f"{found.written(100.0).mean}%"
+        low, high = (None if end is None else math.sqrt(end) for end in (found.low, found.high))
+        return written(math.sqrt(found.mean), low, high).mean
+
     def panels(self, agents: Sequence[Agent], sample: Sample) -> list[Panel]:
         classes, target = self.examples.classes, self.examples.target
         errors = [self.error_of(self.answers(agent)) for agent in self.sizes]
         measure = "wrong answers (%)" if classes else f"root mean squared error in {target}"
         detail = (confusion_panel if classes else scatter_panel)(self.tested, self.answers(agents[-1]))
-        return [sizes_panel(measure, errors, self.linear_error), detail]
+        return [sizes_panel(measure, errors, self.error_of(self.linear_answers)), detail]
 
     def verdict(self, finding: Finding, usual: str, winner: Agent) -> str:
-        errors = self.error_of(self.answers(winner)), self.error_of(self.answers(self.start)), self.linear_error
-        rules, constant, linear = (
-            f"{100.0 - x:.1f}%" if self.examples.classes else f"{x:#.4g}".rstrip(".") for x in errors
-        )
+        rules, constant = (self.figure_of(self.answers(agent)) for agent in (winner, self.start))
+        linear = self.figure_of(self.linear_answers)
         measure = "the accuracy" if self.examples.classes else f"the root mean squared error in {self.examples.target}"
         figure = f"on {plural(len(self.tested.wanted), 'held-out row' if self.held_out else 'row')}, {measure} is"
         if winner == self.start:
