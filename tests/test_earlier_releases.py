@@ -91,7 +91,7 @@ def test_an_unfinished_study_goes_on_to_its_end_with_its_trials(enter, release, 
 @pytest.mark.parametrize(
     ("release", "name"), sorted((path.parts[-3], path.name) for path in FIXTURES.glob("release-*/built-in/*"))
 )
-def test_a_built_in_study_resumes_by_its_name_as_what_that_name_meant(enter, release, name):
+def test_a_built_in_study_resumes_by_its_name_as_what_that_name_meant(enter, release, name, caplog):
     def interrupt(progress):
         raise KeyboardInterrupt
 
@@ -103,6 +103,8 @@ def test_a_built_in_study_resumes_by_its_name_as_what_that_name_meant(enter, rel
             tune(name, folder, jobs=1, progress=interrupt)
     now = read_folder(folder)
     assert (now.start, now.summary.weights) == (then.start, then.summary.weights)
+    way_on = f"For today's: kessler-tuner tune {name} --out built-in/{name}-new"
+    assert (way_on in caplog.text) == (name in ("quickstart", "champion"))
     assert (now.summary.trials, now.summary.planned_trials) == (2, then.summary.planned_trials)
     assert_keeps_trials(folder, before)
 

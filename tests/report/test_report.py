@@ -67,12 +67,12 @@ def test_tune_writes_a_report_with_every_section_and_names_as_text(study, page):
     sections = [each.get_attribute("id") for each in page.locator("main > section").all()]
     assert sections == ["verdict", "rules", "terms", "viewer", "search", "panels", "audit"]
     assert outcome.verdict.startswith(page.inner_text("h1"))
-    assert page.inner_text(".formula") == "Score = 1 × margin"
+    assert page.inner_text(".formula") == "Maximise margin"
     cards = page.locator(".headline .card").all_inner_texts()
     assert [card.split()[0].lower() for card in cards] == ["hits", "accuracy", "deaths", "margin", "execution"]
     hits = next(each for each in outcome.test.figures if each.measure == "hits")
     shown = page.inner_text(".headline .large >> nth=0").split(" → ")
-    assert list(map(float, shown)) == pytest.approx([hits.before.mean, hits.after.mean], rel=0.01)
+    assert shown == [hits.before.written().mean, hits.after.written().mean]
     sentences = page.locator("#rules td > .sentence").all_inner_texts()
     assert sentences == [each.rule for each in outcome.rules]
     assert page.locator("#terms .grid .js-plotly-plot").count() == sum(len(x.inputs) + 1 for x in study.best.systems)
@@ -171,7 +171,7 @@ def test_a_trade_off_of_a_cost_shows_its_front(tune_curve, visit):
     result = tune_curve(pareto=["cost", "rules"], space="everything")
     page = visit(result.folder / "report.html")
     first = result.summary.outcome.front[0]
-    assert page.inner_text("#score h3").lower().startswith("cost") and page.inner_text("#score .before") == "40"
+    assert page.inner_text(".headline h3").lower().startswith("cost") and page.inner_text(".headline .before") == "40"
     page.click("#verdict a[href='#front']")
     chart = page.locator("[data-name='front cost rules']")
     point = chart.locator(".scatterlayer .trace").nth(1).locator(".point").first
@@ -227,7 +227,10 @@ def test_the_score_is_the_sum_of_what_its_table_shows_and_constraints_have_their
 def test_a_cost_is_told_and_drawn_as_a_cost(tune_curve):
     result = tune_curve(objective={"cost": 3.0}, trials=32)
     after = abs(result.best.system().output.terms["high"] - 60)
-    assert f"the cost changed by {after - 40:+.4g}." in result.summary.outcome.verdict and after < 40
+    assert (
+        f"cost went from 40 to {after:.4g}, a change of {after - 40:+.4g}." in result.summary.outcome.verdict
+        and after < 40
+    )
     best = kessler_tuner.figures(result.folder)["progress score"].data[1]
     assert best.y[0] == pytest.approx(result.trials()["cost"][:16].min())
 

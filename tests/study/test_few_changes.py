@@ -37,7 +37,8 @@ def test_only_the_changes_that_matter_are_kept_and_listed_by_their_worth(tmp_pat
     assert (result.best.constants["idle"], result.best.constants["unused"]) == (0, 0)
     assert read_agent(tmp_path / "whole.toml").constants["idle"] != 0
     print_study(result)
-    assert capsys.readouterr().out.splitlines()[1].startswith("   1. constants.big: +")
+    printed = capsys.readouterr().out
+    assert printed.index("constants.big: 0 → ") < printed.index("constants.small: 0 → ")
 
 
 def test_the_whole_gain_can_be_asked_for(tmp_path):

@@ -83,7 +83,7 @@ def test_it_follows_a_study_from_its_search_to_its_verdict(serve, tune_curve, tm
     assert "IF x IS low THEN y IS low" in page
     card = page[page.index(str(result.folder)) :]
     assert "What changed y.output: high 100 → " in card and re.search(r"trial’s rank [\d.]+% y.output.high", card)
-    assert "40 → 0 cost" in card and re.search(r"kessler-tuner export \S+best.toml", card)
+    assert "40 → 0 cost" in card and re.search(r"kessler-tuner export \S+later --format python", card)
     assert "Tuning helped" in server.ask("/studies/1/report").text
 
 

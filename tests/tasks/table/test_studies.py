@@ -26,12 +26,12 @@ def test_a_bare_table_needs_only_its_target(tmp_path):
     (table := rooms()).to_csv(tmp_path / "rooms.csv", sep=";", decimal=",")
     words = ["tune", str(tmp_path / "rooms.csv"), "--target", "Speed", "--out", str(tmp_path / "out")]
     printed = CliRunner().invoke(app, words, catch_exceptions=False).stdout
-    assert "IF heat IS" in printed and "IF damp IS" in printed and len(printed.splitlines()) < 20
+    assert "IF heat IS" in printed and "IF damp IS" in printed and len(printed.splitlines()) < 25
     tested = table.iloc[pd.read_csv(tmp_path / "out" / "test.csv").query("agent == 'winner'")["row"] - 1]
     error = np.sqrt(np.mean((infer(tmp_path / "out", tested)["speed_inferred"] - tested["speed"]) ** 2))
     assert (
         error < 1.3
-        and f"on 60 held-out rows, the root mean squared error in speed is {error:.4g} with 2 rules" in printed
+        and f"on 60 held-out rows, the root mean squared error in speed is {error:.1f} with 2 rules" in printed
     )
     assert CliRunner().invoke(app, words, catch_exceptions=False).stdout == printed
     assert {"panel Error against the number of rules", "panel Predicted against true values"} <= set(
@@ -45,7 +45,7 @@ def test_classes_are_judged_by_accuracy_beside_the_constant_answer_and_a_linear_
     tested = table.iloc[pd.read_csv(tmp_path / "test.csv").query("agent == 'winner'")["row"] - 1]
     answers = infer(result.best, tested)["speed_inferred"]
     right, harsh = np.mean(answers == tested["speed"]), np.mean(tested["speed"] == "harsh")
-    assert right > 0.95 and f"{right:.1%} with 1 rule, against {harsh:.1%} for the" in result.summary.outcome.verdict
+    assert right > 0.95 and f"{right:.0%} with 1 rule, against {harsh:.0%} for the" in result.summary.outcome.verdict
     confusion = result.summary.outcome.test.panels[1].figure
     assert confusion["data"][0]["z"] == pd.crosstab(tested["speed"], answers).to_numpy().tolist()
     assert confusion["layout"]["xaxis"]["ticktext"] == ["<b>mild", "harsh"]

@@ -41,8 +41,8 @@ STUDY_KEYS = {
     "validation_games": ("The most that each finalist plays.", "400"),
     "test_games": ("Played once, for the reported figures.", "100"),
     "triangles": ("Refit any curves as triangles first, rather than move them as they are.", "false"),
-    "whole_gain": ("Keep every change, rather than put back those that hardly matter.", "false"),
-    "prune": ("Drop the rules that are worth nothing.", "true"),
+    "whole_gain": ("Keep every change, rather than undo those that hardly matter.", "false"),
+    "prune": ("Drop the rules that add nothing to the score.", "true"),
 }
 GAME_KEYS = ("scenarios", "rivals", "objective", "constraints", "pareto")
 SPACE_KEYS = {

@@ -10,7 +10,7 @@ from typing import Any
 from optuna.samplers import BaseSampler
 
 from kessler_agent.errors import InputError, located
-from kessler_tuner.api.studies import DEFAULT_STUDY, as_it_began, open_task, read_study
+from kessler_tuner.api.studies import BUILT_IN_STUDIES, DEFAULT_STUDY, as_it_began, open_task, read_study
 from kessler_tuner.runtime.dependencies import listed_files
 from kessler_tuner.runtime.shell import command_line
 from kessler_tuner.runtime.workers import Workers
@@ -123,6 +123,12 @@ def repeat(
 
 
 def prepare(study: Study, folder: Path, workers: Workers, progress: Callable[[Progress], object]) -> Run:
-    task = open_task(as_it_began(study, folder), workers)
+    begun = as_it_began(study, folder)
+    if study.origin in BUILT_IN_STUDIES.values() and begun.settings.agent != study.settings.agent:
+        afresh = command_line("tune", study.spec, "--out", f"{folder.as_posix()}-new")
+        log.warning(
+            "%s holds an earlier release's %s, and stays that study. For today's: %s", folder, study.spec, afresh
+        )
+    task = open_task(begun, workers)
     with located(study.origin):
         return Run(task, folder, progress)

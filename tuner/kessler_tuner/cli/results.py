@@ -98,7 +98,9 @@ def change_text(change: ChangeRecord, links: dict[str, Link]) -> str:
     if NO_RULE in (change.was, change.now):
         return f"{name}: added {change.now}" if change.was == NO_RULE else f"{name}: removed {change.was}"
     antecedent, then, _ = change.was.partition(" THEN ")
-    now = change.now.removeprefix(antecedent + then) if then else change.now
+    now = change.now
+    if then and now.startswith(antecedent + then):  # Only a rule's consequent or weight has changed.
+        now = now.removeprefix(antecedent + then).partition(" IS ")[2]
     return f"{name}: {change.was} → {now} {change.unit}".rstrip()
 
 

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 EXACT_DIGITS, LONE_DIGITS, MOST_DIGITS = 4, 3, 7  # Significant: with no luck in it, with no interval, and at most.
-FINEST = 3.0  # The half-width of an interval is from this many units of the last digit to ten times as many.
 
 
 class Written(NamedTuple):
@@ -13,13 +12,17 @@ class Written(NamedTuple):
 
 
 def written(mean: float, low: float | None, high: float | None, sign: str = "-") -> Written:
-    """A mean and its interval, to the last digit that the interval supports. With `sign="+"`, a gain has a plus."""
+    """A mean and its interval, to the first significant digit of its half-width, or the second if that is 10 or more.
+
+    With `sign="+"`, a gain has a plus.
+    """
     if not math.isfinite(mean):
         return Written("none" if math.isnan(mean) else f"{mean:{sign}}".replace("inf", "∞"), "")
     if low is None or high is None or low == high or not math.isfinite(high - low):
         digits = EXACT_DIGITS if low == high == mean else LONE_DIGITS
         return Written(with_decimals(mean, max(0, decimals_for(mean, digits)), sign, padded=False), "")
-    decimals = min(decimals_for((high - low) / 2.0 / FINEST, 1), decimals_for(max(-low, high), MOST_DIGITS))
+    half_width = (high - low) / 2.0
+    decimals = min(decimals_for(half_width, 1 if half_width < 10.0 else 2), decimals_for(max(-low, high), MOST_DIGITS))
     # An end is never rounded to zero, since the verdict depends on its side of zero.
     ends = [
         with_decimals(x, decimals if round(x, decimals) or not x else decimals_for(x, 1), sign) for x in (low, high)

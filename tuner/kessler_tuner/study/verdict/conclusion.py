@@ -208,7 +208,7 @@ class Judge:
         allowed_loss = AllowedLoss(tolerance, games, PUTTING_BACK, NEGLIGIBLE, self.screens)
         difference = Difference(self.start, agent)
         free = [each for each in difference.changes if not any(map(self.space.starts_out_of_bounds, each.places))]
-        self.announce("Putting back what does not matter", budgets.editing_cases(len(free), games, self.screens))
+        self.announce("Undoing changes that do not matter", budgets.editing_cases(len(free), games, self.screens))
         undone, loss = harmless(self.task, free, difference.put_back, allowed_loss, self.space.allows)
         if not undone or not self.still_holds(plainer := difference.put_back(undone)):
             return agent
