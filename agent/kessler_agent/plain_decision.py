@@ -1,7 +1,7 @@
 """A decision in plain Python. The simulator makes the same one as compiled records."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import repeat
 from types import SimpleNamespace
@@ -11,7 +11,8 @@ from kessler_agent.arguments import Call, preparation
 from kessler_agent.decision.frame import begin_game, check_reading, take_action
 from kessler_agent.decision.state import Decision, Reading, Rules
 from kessler_agent.fuzzy.inference import run_steps
-from kessler_agent.fuzzy.steps import Floats
+from kessler_agent.fuzzy.steps import Buffer, Floats, Step
+from kessler_agent.fuzzy.unrolled import unrolled
 from kessler_agent.game.state import State, blank
 from kessler_agent.game.world import Asteroid, Ship, World
 from kessler_agent.senses.declaration import Constants
@@ -28,7 +29,8 @@ def plain_decision(wiring: Wiring, width: int) -> Decision:
     decision.memory = SimpleNamespace(**{x: list(y) if isinstance(y, tuple) else y for x, y in policy.memory.items()})
     decision.probes, decision.needs, decision.steps = wiring.probes, wiring.needs, wiring.program.steps
     decision.buffer, decision.width = [[0.0] * width for _ in range(wiring.program.rows)], width
-    decision.modes, decision.notes_own_shots, decision.infer = len(policy.modes), policy.notes_own_shots, run_steps
+    decision.modes, decision.notes_own_shots = len(policy.modes), policy.notes_own_shots
+    decision.infer = plain_inference(wiring)
     decision.systems = [filled(blank(Rules, 0), {**each._asdict(), "decision": decision}) for each in wiring.stages]
 
     @lru_cache(maxsize=1)
@@ -52,6 +54,27 @@ def plain_decision(wiring: Wiring, width: int) -> Decision:
     return decision
 
 
+def plain_inference(wiring: Wiring) -> Callable[[Sequence[Step], int, int, Buffer, int], None]:
+    """A lazy agent explains nothing, so a ranking needs only the outputs."""
+    rankings = {
+        stage.first_step: unrolled(
+            wiring.program.steps[stage.first_step : stage.last_step],
+            [row for layout in layouts.values() for row in layout.inputs.values()],
+            stage.output,
+        )
+        for stage, layouts in zip(wiring.stages, wiring.layouts, strict=True)
+        if stage.given
+    }
+
+    def infer(steps: Sequence[Step], first: int, last: int, buffer: Buffer, cases: int) -> None:
+        if cases > 1 and (ranking := rankings[first]):
+            ranking(buffer, cases)
+        else:
+            run_steps(steps, first, last, buffer, cases)
+
+    return infer if wiring.lazy else run_steps
+
+
 def plain_reading(call: Call, asteroids_at: Callable[[int, int, int], list[Asteroid]]) -> Reading:
     function = call.sense.function
     assert function is not None
@@ -67,8 +90,9 @@ def plain_reading(call: Call, asteroids_at: Callable[[int, int, int], list[Aster
                 columns.append(repeat(getattr(decision, each), cases))
         values = map(function, *columns) if columns else repeat(function(), cases)
         row[:cases] = map(float, values)
-        for value in filter(math.isnan, row[:cases]):
-            check_reading(value)
+        if math.isnan(sum(row[:cases])):
+            for value in row[:cases]:
+                check_reading(value)
 
     return filled(
         blank(Reading, 0), {"measure": measure, "of_asteroid": call.sense.of_asteroid, "follows": call.follows}

@@ -23,7 +23,7 @@ def random_scene(dice):
     ship.x, ship.y, ship.speed = 1000.0, 1000.0, dice.uniform(-240, 240)
     face(ship, dice.uniform(0, 360))
     forecast, routes = blank(Forecast, ASTEROIDS), blank(Routes, ASTEROIDS)
-    play_forward(forecast, world, rival)
+    play_forward(forecast, world, ship, rival)
     begin_routes(routes, world, ship, rival, forecast, 0.0)
     check_stop(routes, world, ship)
     return routes, world, ship

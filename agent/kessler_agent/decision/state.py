@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from kessler_agent.fuzzy.steps import Buffer, Floats, Step
-from kessler_agent.game.geometry import bearing, clamp, greater
+from kessler_agent.game.geometry import bearing, clamp, greater, is_within
 from kessler_agent.game.state import Link, service
 from kessler_agent.game.world import BULLET_SPEED, MAX_TURN_RATE, NEVER, SHIP_RADIUS, Action, Asteroids, Ship, World
-from kessler_agent.intrinsics import padded
+from kessler_agent.intrinsics import first_highest, padded
 from kessler_agent.senses.aiming import (
     Gun,
     Intercepts,
@@ -128,14 +128,14 @@ class Decision:
         """Play out the bullets and mines on the map, once in a frame."""
         if self.foreseen_at < self.began:
             self.load_gun()
-            play_forward(self.forecast, self.world, self.rival)
+            play_forward(self.forecast, self.world, self.ship, self.rival)
             self.asteroids, self.foreseen_at = self.forecast, self.began
 
     @service
     def aim(self) -> None:
         if self.aimed_at < self.changed:
             self.foresee()
-            aim_at_all(self.intercepts, self.forecast, sight_of(self.gun), self.constants.aim_margin)
+            aim_at_all(self.intercepts, self.forecast, self.world, sight_of(self.gun), self.constants.aim_margin)
             self.aimed_at = self.changed
 
     def count_sectors(self) -> None:
@@ -284,10 +284,11 @@ def rank(rules: Rules, fragments: bool, zone: float) -> int:
     while first < count:
         cases = width if width < count - first else count - first
         ranks = run_rules(rules, first, cases)
-        for i in range(cases):
+        top = first_highest(ranks, cases)
+        is_settled = is_within(asteroids, first + top, x, y, zone)  # Then none of the others can come before it.
+        for i in range(top if is_settled else 0, top + 1 if is_settled else cases):
             if ranks[i] > best_rank or not best_inside:
-                dx, dy = asteroids.x[first + i] - x, asteroids.y[first + i] - y
-                inside = dx * dx + dy * dy <= zone * zone
+                inside = is_within(asteroids, first + i, x, y, zone)
                 if inside or (not best_inside and ranks[i] > best_rank):
                     best, best_rank, best_inside = first + i, ranks[i], inside
         first += width

@@ -16,7 +16,6 @@ from kessler_agent.fuzzy.steps import (
     FUZZIFY_CURVE,
     FUZZIFY_SAMPLED,
     TO_DATA,
-    UNIT_MASS,
     Buffer,
     Step,
 )
@@ -35,9 +34,6 @@ def run_general_step(steps: Sequence[Step], index: int, buffer: Buffer, cases: i
     elif operation == APPLY_HEDGE:
         for i in range(cases):
             target[i] = hedge_degree(step.right, step.a, left[i])
-    elif operation == UNIT_MASS:
-        for i in range(cases):
-            target[i] = 1.0 if target[i] > 0.0 else 0.0
     elif operation == ADD_EXACT:
         for i in range(cases):
             add_exact(steps, index, buffer, i)

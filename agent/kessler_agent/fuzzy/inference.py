@@ -18,9 +18,12 @@ from kessler_agent.fuzzy.steps import (
     PRODUCT,
     SCALE,
     SKIP,
+    UNIT_MASS,
     Buffer,
+    Floats,
     Step,
 )
+from kessler_agent.intrinsics import separate_rows
 
 
 def run_steps(steps: Sequence[Step], first: int, last: int, buffer: Buffer, cases: int) -> None:
@@ -39,11 +42,7 @@ def run_steps(steps: Sequence[Step], first: int, last: int, buffer: Buffer, case
                 degree = falling if falling < degree else degree
                 target[i] = degree if degree > 0.0 else 0.0
         elif operation == ADD_POINTS:
-            right, moment = buffer[step.right], buffer[step.target + 1]
-            for i in range(cases):
-                one, other = left[i] * weight, right[i] * b
-                target[i] += one + other
-                moment[i] += one * a + other * c
+            add_points(step, left, buffer[step.right], target, buffer[step.target + 1], cases)
         elif operation == MINIMUM:
             right = buffer[step.right]
             for i in range(cases):
@@ -70,6 +69,9 @@ def run_steps(steps: Sequence[Step], first: int, last: int, buffer: Buffer, case
             moment = buffer[step.left + 1]
             for i in range(cases):
                 target[i] = moment[i] / left[i] if left[i] > 0.0 else a
+        elif operation == UNIT_MASS:
+            for i in range(cases):
+                target[i] = 1.0 if target[i] > 0.0 else 0.0
         elif operation == ADD_CLIPPED:
             add_clipped(step, buffer, cases)
         elif operation == SCALE:
@@ -84,3 +86,12 @@ def run_steps(steps: Sequence[Step], first: int, last: int, buffer: Buffer, case
         else:
             run_general_step(steps, index, buffer, cases)
         index += 1
+
+
+@separate_rows
+def add_points(step: Step, left: Floats, right: Floats, mass: Floats, moment: Floats, cases: int) -> None:
+    weight, a, b, c = step.weight, step.a, step.b, step.c
+    for i in range(cases):
+        one, other = left[i] * weight, right[i] * b
+        mass[i] += one + other
+        moment[i] += one * a + other * c

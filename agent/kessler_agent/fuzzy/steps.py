@@ -27,16 +27,16 @@ CLEAR = 8
 ADD_POINTS = 9  # a mass of left × weight at a, and one of right × b at c
 ADD_SLOPE = 10  # moves the mass left × weight by a × right
 ADD_CLIPPED = 11  # weight × the trapezoid, cut off at the lesser of left and right
+UNIT_MASS = 12  # makes any mass 1, so that its centre is its moment
 # What does not fit in a step follows it: a SKIP, and then its data.
-SKIP = 12  # passes over the next `right` steps
-DATA = 13
+SKIP = 13  # passes over the next `right` steps
+DATA = 14
 BASIC_OPERATIONS = frozenset(range(DATA + 1))
 
 # The general operations, which `run_general_step` runs.
-FUZZIFY_CURVE = 14  # left's membership of the term in its data
-APPLY_NORM = 15  # the norm whose code is a, of left and right
-APPLY_HEDGE = 16  # the hedge whose code is `right` and whose number is a, of left
-UNIT_MASS = 17  # makes any mass 1, so that its centre is its moment
+FUZZIFY_CURVE = 15  # left's membership of the term in its data
+APPLY_NORM = 16  # the norm whose code is a, of left and right
+APPLY_HEDGE = 17  # the hedge whose code is `right` and whose number is a, of left
 ADD_EXACT = 18  # the union over [a, d] of the trapezoids in its data, each CLIPPED or SCALED at the level in `left`
 ADD_OUTLINE = 19  # any conclusions, over [a, d] and by any defuzzifier: see `outline.py`
 CLIPPED = 20

@@ -3,6 +3,7 @@
 import math
 
 from kessler_agent.game.world import NEVER, Asteroids
+from kessler_agent.intrinsics import padded
 
 TINY = 1e-9
 ROUNDER = 1.5 * 2.0**52  # A sum this large keeps no fraction.
@@ -93,6 +94,21 @@ def time_to_edge(position: float, velocity: float, span: float) -> float:
     if -TINY < velocity < TINY:
         return NEVER
     return ((span if velocity > 0.0 else 0.0) - position) / velocity
+
+
+def is_within(asteroids: Asteroids, i: int, x: float, y: float, radius: float) -> bool:
+    """Whether an asteroid's centre lies in a circle, not across the map's edges."""
+    dx, dy = asteroids.x[i] - x, asteroids.y[i] - y
+    return dx * dx + dy * dy <= radius * radius
+
+
+def any_within(asteroids: Asteroids, x: float, y: float, radius: float) -> bool:
+    xs, ys, count, found = asteroids.x, asteroids.y, asteroids.count, 0
+    for i in range(padded(count)):
+        dx, dy = xs[i] - x, ys[i] - y
+        if dx * dx + dy * dy <= radius * radius and i < count:
+            found += 1
+    return found > 0
 
 
 def nearest_asteroid(asteroids: Asteroids, x: float, y: float) -> tuple[int, float]:

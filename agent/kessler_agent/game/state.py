@@ -6,13 +6,11 @@ capacity, as `Annotated[Floats, capacity]`. A class with `PUBLIC` shows a user's
 """
 
 import inspect
-from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, get_origin
 
-from kessler_agent.intrinsics import capacity_of
+from kessler_agent.intrinsics import Function, capacity_of
 
 State = TypeVar("State")
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 Link = Annotated[State, "link"]
 """A field that refers to state which is kept elsewhere."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from kessler_agent.decision.state import Command, Decision, Rules
-from kessler_agent.game.geometry import clamp, nearest_asteroid
+from kessler_agent.game.geometry import any_within, clamp, nearest_asteroid
 from kessler_agent.game.world import MAX_TURN_RATE, Ship, World
 from kessler_agent.policies.declaration import Mode, Role, Setting, policy
 from kessler_agent.senses.aiming import Target
@@ -33,12 +33,11 @@ FACING_IT = "Faces it, and so fires"
 )
 def paper(world: World, ship: Ship, decision: Decision, target: Target, constants: Any, favorability: Rules) -> Command:
     """Three zones choose a mode, and the rules choose a target."""
-    closest, squared = nearest_asteroid(world.asteroids, ship.x, ship.y)
-    if squared <= constants.threat * constants.threat:
+    if any_within(world.asteroids, ship.x, ship.y, constants.threat):
         mode = DEFENSIVE
-        decision.choose(closest)
+        decision.choose(nearest_asteroid(world.asteroids, ship.x, ship.y)[0])
     else:
-        mode = ATTACKING if squared <= constants.targeting * constants.targeting else SEARCHING
+        mode = ATTACKING if any_within(world.asteroids, ship.x, ship.y, constants.targeting) else SEARCHING
         decision.choose(favorability.best())
     decision.enter(mode)
 

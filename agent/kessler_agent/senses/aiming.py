@@ -119,12 +119,13 @@ def wraps_first(gun: Sight, x: float, y: float, vx: float, vy: float, wraps: flo
     return reach < 0.0 or reach * reach < dx * dx + dy * dy
 
 
-def aim_at_all(intercepts: Intercepts, forecast: Forecast, gun: Sight, margin: float) -> None:
+def aim_at_all(intercepts: Intercepts, forecast: Forecast, world: World, gun: Sight, margin: float) -> None:
     resize(intercepts, forecast.count)
+    latest = gun.ready + (world.width + world.height) / gun.shot_speed  # By when a shot has reached any place.
     for i in range(padded(forecast.count)):
         x, y, appears = forecast.x[i], forecast.y[i], forecast.born[i]
         vx, vy, wraps = forecast.vx[i], forecast.vy[i], forecast.wraps[i]
-        if wraps_first(gun, x, y, vx, vy, wraps):
+        if wraps < latest and wraps_first(gun, x, y, vx, vy, wraps):
             x, y, appears = x + forecast.shift_x[i], y + forecast.shift_y[i], greater(appears, wraps)
         turn, flight = intercept(gun, x, y, vx, vy)
         turning = (abs(turn) - leeway(gun, forecast.size[i], flight, margin)) * (1.0 / MAX_TURN_RATE)
@@ -142,7 +143,8 @@ def fill_sectors(sectors: Sectors, intercepts: Intercepts, forecast: Forecast) -
     for s in range(SECTORS):
         hits[s] = 0.0
     for i in range(forecast.count):
-        hits[sector_of(intercepts.turn[i])] += hits_in(forecast.size[i]) * (forecast.hit_by[i] == NOBODY)
+        if forecast.hit_by[i] == NOBODY:
+            hits[sector_of(intercepts.turn[i])] += hits_in(forecast.size[i])
     before, hits[SECTORS] = hits[SECTORS - 1], hits[0]
     for s in range(SECTORS):
         before, hits[s] = hits[s], before + hits[s] + hits[s + 1]

@@ -36,13 +36,18 @@ from kessler_agent.senses.forecast import Forecast
 BLAST_REACH = BLAST_RADIUS + SHIP_RADIUS + 12.0  # px, with a margin: the ship's path is only estimated
 FAR_ENOUGH = 240.0  # px, after which a ship that flees a mine would stop
 
-Course = tuple[float, float, float, float]  # x, y, vx, vy
+Course = tuple[float, float, float, float]  # x and y from the ship, vx, vy
 
 
 @asteroid_sense(unit="s", words={0: "it would hit the ship in {}", ENDLESS: "it is not on course for the ship"})
 def collision(world: World, ship: Ship, asteroid: Asteroid, forecast: Forecast, constants: Constants) -> float:
     """Until the asteroid hits the ship, across the map's edges too."""
-    return time_to_hit(world, (ship.x, ship.y, ship.vx, ship.vy), asteroid, forecast, constants.clearance)
+    i, vx, vy = asteroid.number, asteroid.vx - ship.vx, asteroid.vy - ship.vy
+    # Of the asteroid's images across the edges, take the one that will be nearest in a second.
+    x = nearest_offset(asteroid.x - ship.x + vx, world.width) - vx
+    y = nearest_offset(asteroid.y - ship.y + vy, world.height) - vy
+    reach = SHIP_RADIUS + constants.clearance + asteroid.size * RADIUS_PER_SIZE
+    return first_contact(x, y, vx, vy, reach, forecast.born[i], forecast.ends[i])
 
 
 @asteroid_sense(
@@ -53,12 +58,13 @@ def collision(world: World, ship: Ship, asteroid: Asteroid, forecast: Forecast, 
         ENDLESS: "the ship could stop and let it pass",
     },
 )
-def spare(
-    world: World, ship: Ship, asteroid: Asteroid, forecast: Forecast, intercepts: Intercepts, constants: Constants
-) -> float:
+def spare(ship: Ship, asteroid: Asteroid, forecast: Forecast, intercepts: Intercepts, constants: Constants) -> float:
     """How long the ship, if it stops, can wait before turning to shoot the asteroid and still be in time."""
-    stopping = course_at(0.0, ship.facing_x, ship.facing_y, ship)
-    return time_to_hit(world, stopping, asteroid, forecast, constants.clearance) - intercepts.delay[asteroid.number]
+    i, slide = asteroid.number, 0.5 * ship.speed * abs(ship.speed) / MAX_THRUST
+    x, y = forecast.offset_x[i] - ship.facing_x * slide, forecast.offset_y[i] - ship.facing_y * slide
+    reach = SHIP_RADIUS + constants.clearance + asteroid.size * RADIUS_PER_SIZE
+    collision = first_contact(x, y, asteroid.vx, asteroid.vy, reach, forecast.born[i], forecast.ends[i])
+    return collision - intercepts.delay[i]
 
 
 @ship_sense(unit="s", words="the ship's course is clear for {}")
@@ -113,10 +119,10 @@ def way_out(room_ahead: float, room_behind: float) -> float:
         2: "what is on course for the ship takes {} to clear",
     },
 )
-def threats(world: World, ship: Ship, forecast: Forecast, constants: Constants) -> float:
+def threats(ship: Ship, forecast: Forecast, constants: Constants) -> float:
     """The hits needed to clear the asteroids that are on course for the ship."""
     course = course_at(ship.speed, ship.facing_x, ship.facing_y, ship)
-    return next_collision(forecast, world, course, 0.0, constants)[1]
+    return next_collision(forecast, course, 0.0, constants)[1]
 
 
 @ship_sense(unit="s", words={0: "a blast would catch the ship in {}", ENDLESS: "no blast threatens the ship"})
@@ -133,20 +139,10 @@ def mine_side(world: World, ship: Ship) -> float:
     return next_blast(world, ship)[1]
 
 
-def time_to_hit(world: World, course: Course, asteroid: Asteroid, forecast: Forecast, clearance: float) -> float:
-    x, y, vx, vy = course
-    i, dvx, dvy = asteroid.number, asteroid.vx - vx, asteroid.vy - vy
-    # Of the asteroid's images across the edges, take the one that will be nearest in a second.
-    dx = nearest_offset(asteroid.x - x + dvx, world.width) - dvx
-    dy = nearest_offset(asteroid.y - y + dvy, world.height) - dvy
-    reach = SHIP_RADIUS + clearance + asteroid.size * RADIUS_PER_SIZE
-    return first_contact(dx, dy, dvx, dvy, reach, forecast.born[i], forecast.ends[i])
-
-
 def course_at(speed: float, ahead_x: float, ahead_y: float, ship: Ship) -> Course:
     """A change of speed takes time. After it, the ship runs as if it had changed at once, from a little way back."""
     vx, vy, lag = ahead_x * speed, ahead_y * speed, 0.5 * abs(speed - ship.speed) / MAX_THRUST
-    return ship.x + (ship.facing_x * ship.speed - vx) * lag, ship.y + (ship.facing_y * ship.speed - vy) * lag, vx, vy
+    return (ship.facing_x * ship.speed - vx) * lag, (ship.facing_y * ship.speed - vy) * lag, vx, vy
 
 
 @service
@@ -170,10 +166,9 @@ def time_to_harm(
     x, y, vx, vy = course_at(speed, ahead_x, ahead_y, ship)
     lag, hull = 0.5 * abs(speed - ship.speed) / MAX_THRUST, SHIP_RADIUS + constants.clearance
     start = greater(0.5 * lag, ship.immunity) if shielded else 0.0
-    width, height = world.width, world.height
-    room = next_collision(forecast, world, (x, y, vx, vy), start, constants)[0]
+    room = next_collision(forecast, (x, y, vx, vy), start, constants)[0]
     if rival.lives > 0:
-        dx, dy = nearest_offset(rival.x - x, width), nearest_offset(rival.y - y, height)
+        dx, dy = nearest_offset(rival.x - ship.x - x, world.width), nearest_offset(rival.y - ship.y - y, world.height)
         room = lesser(room, first_contact(dx, dy, rival.vx - vx, rival.vy - vy, 2.0 * hull, start, NEVER))
     for m in range(world.mines.count):
         fuse = world.mines.fuse[m]
@@ -189,18 +184,16 @@ def time_to_harm(
     return room
 
 
-def next_collision(
-    forecast: Forecast, world: World, course: Course, start: float, constants: Constants
-) -> tuple[float, float]:
+def next_collision(forecast: Forecast, course: Course, start: float, constants: Constants) -> tuple[float, float]:
     """When an asteroid within `threat` first meets a ship on this course, and the hits in all that do by `horizon`."""
     x, y, vx, vy = course
-    xs, ys, hull = forecast.x, forecast.y, SHIP_RADIUS + constants.clearance
-    width, height, zone, soonest, hits = world.width, world.height, constants.threat, constants.horizon, 0.0
+    xs, ys, hull = forecast.offset_x, forecast.offset_y, SHIP_RADIUS + constants.clearance
+    zone, soonest, hits = constants.threat, constants.horizon, 0.0
     for first in range(0, forecast.count, BLOCK):
         count, marks = min(BLOCK, forecast.count - first), 0
         for k in range(padded(count)):
             i = first + k
-            dx, dy = nearest_offset(xs[i] - x, width), nearest_offset(ys[i] - y, height)
+            dx, dy = xs[i] - x, ys[i] - y
             if dx * dx + dy * dy <= zone * zone:
                 reach = hull + forecast.size[i] * RADIUS_PER_SIZE
                 marks |= on_course(dx, dy, forecast.vx[i] - vx, forecast.vy[i] - vy, reach) << k
@@ -208,7 +201,7 @@ def next_collision(
         while marks:
             i = first + lowest_bit(marks)
             marks &= marks - 1
-            dx, dy = nearest_offset(xs[i] - x, width), nearest_offset(ys[i] - y, height)
+            dx, dy = xs[i] - x, ys[i] - y
             reach, earliest = hull + forecast.size[i] * RADIUS_PER_SIZE, greater(start, forecast.born[i])
             moment = first_contact(dx, dy, forecast.vx[i] - vx, forecast.vy[i] - vy, reach, earliest, forecast.ends[i])
             soonest = lesser(moment, soonest)

@@ -11,9 +11,10 @@ from kessler_agent.game.geometry import (
     frame_end,
     greater,
     lesser,
+    nearest_offset,
     time_to_edge,
 )
-from kessler_agent.game.state import service
+from kessler_agent.game.state import Link, service
 from kessler_agent.game.world import (
     BLAST_RADIUS,
     BULLET_LENGTH,
@@ -33,10 +34,11 @@ from kessler_agent.game.world import (
     after_impact,
     blast_kick,
 )
-from kessler_agent.intrinsics import copy_values, lowest_bit, padded, pick, resize
+from kessler_agent.intrinsics import copy_values, fill_values, lowest_bit, padded, pick, resize
 
 TAIL_LAG = BULLET_LENGTH / BULLET_SPEED  # s
 PASSING = 0.06  # s that a bullet can take to pass an asteroid's centre
+SOON = 0.6  # s. Of an asteroid's images across the map's edges, the ship heeds the one that will then be nearest.
 SPLIT_COS, SPLIT_SIN = math.cos(math.radians(SPLIT_ANGLE)), math.sin(math.radians(SPLIT_ANGLE))
 NOBODY, OWN_BULLET, OWN_MINE, RIVAL_BULLET, RIVAL_MINE = 0.0, 1.0, 2.0, 3.0, 4.0  # What is forecast to hit an asteroid.
 OWN_SHOTS_KEPT = 32
@@ -108,14 +110,18 @@ class Forecast(Asteroids):
     wraps: PerAsteroid  # When it next crosses an edge of the map, which adds the shift to its position.
     shift_x: PerAsteroid
     shift_y: PerAsteroid
+    offset_x: PerAsteroid  # From the ship, across the map's edges too.
+    offset_y: PerAsteroid
     miss_limit: PerAsteroid  # For a bullet to touch it, the most (miss distance × relative speed)².
+    ship: Link[Ship]
     shots: Shots
     meetings: Meetings
     own: Launches
 
 
-def play_forward(forecast: Forecast, world: World, rival: Ship) -> None:
+def play_forward(forecast: Forecast, world: World, ship: Ship, rival: Ship) -> None:
     asteroids, bullets, shots, meetings = world.asteroids, world.bullets, forecast.shots, forecast.meetings
+    forecast.ship = ship
     resize(forecast, asteroids.count)
     copy_values(asteroids.x, forecast.x, asteroids.count)
     copy_values(asteroids.y, forecast.y, asteroids.count)
@@ -143,15 +149,23 @@ def play_forward(forecast: Forecast, world: World, rival: Ship) -> None:
 
 @service
 def begin_lives(forecast: Forecast, world: World, first: int, born: float) -> None:
-    width, height, dt = world.width, world.height, world.dt
-    for i in range(first, first + padded(forecast.count - first)):
-        vx, vy = forecast.vx[i], forecast.vy[i]
-        across, up = time_to_edge(forecast.x[i], vx, width), time_to_edge(forecast.y[i], vy, height)
-        forecast.born[i], forecast.ends[i], forecast.hit_by[i] = born, NEVER, NOBODY
+    width, height, dt, last = world.width, world.height, world.dt, forecast.count
+    ship_x, ship_y = forecast.ship.x, forecast.ship.y
+    fill_values(forecast.born, first, last, born)
+    fill_values(forecast.ends, first, last, NEVER)
+    fill_values(forecast.hit_by, first, last, NOBODY)
+    for i in range(first, first + padded(last - first)):
+        x, y, vx, vy = forecast.x[i], forecast.y[i], forecast.vx[i], forecast.vy[i]
+        forecast.offset_x[i] = nearest_offset(x + vx * SOON - ship_x, width) - vx * SOON
+        forecast.offset_y[i] = nearest_offset(y + vy * SOON - ship_y, height) - vy * SOON
+        across, up = time_to_edge(x, vx, width), time_to_edge(y, vy, height)
+        if across < up:
+            wraps, shift_x, shift_y = across, -width if vx > 0.0 else width, 0.0
+        else:
+            wraps, shift_x, shift_y = up, 0.0, -height if vy > 0.0 else height
         # The game tests a whole frame against where an asteroid stands at its end, so a wrap counts from its start.
-        forecast.wraps[i] = frame_end(across if across < up else up, dt) - dt
-        forecast.shift_x[i] = (-width if vx > 0.0 else width) if across < up else 0.0
-        forecast.shift_y[i] = 0.0 if across < up else (-height if vy > 0.0 else height)
+        forecast.wraps[i] = frame_end(wraps, dt) - dt
+        forecast.shift_x[i], forecast.shift_y[i] = shift_x, shift_y
         speed = abs(vx) + abs(vy)
         limit = forecast.size[i] * RADIUS_PER_SIZE * (BULLET_SPEED + speed) + BULLET_LENGTH * speed
         forecast.miss_limit[i] = limit * limit

@@ -38,10 +38,9 @@ from kessler_agent.game.world import (
     World,
 )
 from kessler_agent.intrinsics import count_bits, lowest_bit, padded
-from kessler_agent.senses.forecast import Forecast
+from kessler_agent.senses.forecast import SOON, Forecast
 
 FORESIGHT = 1.5  # s for which a route is checked. One that is safe for so long counts as safe.
-MIDDLE = 0.4 * FORESIGHT  # s
 ROUTE_STEP = 0.1  # s
 STEP_TURN = MAX_TURN_RATE * ROUTE_STEP  # °
 STEP_BRAKING = (MAX_THRUST + DRAG) * ROUTE_STEP  # px/s
@@ -69,6 +68,7 @@ class Route:
     wait: float  # s
     burn: float  # s
     room: float  # s until it comes to harm, up to FORESIGHT; negative until that is known.
+    crash: float  # s until a crash that was found on it; FORESIGHT if none was
 
 
 class Hazards:
@@ -80,8 +80,8 @@ class Hazards:
     vx: PerAsteroid
     vy: PerAsteroid
     reach: PerAsteroid
-    born: PerAsteroid
-    ends: PerAsteroid
+    start: PerAsteroid  # s from now, before which no route can meet it
+    end: PerAsteroid
     left: PerAsteroid
     right: PerAsteroid
     bottom: PerAsteroid
@@ -152,47 +152,49 @@ def begin_routes(routes: Routes, world: World, ship: Ship, rival: Ship, forecast
         closing, away = -(x * rival.vx + y * rival.vy), math.sqrt(x * x + y * y)
         pursuit = away * greater(HUNTING_SPEED, HEAD_ON * abs(rival.speed))
         routes.hunted = rival.lives >= ship.lives and closing > pursuit
-    find_hazards(routes, world, ship, stopping_distance(abs(ship.speed)))
+    find_hazards(routes, world, MAX_SPEED if routes.fleeing else stopping_distance(abs(ship.speed)))
     routes.to_rival.room = routes.to_site.room = routes.site_gain = -1.0
 
 
 @service
-def find_hazards(routes: Routes, world: World, ship: Ship, radius: float) -> None:
-    """List the asteroids that a ship could meet within this `radius` of where it is."""
-    forecast, width, height, ship_x, ship_y = routes.forecast, world.width, world.height, ship.x, ship.y
-    xs, ys, vxs, vys, sizes = forecast.x, forecast.y, forecast.vx, forecast.vy, forecast.size
-    routes.hazards.count, routes.radius, margin = int(routes.has_rival), radius, routes.hull + radius
+def find_hazards(routes: Routes, world: World, radius: float) -> None:
+    """List the asteroids that the ship could meet within this `radius` of where it is."""
+    forecast, hazards, hull, dt = routes.forecast, routes.hazards, routes.hull, world.dt
+    xs, ys, vxs, vys, sizes = forecast.offset_x, forecast.offset_y, forecast.vx, forecast.vy, forecast.size
+    hazards.count, routes.radius, margin, rest = int(routes.has_rival), radius, hull + radius, FORESIGHT - SOON
     for first in range(0, forecast.count, BLOCK):
         count, marks = min(BLOCK, forecast.count - first), 0
         for k in range(padded(count)):
             i = first + k
-            vx, vy, reach = vxs[i], vys[i], margin + RADIUS_PER_SIZE * sizes[i]
-            # Of its images across the edges, take the one that will be nearest in the middle of a route.
-            x = nearest_offset(xs[i] + vx * MIDDLE - ship_x, width)
-            if abs(x) < reach + abs(vx) * (FORESIGHT - MIDDLE):
-                y = nearest_offset(ys[i] + vy * MIDDLE - ship_y, height)
-                if abs(y) < reach + abs(vy) * (FORESIGHT - MIDDLE) and on_course(x, y, vx, vy, reach):
+            vx, reach = vxs[i], margin + RADIUS_PER_SIZE * sizes[i]
+            if abs(xs[i] + vx * SOON) < reach + abs(vx) * rest:
+                vy = vys[i]
+                if abs(ys[i] + vy * SOON) < reach + abs(vy) * rest and on_course(xs[i], ys[i], vx, vy, reach):
                     marks |= 1 << k
         marks = first_bits(marks, count)
         while marks:
             i = first + lowest_bit(marks)
             marks &= marks - 1
-            vx, vy, born, ends = vxs[i], vys[i], forecast.born[i], lesser(forecast.ends[i] + world.dt, FORESIGHT)
-            x = nearest_offset(xs[i] + vx * MIDDLE - ship_x, width) - vx * MIDDLE
-            y = nearest_offset(ys[i] + vy * MIDDLE - ship_y, height) - vy * MIDDLE
-            if born < ends:
-                add_hazard(routes.hazards, x, y, vx, vy, routes.hull + RADIUS_PER_SIZE * sizes[i], born, ends)
+            x, y, vx, vy, reach = xs[i], ys[i], vxs[i], vys[i], hull + RADIUS_PER_SIZE * sizes[i]
+            away = math.sqrt(x * x + y * y) + TINY
+            gap, closing = away - reach, MAX_SPEED - (x * vx + y * vy) / away  # If the ship flew straight at it.
+            if gap <= 0.0 or gap < closing * FORESIGHT:
+                start = greater(forecast.born[i], gap / closing if gap > 0.0 else 0.0)
+                end = lesser(forecast.ends[i] + dt, FORESIGHT)
+                if start < end:
+                    add_hazard(hazards, x, y, vx, vy, reach, start, end)
 
 
 def add_hazard(
-    hazards: Hazards, x: float, y: float, vx: float, vy: float, reach: float, born: float, ends: float
+    hazards: Hazards, x: float, y: float, vx: float, vy: float, reach: float, start: float, end: float
 ) -> None:
     n = hazards.count
     hazards.x[n], hazards.y[n], hazards.vx[n], hazards.vy[n] = x, y, vx, vy
-    hazards.reach[n], hazards.born[n], hazards.ends[n] = reach, born, ends
-    x0, x1, y0, y1 = x + vx * born, x + vx * ends, y + vy * born, y + vy * ends
-    hazards.left[n], hazards.right[n] = lesser(x0, x1) - reach, greater(x0, x1) + reach
-    hazards.bottom[n], hazards.top[n] = lesser(y0, y1) - reach, greater(y0, y1) + reach
+    hazards.reach[n], hazards.start[n], hazards.end[n] = reach, start, end
+    hazards.left[n] = x + vx * (start if vx > 0.0 else end) - reach
+    hazards.right[n] = x + vx * (end if vx > 0.0 else start) + reach
+    hazards.bottom[n] = y + vy * (start if vy > 0.0 else end) - reach
+    hazards.top[n] = y + vy * (end if vy > 0.0 else start) + reach
     hazards.count = n + 1
 
 
@@ -250,22 +252,28 @@ def time_to_crash(routes: Routes, start: float, ramming: bool, wanted: float) ->
         return soonest
     first_step = min(int(start * (1.0 / ROUTE_STEP) + TINY), routes.steps)
     left, right, bottom, top = xs[first_step], xs[first_step], ys[first_step], ys[first_step]
-    for k in range(first_step + 1, routes.steps + 1):
+    for k in range(first_step + 1, min(int(soonest * (1.0 / ROUTE_STEP)) + 1, routes.steps) + 1):
         x, y = xs[k], ys[k]
         left, right = x if x < left else left, x if x > right else right
         bottom, top = y if y < bottom else bottom, y if y > top else top
-    lefts, rights, bottoms, tops = hazards.left, hazards.right, hazards.bottom, hazards.top
+    starts, lefts, rights, bottoms, tops = hazards.start, hazards.left, hazards.right, hazards.bottom, hazards.top
     for first in range(int(ramming and routes.has_rival), hazards.count, BLOCK):
         count, marks = min(BLOCK, hazards.count - first), 0
         for k in range(padded(count)):
             i = first + k
-            if lefts[i] <= right and rights[i] >= left and bottoms[i] <= top and tops[i] >= bottom:
+            if (
+                starts[i] < soonest
+                and lefts[i] <= right
+                and rights[i] >= left
+                and bottoms[i] <= top
+                and tops[i] >= bottom
+            ):
                 marks |= 1 << k
         marks = first_bits(marks, count)
         while marks:
             i = first + lowest_bit(marks)
             marks &= marks - 1
-            moment = time_to_meet(routes, i, start, soonest)
+            moment = time_to_meet(routes, i, start, soonest) if starts[i] < soonest else soonest
             if moment < soonest:
                 soonest, routes.last_hit = moment, i
                 if soonest <= greater(wanted, start):
@@ -277,7 +285,7 @@ def time_to_meet(routes: Routes, i: int, start: float, end: float) -> float:
     """When that route first meets one hazard, from `start` on, or else `end`."""
     hazards, xs, ys, steps = routes.hazards, routes.x, routes.y, routes.steps
     x, y, vx, vy, reach = hazards.x[i], hazards.y[i], hazards.vx[i], hazards.vy[i], hazards.reach[i]
-    first, last = greater(start, hazards.born[i]), lesser(end, hazards.ends[i])
+    first, last = greater(start, hazards.start[i]), lesser(end, hazards.end[i])
     first_step, far = int(first * (1.0 / ROUTE_STEP)), reach + (MAX_SPEED + abs(vx) + abs(vy)) * ROUTE_STEP
     count, marks = max(min(int(last * (1.0 / ROUTE_STEP)) + 1, steps) - first_step, 0), 0
     for n in range(padded(count)):
@@ -376,12 +384,13 @@ def check_route(
 ) -> float:
     """Set its room, and return it. Room of less than what is `wanted` may be overstated."""
     if routes.radius < MAX_SPEED:
-        find_hazards(routes, world, ship, MAX_SPEED)
+        find_hazards(routes, world, MAX_SPEED)
     trace_route(routes, route, ship)
-    room = room_from_blasts(routes, world, ship, immunity)
+    room, route.crash = room_from_blasts(routes, world, ship, immunity), FORESIGHT
     if room > wanted:  # Immunity shields the ship on its way. Once there it will want to fire, which ends it.
         start = greater(lesser(immunity, routes.steps * ROUTE_STEP), world.dt)
-        room = lesser(room, time_to_crash(routes, start, ramming, wanted))
+        route.crash = time_to_crash(routes, start, ramming, wanted)
+        room = lesser(room, route.crash)
     if room > greater(wanted, BESIEGED_ROOM) and routes.siege > 1.0:
         enough = 1.0 + (FORESIGHT - greater(wanted, BESIEGED_ROOM)) / SIEGE_COST
         room = lesser(room, room_under(siege_at_end(routes, world, ship, enough)))

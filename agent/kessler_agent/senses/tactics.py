@@ -50,8 +50,8 @@ def exposure(world: World, ship: Ship, rival: Ship, forecast: Forecast, constant
     if ship.immunity == 0.0:
         return NEVER
     stopping, mines = course_at(0.0, ship.facing_x, ship.facing_y, ship), world.mines
-    soonest = next_collision(forecast, world, stopping, 0.0, constants)[0]
-    soonest = lesser(soonest, next_collision(forecast, world, (ship.x, ship.y, ship.vx, ship.vy), 0.0, constants)[0])
+    soonest = next_collision(forecast, stopping, 0.0, constants)[0]
+    soonest = lesser(soonest, next_collision(forecast, (0.0, 0.0, ship.vx, ship.vy), 0.0, constants)[0])
     if rival.lives >= ship.lives:
         dx, dy = nearest_offset(rival.x - ship.x, world.width), nearest_offset(rival.y - ship.y, world.height)
         vx, vy = rival.vx - ship.vx, rival.vy - ship.vy

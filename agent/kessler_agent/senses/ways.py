@@ -65,11 +65,12 @@ def search_escapes(routes: Routes, world: World, ship: Ship, mining: bool) -> fl
         copy_route(routes.flown, routes.escape)
         room = check_route(routes, routes.escape, world, ship, routes.ramming, immunity, -1.0)
         best = room - TURN_COST * abs(routes.flown.turn - aim) - BURN_COST * routes.flown.burn
-    onwards = 1.0 if ship.speed > 0.0 else -1.0
+    onwards, other_hit = 1.0 if ship.speed > 0.0 else -1.0, routes.last_hit
     for n in range(ESCAPE_HEADINGS):
         turn = aim + ESCAPE_SPACING * fan(n)
         for kind in range(4 if n > 2 else 2):  # Either way; and for a wide turn, also with the turn made first.
             way, wait = onwards if kind % 2 == 0 else -onwards, (kind // 2) * ROUTE_STEP * int(abs(turn) / STEP_TURN)
+            routes.last_hit, other_hit = other_hit, routes.last_hit  # Each way meets hazards of its own.
             for length in range(LONG_BURNS if mining else 0, len(ESCAPE_BURNS)):
                 burn = ESCAPE_BURNS[length]
                 cost = TURN_COST * abs(turn - aim) + BURN_COST * burn
@@ -83,7 +84,8 @@ def search_escapes(routes: Routes, world: World, ship: Ship, mining: bool) -> fl
                     best, room = trial.room - cost, trial.room
                     if not mining:
                         copy_route(trial, routes.escape)
-                if trial.room < wait + burn and world.mines.count == 0 and immunity == 0.0:
+                harm = trial.room if world.mines.count == 0 else trial.crash  # A longer burn may leave a blast.
+                if harm < lesser(wait + burn, FORESIGHT):
                     break  # A longer burn would meet the same asteroid.
     return room
 

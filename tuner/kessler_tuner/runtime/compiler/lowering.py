@@ -20,6 +20,7 @@ from kessler_agent.loops import ENDLESS_LOOP, MAX_TURNS, count_turn, forget_turn
 from kessler_tuner.runtime.compiler.lists import INDEX
 from kessler_tuner.runtime.compiler.mistakes import blaming, is_users
 from kessler_tuner.runtime.compiler.pointers import Routine
+from kessler_tuner.runtime.compiler.trusted import maximum
 
 PLACE, TURNS = 1, 2  # Words of the `Fault` that every call hands on, where Numba keeps the address of an exception.
 BYTES = llvm_ir.IntType(8).as_pointer()
@@ -28,6 +29,7 @@ INTRINSICS = {
     count_turn: signature(types.boolean),
     forget_turns: signature(types.none),
     pick: None,
+    maximum: signature(types.float64, types.float64, types.float64),
     count_bits: signature(types.int64, types.int64),
     lowest_bit: signature(types.int64, types.int64),
 }
@@ -154,6 +156,10 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
             chosen = builder.select(*values)
             chosen.set_metadata("unpredictable", self.module.add_metadata([]))
             return chosen
+        if function is maximum:
+            kind = values[0].type
+            maxnum = self.module.declare_intrinsic("llvm.maxnum", [kind], llvm_ir.FunctionType(kind, [kind, kind]))
+            return builder.call(maxnum, values, fastmath=("nnan", "nsz"))
         if function is count_bits:
             return builder.ctpop(values[0])
         if function is lowest_bit:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.intrinsics import capacity_of
 
-BUFFER_WIDTH = 72  # Cases inferred at a time. The buffer then stays in the processor's nearest cache.
+BUFFER_WIDTH = 136  # Cases inferred at a time. The buffer then stays in the processor's nearest cache.
 CACHE_LINE = 64  # bytes. Every list starts on one, so that no vector has to be read from two.
 SCALARS: dict[Any, Any] = {float: ctypes.c_double, int: ctypes.c_int64, bool: ctypes.c_bool}
 

@@ -25,7 +25,7 @@ from numba.core.typing.templates import AttributeTemplate, infer_getattr, signat
 from numba.extending import models, register_model, typeof_impl
 
 from kessler_agent.errors import InputError
-from kessler_agent.fuzzy.inference import run_steps
+from kessler_agent.fuzzy.inference import add_points, run_steps
 from kessler_agent.intrinsics import pick
 from kessler_tuner.runtime.compiler import stand_ins
 from kessler_tuner.runtime.compiler.lists import GlobalList
@@ -66,6 +66,7 @@ class Translation:
 
 
 UNLIKE_IN_NUMPY = (operator.add, operator.iadd, operator.sub, operator.isub, operator.neg, operator.invert)
+INFERENCE = (run_steps.__code__, add_points.__code__)  # Inlined, so that a single case gets a copy with no loops.
 TRANSLATED: dict[tuple[Any, ...], Translation] = {}
 
 
@@ -268,7 +269,7 @@ class LowerPass(compiler_machinery.LoweringPass):  # type: ignore[misc]
             *(state.func_ir, state.typemap, state.return_type, state.calltypes),
             mangler=context.mangler,
             inline=is_formula(translation.function),
-            noalias=hasattr(translation.function, "has_row_to_itself"),
+            noalias=hasattr(translation.function, "has_separate_rows"),
             abi_tags=(),
         )
         description.global_dict = translation.function.__globals__  # Or Numba would import its module by name.
@@ -281,14 +282,14 @@ class LowerPass(compiler_machinery.LoweringPass):  # type: ignore[misc]
 def is_formula(function: FunctionType) -> bool:
     """Whether a function is short and has no loop. A loop that calls one vectorises only if it is inlined."""
     code = function.__code__
-    return (len(code.co_code) < 920 and "range" not in code.co_names) or code is run_steps.__code__
+    return (len(code.co_code) < 920 and "range" not in code.co_names) or code in INFERENCE
 
 
 class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
         """Our own code is simple enough to need few of Numba's passes."""
-        passes = [untyped_passes.TranslateByteCode, untyped_passes.FixupArgs, untyped_passes.IRProcessing]
-        passes += [FindCallees, untyped_passes.GenericRewrites, typed_passes.NopythonTypeInference]
+        passes = [untyped_passes.TranslateByteCode, untyped_passes.FixupArgs, FindCallees]
+        passes += [untyped_passes.GenericRewrites, typed_passes.NopythonTypeInference]
         if self.state.library.guarded:
             usual = [each for each, _ in compiler.DefaultPassBuilder.define_nopython_pipeline(self.state).passes]
             # These two would compile a part of the function by themselves, and so unchecked.

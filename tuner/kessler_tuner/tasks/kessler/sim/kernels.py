@@ -12,7 +12,7 @@ from kessler_agent.decision.frame import check_reading, take_action
 from kessler_agent.decision.state import Decision
 from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.world import asteroid_at
-from kessler_agent.intrinsics import padded
+from kessler_agent.intrinsics import padded, separate_rows
 from kessler_agent.policies.catalogue import POLICIES
 from kessler_agent.policies.declaration import MemoryValue
 from kessler_agent.senses.catalogue import SENSES
@@ -21,12 +21,11 @@ from kessler_tuner.runtime.compiler.machine_code import address
 from kessler_tuner.runtime.compiler.mistakes import mistake
 
 SENSE_SOURCE = """
+@separate_rows
 def kernel(row: Floats, decision: Own, first_need: int, first: int, cases: int) -> None:
     {names} = {values}
     for i in range({cases}):
         row[i] = {check}(float(1.0 * function({arguments})))  # Numba has no float() of True.
-
-kernel.has_row_to_itself = True  # So no write to it changes what the sense reads, and the loop vectorises.
 """
 POLICY_SOURCE = """
 def kernel(decision: Own) -> None:
@@ -62,7 +61,7 @@ def kernel(role: str, function: Any, source: str, returns: str, **names: Any) ->
     def define() -> Any:
         from kessler_tuner.runtime.compiler.translation import Callee
 
-        helpers = {each.__name__: each for each in (asteroid_at, check_reading, padded, take_action)}
+        helpers = {each.__name__: each for each in (asteroid_at, check_reading, padded, separate_rows, take_action)}
         defined = {
             "__name__": __name__,
             "Floats": Floats,
