@@ -2,7 +2,7 @@
 
 python benchmarks/pictures.py [STUDY_FOLDER]
 
-Without a folder it first runs the `paper` study. The replay is the champion's duel with the marksman.
+Without a folder it first runs the `paper` study. The replay is the champion's duel with `champion-2`.
 """
 
 import shutil
@@ -16,15 +16,10 @@ import kessler_tuner
 
 PICTURES = Path(__file__).resolve().parents[1] / "docs" / "pictures"
 WIDTH = 1280
-# A moment with much to see: a crowd of asteroids, and among them a threat that is no tie. Why not shoot the closest?
+# A moment with much to see: of the mines that are laid, the one among most asteroids.
 BUSIEST_MOMENT = """() => {
-  const busy = ({ ranked, mode, target, clauses }) =>
-    ranked + 1000 * (mode === 0 && !Array.isArray(target) && clauses[0][1].startsWith(" because"));
-  const { frame, target } = replay.game.decisions.reduce((best, each) => (busy(each) > busy(best) ? each : best));
-  const [x, y] = replay.game.ships[frame][0], distance = (each) => Math.hypot(each.x - x, each.y - y);
-  const others = replay.arena.present("asteroids", frame).filter(({ id }) => id !== target);
-  replay.show(frame);
-  replay.ask(others.sort((a, b) => distance(a) - distance(b))[0].id);
+  const busy = ({ ranked, clauses }) => ranked + 1000 * clauses.some(([does]) => does === "Lays a mine");
+  replay.show(replay.game.decisions.reduce((best, each) => (busy(each) > busy(best) ? each : best)).frame);
 }"""
 
 
@@ -45,7 +40,7 @@ def main(folder: str | None = None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         report = kessler_tuner.report(folder or kessler_tuner.tune("paper", Path(scratch, "paper")).folder)
         replay = kessler_tuner.replay(
-            "champion", Path(scratch, "duel.html"), scenarios="dense-duel:1", rival="marksman"
+            "champion", Path(scratch, "duel.html"), scenarios="mixed-duel:3", rival="champion-2"
         )
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=program)

@@ -1,147 +1,86 @@
-"""Whether the replay tells the truth: of its reasons, by deciding again without them, and of its deaths.
+"""Whether the replay tells the truth: its reasons against the rules themselves, and its deaths against the game.
 
 python benchmarks/reasons.py [deaths | reasons [AGENT...]]
 """
 
-import copy
 import inspect
 import math
+import re
 import sys
-import tempfile
 from collections import Counter
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
-from pathlib import Path
-from typing import NamedTuple
+from statistics import fmean
 
 from kesslergame.ship import Ship
 
-from kessler_agent.controller import FuzzyController
-from kessler_agent.decision.frame import decide
-from kessler_agent.explanation import target_of
-from kessler_agent.game.world import MAX_THRUST, MAX_TURN_RATE
+from kessler_agent.fuzzy.evaluation import RuleBase
+from kessler_agent.fuzzy.model import with_feeders
 from kessler_tuner.tasks.kessler.players import load_agent
-from kessler_tuner.tasks.kessler.replay.deaths import account_of
-from kessler_tuner.tasks.kessler.replay.phrases import NOTABLE_AMOUNT
-from kessler_tuner.tasks.kessler.replay.reasons import PolicyReasons
-from kessler_tuner.tasks.kessler.replay.witnesses import record
+from kessler_tuner.tasks.kessler.replay.deaths import accounts_of
+from kessler_tuner.tasks.kessler.replay.recorders import record
 from kessler_tuner.tasks.kessler.scenarios.families import FAMILIES
-from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
 
-EXAMPLES = Path(__file__).resolve().parents[1] / "docs" / "examples"
-AGENTS = ("paper", "champion-1", "champion", "pilot", "course")  # One for each policy.
-DECISIONS, DEATHS = 1_000, 150
-
-
-class Made(NamedTuple):
-    target: int
-    amounts: tuple[float, float]  # The thrust and the turn, as shares of their limits.
-    choices: tuple[bool, bool, int]  # To fire, to lay a mine, and the mode.
-    remembered: list[float]  # Such as a speed that it will steer for in the frames to come.
+AGENTS = ("champion", "champion-2")
+REPLAYS, DEATHS = 20, 150
+CITATION = re.compile(r"\brule (\d+)( does not apply| is too weak)?")
 
 
-class Doubter(FuzzyController):
-    """Makes each decision again, from the state before it, once for each reason that the replay gives."""
+def cited_signs(agent, noted, sentence, name):
+    """For each rule that a sentence cites, whether it is cited with its sign.
 
-    def __init__(self, agent, tally):
-        super().__init__(agent)
-        self.reasons, self.tally = PolicyReasons(self.wiring), tally
-
-    def actions(self, ship_state, game_state):
-        if game_state.frame == 0:  # The state to go back to is made in this frame.
-            return super().actions(ship_state, game_state)
-        decision, infer, self.asks = self.decision, self.decision.infer, Counter()
-        decision.infer = lambda steps, first, *rest: (self.asks.update([first]), infer(steps, first, *rest))
-        before = self.state()
-        actions = super().actions(ship_state, game_state)
-        decision.infer = infer
-        if self.thought:
-            after, made = self.state(), self.made()
-            self.tally["decisions"] += 1
-            for clause in self.reasons.clauses(decision):
-                if not clause.instead:
-                    called = [words for words in ("a tie", "only choice") if words in clause.why]
-                    self.tally[called[0] if called else "the policy's own"] += 1
-                    continue
-                self.restore(before)
-                holds = self.differs(clause, made, self.made_without(clause, made.target))
-                self.tally.update(["changed"] if holds else ["unchanged", f"unchanged: {clause.does}"])
-            self.restore(after)
-        return actions
-
-    def made(self):
-        decision, action = self.decision, self.decision.action
-        amounts = action.thrust / MAX_THRUST, action.turn_rate / MAX_TURN_RATE
-        remembered = [each for each in vars(decision.memory).values() if isinstance(each, float)]
-        return Made(target_of(decision), amounts, (action.fire, action.mine, decision.mode), remembered)
-
-    def parts(self):
-        decision = self.decision
-        return decision.target, decision.gun, decision.memory, decision.routes, decision.forecast.own
-
-    def state(self):
-        parts = [{name: copy.copy(value) for name, value in vars(each).items()} for each in self.parts()]
-        return parts, self.decision.has_fired, self.decision.mode
-
-    def restore(self, state):
-        parts, self.decision.has_fired, self.decision.mode = state
-        for part, values in zip(self.parts(), parts, strict=True):
-            vars(part).update({name: copy.copy(value) for name, value in values.items()})
-
-    def made_without(self, clause, target):
-        decision, infer = self.decision, self.decision.infer
-        stage = list(self.wiring.policy.systems).index(clause.system)
-        rules, asks = decision.systems[stage], count(1)
-        rows = [(x, row) for each in self.wiring.layouts[stage].values() for x, row in each.inputs.items()]
-
-        def without_the_reason(steps, first, last, buffer, cases):
-            """From the system's last answer of the frame, which is the one explained, and in any that now follow."""
-            for name, row in rows if first == rules.first_step and next(asks) >= self.asks[first] else ():
-                if name in clause.instead and clause.runner_up is None:
-                    buffer[row][0] = clause.instead[name]
-                elif name in clause.instead:
-                    values = buffer[row]
-                    values[target], values[clause.runner_up] = values[clause.runner_up], values[target]
-            infer(steps, first, last, buffer, cases)
-
-        decision.infer = without_the_reason
-        decide(decision)
-        decision.infer = infer
-        return self.made()
-
-    def differs(self, clause, made, again):
-        """A little more or less of a control is the same decision."""
-        if clause.runner_up is not None:
-            return again.target != made.target
-        pairs = list(zip(made.amounts, again.amounts, strict=True))
-        if limit := self.wiring.policy.systems[clause.system].limit:
-            pairs += [
-                (one / limit, other / limit) for one, other in zip(made.remembered, again.remembered, strict=True)
-            ]
-        return again.choices != made.choices or any(
-            abs(one - other) > NOTABLE_AMOUNT or way(one) != way(other) for one, other in pairs
-        )
+    Nothing of the replay's arithmetic is used: the sentence is parsed, and the rules are run again on the readings.
+    A rule's sign is that of its points, or of its consequent less the threshold or the middle of the range. In a
+    ranking, a consequent at the very middle reads as a bonus.
+    """
+    chain, role = with_feeders(agent.systems, name), agent.plays_by.systems[name]
+    system, rules, names = chain[-1], RuleBase(chain), [each.name for each in chain]
+    cases = [
+        {sense: value for each in working if each.system in names for sense, value in each.inputs.items()}
+        for working in (noted.working, noted.runner_up)
+        if any(each.system == name for each in working)
+    ]
+    strengths = rules.evaluate({sense: [case[sense] for case in cases] for sense in rules.inputs})[name].strengths
+    neutral = role.threshold(system.output.low, system.output.high) if role.choice or cases[1:] else 0.0
+    neutral = 0.0 if system.output.baseline is not None else neutral
+    for number, absent in CITATION.findall(sentence):
+        rule, strength = system.rules[int(number) - 1], strengths[int(number) - 1]
+        term = system.output.terms[rule.consequent]
+        sign = (fmean(term) if isinstance(term, tuple) else term) - neutral
+        way = 1 if sentence.startswith(role.words[:1]) else -1 if sentence.startswith(role.words[1:2]) else 0
+        if cases[1:]:
+            yield number, (sign >= 0.0) == (strength[0] > strength[1]) and strength[0] != strength[1]
+        elif absent:  # It would have spoken against the decision, or for any other than doing nothing.
+            yield number, strength[0] < rule.weight and sign * way <= 0.0
+        else:
+            yield number, strength[0] > 0.0 and (sign * way > 0.0 or not way)
 
 
-def way(share):
-    return (share > NOTABLE_AMOUNT) - (share < -NOTABLE_AMOUNT)
-
-
-def course_agent(folder):
-    """A user's own policy and senses, which declare no words."""
-    (folder / "mine.py").write_text((EXAMPLES / "course_policy.py").read_text("utf-8"), encoding="utf-8")
-    rules = (EXAMPLES / "course.toml").read_text(encoding="utf-8")
-    (folder / "agent.toml").write_text(f'code = "mine.py"\npolicy = "course"\n{rules}', encoding="utf-8")
-    return load_agent(folder / "agent.toml")
-
-
-def doubted(agent, decisions, seconds=8.0):
-    """Counts of what became of the reasons, in the openings of as many mixed duels as it takes."""
-    tally, seeds = Counter(), count()
-    while tally["decisions"] < decisions or tally["changed"] + tally["unchanged"] < decisions:
-        duel = FAMILIES["mixed-duel"](next(seeds)).lasting(seconds)
-        run_game(duel, [Doubter(agent, tally), FuzzyController(load_agent("paper"))])
+def judged_replay(agent, scenario):
+    """Counts for a duel of an agent against itself. Targets, reasons and mines are the first ship's."""
+    (recording, _), tally, names = record(agent, scenario, None, 0), Counter(), ["Ann", "Bob"]
+    for noted in recording.decisions[0]:
+        if noted.runner_up:
+            [best] = [each.output for each in noted.working if each.system == noted.runner_up[-1].system]
+            tally.update(targets=1, ties=math.isclose(best, noted.runner_up[-1].output, abs_tol=1e-7))
+        for clause in (each for each in noted.clauses if each.system):
+            signs = list(cited_signs(agent, noted, str(clause), clause.system))
+            against = [f"Rule {number} acts against" in str(clause) for number, right in signs if not right]
+            tally.update(reasons=bool(signs), against=bool(against), silent=not all(against))
+    decisions = {noted.frame: noted for noted in recording.decisions[0]}
+    for (first, *_), owner in zip(recording.mines.tracks, recording.mine_owners, strict=True):
+        if owner == 0:
+            said = [str(each) for each in decisions[first - 1].clauses if each.does == "Lays a mine"]
+            tally.update(mines=1, named_mines=any(map(CITATION.search, said)))
+    tally["deaths"] = sum(team.deaths for team in recording.score.teams)
+    for account in accounts_of(recording, names):
+        for ship in account.ships:
+            own = [line.text for line in account.lines if re.match(rf"[^.]*\.\d+ s {names[ship]} ", line.text)]
+            if any(map(CITATION.search, own)):
+                tally["named_deaths"] += 1
+            else:
+                print(f"No rule of {names[ship]}'s is named in {scenario.name}: {account}", flush=True)
     return tally
 
 
@@ -173,7 +112,8 @@ def judged_deaths(agent, scenario, rival, side):
     """Each true death's cause and ship, and whether the page has its frame, its words and the body that did it."""
     with true_deaths() as truth:
         recording, _ = record(agent, scenario, rival, side)
-    accounts = {(each.frame, each.ship): account_of(each, recording, side) for each in recording.deaths}
+    accounts = {(each.frame, ship): each for each in accounts_of(recording, ["Ann", "Bob"]) for ship in each.ships}
+    truth = list(dict.fromkeys(truth))  # A game whose bullets outlive its ships is played twice.
     assert len(accounts) == len(truth)
     for frame, ship, cause, place, size in truth:
         account = accounts.get((frame, ship))
@@ -181,7 +121,7 @@ def judged_deaths(agent, scenario, rival, side):
             "asteroid": f"A size-{size} ",
             "own_mine": "its own mine",
             "rival_mine": "’s mine",
-            "ship": " hit the ",
+            "ship": "each loses",
         }
         right = account is not None and account.cause == cause and words[cause] in account.what
         if right and place:
@@ -214,12 +154,18 @@ def reckless():
 
 
 def reasons(*names):
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in names or AGENTS:
-            agent = course_agent(Path(scratch)) if name == "course" else load_agent(name)
-            tally = doubted(agent, DECISIONS)
-            share = tally["changed"] / (tally["changed"] + tally["unchanged"])
-            print(f"{agent.policy} ({name}): {share:.1%} of the reasons hold. {dict(tally)}", flush=True)
+    for name in names or AGENTS:
+        agent = load_agent(name)
+        n = sum((judged_replay(agent, FAMILIES["mixed-duel"](seed)) for seed in range(REPLAYS)), Counter())
+        print(
+            f"{name}, in {REPLAYS} replays:",
+            f"{n['ties']:,} of {n['targets']:,} targets are ties ({n['ties'] / n['targets']:.1%})",
+            f"{n['against']:,} of {n['reasons']:,} reasons cite a rule against its sign; {n['silent']} do not say so",
+            f"{n['named_deaths']} of {n['deaths']} deaths name a deciding rule",
+            f"{n['named_mines']} of {n['mines']} mines name a deciding rule",
+            sep="\n  ",
+            flush=True,
+        )
 
 
 def deaths():

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 from tests.report.conftest import cut_off, laid_out
@@ -38,6 +39,11 @@ rules = ["IF size IS big THEN push IS high", "IF size IS NOT big THEN push IS lo
 inputs.size = { range = [1, 4], terms.big = [1, 4, 4] }
 output = { range = [-100, 100], terms = { low = 0, high = 100 } }
 """
+RUNNER_UPS_RING = """() => {
+  const { arena, frame } = replay, decision = replay.decisionAt(frame), { scale, left, bottom } = arena.fit(frame);
+  const { x, y, radius } = arena.body(decision.runnerUp, decision, frame);
+  return { x: left + (x + radius) * scale + RUNNER_UP_RING, y: bottom - y * scale };
+}"""
 
 pytestmark = pytest.mark.slow
 
@@ -69,7 +75,7 @@ def test_the_scrubber_the_buttons_and_the_keys_move_through_the_game(visit, tmp_
     before = picture()
     page.fill("#scrubber", "60")
     assert page.inner_text("#clock") == "2.00 s · frame 60" and picture() != before
-    assert page.inner_text("#reason").startswith(("Targets a ", "Next targets a "))
+    assert page.inner_text("#reason").startswith(("Targets a ", "Aims its next shot at a "))
     for key, expected in [("ArrowRight", 61), ("Shift+ArrowLeft", 31), ("ArrowLeft", 30), ("End", 121), ("Home", 0)]:
         page.keyboard.press(key)
         assert frame() == expected
@@ -79,29 +85,45 @@ def test_the_scrubber_the_buttons_and_the_keys_move_through_the_game(visit, tmp_
     before = picture()
     page.click("#closer")
     assert picture() != before and page.inner_text(".running >> nth=0") == "0 hits · 3 lives"
+    page.focus("#forward")
     page.keyboard.press("Space")
-    page.locator("#clock").filter(has_not_text="frame 1").wait_for()
+    assert frame() == 2 and page.inner_text("#play") == "Play"
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.click("#link")
+    page.get_by_text("Copied").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == f"{(tmp_path / 'r.html').as_uri()}#0.067"
+    page.click("h1")
+    page.keyboard.press("Space")
+    page.locator("#clock").filter(has_not_text="frame 2").wait_for()
     page.click("#play")
     paused = frame()
     page.wait_for_timeout(200)
-    assert frame() == paused > 1 and page.inner_text("#play") == "Play"
+    assert frame() == paused > 2 and page.inner_text("#play") == "Play"
 
 
-def test_the_first_duel_that_misled_reads_truly_on_a_screen_a_phone_and_paper(visit, tmp_path):
-    page = visit(replay("champion-1", tmp_path / "r.html", scenarios="mixed-duel:3", rival="marksman"), "#2.67")
-    assert page.locator(".account:visible b").last.inner_text() == "A size-1 asteroid hit the ship at 2.67 s."
-    for layout in (1280, 390, "print"):
-        with laid_out(page, layout):
-            assert cut_off(page, "header, .decision, #reason, .account, .system, .stage") == []
+def test_a_scorecards_duel_reads_on_a_screen_a_phone_and_paper(visit, tmp_path):
+    contender = Path(__file__).parents[2] / "studies/agents/contender.toml"
+    page = visit(replay(contender, tmp_path / "r.html", scenarios="mixed-duel:3", rival="rammer"))
     with page.expect_download() as saved:
         page.click("#transcript")
-    text = saved.value.path().read_text(encoding="utf-8")
-    assert re.search(r"3\.033 s\] .*Holds fire because the shot would hit nothing new", text)
-    assert re.search(r"3\.233 s\] .*Lays a mine, but only just, because", text)
-    assert "[  3.000 s] The blast of its own mine caught the rival at 3.00 s." in text
-    page.fill("#scrubber", "15")
-    page.keyboard.press("n")
-    assert "fragment" in page.inner_text("#reason b >> nth=0") and " 1st " not in page.inner_text("#why-not")
+    assert re.search(r"\n +Fires because .*\(rule \d+.*\[fire is ", saved.value.path().read_text(encoding="utf-8"))
+    page.evaluate("replay.show(replay.game.decisions.find((each) => Array.isArray(each.runnerUp)).frame)")
+    for layout in (1280, 390, "print"):
+        with laid_out(page, layout):
+            assert cut_off(page, "header, .decision, #reason, .system, .stage, .controls") == []
+
+    # In each column, the baseline and the bars add up to the total.
+    rows = [row.locator("td b").all_inner_texts() for row in page.locator(".scorecard >> nth=0").locator("tr").all()]
+    baseline = load_agent(contender).system("priority").output.baseline
+    for column in zip(*rows[1:], strict=True):
+        *points, total = (float(text.replace("−", "-")) for text in column)
+        assert points and baseline + sum(points) == pytest.approx(total, rel=0.01)
+
+    with laid_out(page, 390):
+        page.click("#arena", position=page.evaluate(RUNNER_UPS_RING))
+        assert page.inner_text("#why-not").startswith("The runner-up, a fragment still to come, is not chosen")
+        box = page.locator("#asked").bounding_box()
+        assert 0 <= box["y"] < box["y"] + box["height"] <= page.viewport_size["height"]
 
 
 def test_a_decision_that_keeps_its_target_amends_the_one_that_chose_it(visit, scenario_file, tmp_path):
@@ -123,8 +145,8 @@ def test_clicking_an_asteroid_says_why_it_was_not_chosen(visit, scenario_file, t
     assert bars(page, "share") == pytest.approx([100 * strength / 3 for _, strength in target.rules], abs=0.6)
 
     click_at(page, *BEHIND[:2])
-    outputs = [f"{each.outputs['favorability']:.4g}" for each in (other, target)]
-    assert "2nd of 2 asteroids. Its favorability is {} against the target’s {}.".format(*outputs) in page.inner_text(
+    outputs = [f"{each.outputs['favorability']:.3g}" for each in (other, target)]
+    assert "2nd of 2, and its favorability is {} against the target’s {}.".format(*outputs) in page.inner_text(
         "#why-not"
     )
     assert bars(page, "strength") == pytest.approx([strength for _, strength in other.rules], abs=0.006)
@@ -140,7 +162,7 @@ def test_the_sense_blamed_is_the_one_that_differs(visit, scenario_file, tmp_path
     page = visit(replay("paper", tmp_path / "r.html", scenarios=scenario_file((300, 400, 1), (700, 400, 4))))
     click_at(page, 700, 400)
     assert page.inner_text("#why-not").startswith(
-        "Not chosen because it is of size 4. For the target, it is of size 1."
+        "The runner-up is not chosen because it is of size 4, against 1 for the target (rule "
     )
 
 
@@ -159,7 +181,7 @@ def test_the_timeline_marks_deaths_mines_and_modes(visit, scenario_file, tmp_pat
     game = scenario_file((500, 380, 1), (100, 100, 4), lives=2, mines_remaining=1)
     page = visit(replay(agent, tmp_path / "r.html", scenarios=game))
     marks = [mark.get_attribute("title") for mark in page.locator("#events button").all()]
-    assert sorted(marks) == ["A size-1 asteroid hit the ship at 0.00 s.", "Mine laid at 0.00 s."]
+    assert sorted(marks) == ["A size-1 asteroid hits marksman at 0.00 s.", "marksman lays a mine at 0.00 s."]
     one, other = (mark.bounding_box() for mark in page.locator("#events button").all())
     assert abs(one["y"] - other["y"]) >= one["height"] and page.is_visible(".account")
     strip = page.evaluate("[...document.getElementById('modes').getContext('2d').getImageData(0, 0, 21, 1).data]")
@@ -175,9 +197,9 @@ def test_the_death_that_ends_the_game_is_marked(visit, scenario_file, tmp_path):
 
 def test_a_dense_game_keeps_the_best_asteroids_and_says_so(visit, scenario_file, tmp_path, monkeypatch):
     monkeypatch.setattr(import_module("kessler_tuner.tasks.kessler.replay.page"), "MAX_SHOWN", 1)
-    page = visit(replay("paper", tmp_path / "r.html", scenarios=scenario_file(BEHIND, AHEAD)))
+    page = visit(replay("paper", tmp_path / "r.html", scenarios=scenario_file(BEHIND, AHEAD, (300, 400, 1))))
     click_at(page, *BEHIND[:2])
-    assert "not among the best 1 of 2" in page.inner_text("#why-not")
+    assert "not among the best 1 of 3" in page.inner_text("#why-not")
 
 
 def test_names_appear_as_text(visit, scenario_file, tmp_path, markup):
@@ -190,7 +212,7 @@ def test_names_appear_as_text(visit, scenario_file, tmp_path, markup):
 def test_a_users_controller_shows_its_rule_base(visit, scenario_file, tune_curve, tmp_path):
     (tmp_path / "own.py").write_text(OWN_CONTROLLER % -1, encoding="utf-8")
     page = visit(replay(f"{tmp_path / 'own.py'}:Own", tmp_path / "r.html", scenarios=scenario_file(BEHIND)))
-    assert page.inner_text("#reason").startswith("Sets y to high because x is high (8).")
+    assert page.inner_text("#reason").startswith("Sets y to high because x is high (8) (rule 2).")
     assert bars(page, "strength") == [0.2, 0.8] and "thrust 80 " in page.inner_text("#action")
 
 
@@ -223,5 +245,5 @@ def test_two_agents_of_one_name_are_told_apart(tmp_path):
     duel = tmp_path / "duel.json"
     ships = [{"position": [100, 100]}, {"position": [500, 400]}]
     duel.write_text(json.dumps({"num_asteroids": 1, "time_limit": 0.1, "ship_states": ships}), encoding="utf-8")
-    page = replay("champion", tmp_path / "page.html", scenarios=duel, rival="champion-1")
-    assert "champion-1" in page.read_text(encoding="utf-8")
+    page = replay("paper", tmp_path / "page.html", scenarios=duel, side=1).read_text(encoding="utf-8")
+    assert re.findall(r"</i> <b>(.*?)</b>", page) == ["pink paper", "blue paper"]

@@ -13,7 +13,7 @@ from kessler_agent.policies.flying import fly_along, throttle, turn_to_target
 from kessler_agent.policies.marksman import THINKING_INTERVAL, marksman, weigh_shot
 from kessler_agent.senses.aiming import Gun, Target
 from kessler_agent.senses.forecast import OWN_MINE
-from kessler_agent.senses.routes import FORESIGHT, check_stop, copy_route
+from kessler_agent.senses.routes import BESIEGED_ROOM, FORESIGHT, check_stop, copy_route
 from kessler_agent.senses.ways import find_escape, may_escape, room_to_rival, room_to_site
 
 GUARDING, HARVESTING, SHOOTING, SNIPING, EVADING, RAMMING, PROSPECTING = range(7)
@@ -24,7 +24,8 @@ TRIP_OUTCOMES = {0.0: "The way that it takes is not clear", FORESIGHT: "The way 
 ESCAPE_OUTCOMES = {
     NOT_SOUGHT: "",
     NOT_FOUND: "But no route is safer than braking",
-    0.0: "It finds a route that is safer than braking, but not clear",
+    0.0: "But the best route that it finds still ends in harm",
+    BESIEGED_ROOM: "It finds a route that is clear for a second, but not safe after that",
     FORESIGHT: "It finds a route that looks clear",
 }
 CRUISE = Role(

@@ -25,9 +25,9 @@ FACING_IT = "Faces it, and so fires"
         "chase_thrust": Setting(0.0, 480.0, 200.0, "px/s²", "thrust towards a distant target"),
     },
     modes=[
-        Mode("defensive", "the closest", "an asteroid is in the threat zone", FACING_IT, "to get away from it"),
+        Mode("defensive", "the closest", "an asteroid is in the threat zone", FACING_IT, "to flee the threat"),
         Mode("attacking", fires=FACING_IT),
-        Mode("search and destroy", thrusts="to close in on it"),
+        Mode("search and destroy", thrusts="to close in on its target"),
     ],
     notes_own_shots=False,
 )

@@ -19,6 +19,7 @@ SHORTLIST = 24  # The asteroids that are quickest to reach, among which it plans
 ALARM = 1.05  # s of room, below which it seeks an escape
 LATER = 0.7  # What comes after the first shot is less sure.
 FLIGHT_COST = 0.05  # A long shot may be stolen.
+HANDIEST, AS_PLANNED = "the handiest", "a search finds that five shots take least time if they begin with it"
 
 
 @policy(
@@ -26,8 +27,9 @@ FLIGHT_COST = 0.05  # A long shot may be stolen.
     constants={name: AS_MARKSMAN.constants[name] for name in ("aim_margin", "clearance")},
     memory={"planned_at": 0.0, "choices": [0.0] * SHORTLIST, "delays": [0.0] * SHORTLIST},
     modes=[
-        Mode("sweeping", "the first planned", "its next five shots then take least time"),
-        Mode("evading", "the first planned", thrusts="along the safest route"),
+        Mode("sweeping", HANDIEST, AS_PLANNED),
+        Mode("evading", HANDIEST, AS_PLANNED, thrusts="along the safest route"),
+        Mode("cornered", HANDIEST, AS_PLANNED, thrusts="to stop, as no route is safer than braking"),
     ],
 )
 def planner(
@@ -44,7 +46,7 @@ def planner(
         routes.fleeing = routes.stop.room < ALARM and find_escape(routes, world, ship)
         if routes.fleeing:
             copy_route(routes.escape, routes.flown)
-        decision.enter(int(routes.fleeing))
+        decision.enter(1 if routes.fleeing else 2 if routes.stop.room < ALARM else 0)
         memory.planned_at = world.time
         lays = ship.mines != 0 and ship.mine_reload == 0.0 and mine.says_yes(target.number)
         if not fired:

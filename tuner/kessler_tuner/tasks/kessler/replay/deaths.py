@@ -1,210 +1,177 @@
-"""A death in words: what hit the ship, when that could first be foreseen, and what the ship did about it."""
+"""A death in words: what hit the ship, since when that was coming, what the ship meant to do, and why that failed."""
 
-import math
-from collections import Counter
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
-from kessler_agent.game.geometry import first_contact, nearest_offset
-from kessler_agent.game.world import BLAST_RADIUS, BULLET_SPEED, DRAG, MAX_THRUST, RADIUS_PER_SIZE, SHIP_RADIUS
+from kessler_agent.game.world import BLAST_RADIUS, DRAG, MAX_SPEED, MAX_THRUST, SHIP_RADIUS
 from kessler_tuner.report.pages import number
 from kessler_tuner.tasks.kessler.engines.deaths import Death
+from kessler_tuner.tasks.kessler.replay.collisions import FORESIGHT, Collision
 from kessler_tuner.tasks.kessler.replay.phrases import NOTABLE_AMOUNT
-from kessler_tuner.tasks.kessler.replay.recording import Noted, Recording, Row
+from kessler_tuner.tasks.kessler.replay.reasons import Clause
+from kessler_tuner.tasks.kessler.replay.recording import Noted, Recording
 
-FORESIGHT = 5.0  # s ahead that a collision counts as foreseeable
-GRAZE = 2.0  # px by which what touched the ship may be clear of it again at the end of the frame
+STOPPING_TIME = MAX_SPEED / (MAX_THRUST + DRAG)  # s. A ram that is called off later than this still lands.
+UNEXPLAINED = 0.2  # s without a decision about its course, after which a ship's thrust is told instead.
+MOST_SPELLS = 3  # Different things that a ship is said to have tried.
 
-Motion = tuple[float, float, float, float]  # x, y, vx, vy
+
+class Line(NamedTuple):
+    text: str
+    aside: str = ""
 
 
 class Account(NamedTuple):
+    """Two ships that crash into each other share one."""
+
     frame: int
-    ship: int
+    ships: list[int]
     cause: str
-    killer: int  # An asteroid's or a mine's track, or a ship.
+    killer: int  # An asteroid's or a mine's track, or the second of the ships.
     foreseen: int  # A frame.
     what: str
-    warning: str
-    response: str
+    lines: list[Line]
 
     def __str__(self) -> str:
-        return f"{self.what} {self.warning} {self.response}"
+        return " ".join([self.what, *(line.text for line in self.lines)])
 
 
-def account_of(death: Death, recording: Recording, side: int) -> Account:
-    """The decisions in the recording are those of the ship on this `side`."""
-    victim = "the ship" if death.ship == side else "the rival"
-    other = "another ship" if recording.scenario.ships > 2 else "the rival" if death.ship == side else "our ship"
-    inquest, when = Inquest(death, recording, victim), f"at {recording.seconds(death.frame)}"
-    if death.cause in ("own_mine", "rival_mine"):
-        killer, foreseen, warning = inquest.of_mine()
-        what = f"The blast of {'its own' if death.cause == 'own_mine' else f'{other}’s'} mine caught {victim} {when}."
-    else:
-        killer, body = inquest.asteroid() if death.cause == "asteroid" else (inquest.ship(), other.capitalize())
-        foreseen, warning = inquest.of_crash(killer)
-        what = f"{body} hit {victim} {when}."
-    earlier = [each for each in recording.decisions if each.frame <= death.frame and death.ship == side]
-    noted = earlier[max(0, sum(each.frame <= foreseen for each in earlier) - 1) :]
-    response = [
-        inquest.immunity(foreseen),
-        inquest.too_late(foreseen) or inquest.thrust(foreseen) + inquest.steering(noted),
-        inquest.aim(noted, killer) if death.cause == "asteroid" else "",
-    ]
-    return Account(
-        death.frame, death.ship, death.cause, killer, foreseen, what, warning, " ".join(filter(None, response))
-    )
+def accounts_of(recording: Recording, names: Sequence[str]) -> list[Account]:
+    accounts: list[Account] = []
+    for death in recording.deaths:
+        if not any(each.frame == death.frame and death.ship in each.ships for each in accounts):
+            story = Story(death, recording, names)
+            accounts.append({"asteroid": story.asteroid, "ship": story.crash}.get(death.cause, story.blast)())
+    return accounts
 
 
-class Inquest:
-    def __init__(self, death: Death, recording: Recording, victim: str) -> None:
-        self.death, self.recording, self.victim, self.seconds = death, recording, victim, recording.seconds
-        self.dt, self.size = 1.0 / recording.scenario.frequency, recording.scenario.arguments["map_size"]
-        self.place = death.x, death.y  # Of what hit the ship.
-        self.states = [state for frame in recording.ships[: death.frame + 1] if (state := frame[death.ship])]
+class Story:
+    def __init__(self, death: Death, recording: Recording, names: Sequence[str]) -> None:
+        self.death, self.recording, self.names, self.seconds = death, recording, names, recording.seconds
+        self.collision = Collision(death, recording)
+        self.victim, self.when = names[death.ship], self.seconds(death.frame)
 
-    def apart(self, one: Row, other: Row) -> float:
-        """The distance between two places, the shorter way round the map."""
-        return math.hypot(*(nearest_offset(one[k] - other[k], self.size[k]) for k in (0, 1)))
-
-    def of_mine(self) -> tuple[int, int, str]:
-        frame, mines = self.death.frame, self.recording.mines.tracks
-        present = [n for n, (first, end, *_) in enumerate(mines) if first <= frame < end]
-        mine = min(present, key=lambda n: (round(self.apart(mines[n][2:4], self.place)), mines[n][-1]))
-        laid, last = int(mines[mine][0]) - 1, self.states[-1]
-        gap = f"was {self.apart(last[:2], self.place):.0f} px from it, and needed {BLAST_RADIUS + SHIP_RADIUS:g}"
-        return (
-            mine,
-            laid,
-            f"It could be foreseen from {self.seconds(laid)}, when it was laid. In the end {self.victim} {gap}.",
-        )
-
-    def motion(self, n: int, frame: int) -> Motion | None:
-        """Of another ship or of an asteroid's track, whichever kind did it."""
-        if self.death.cause == "ship":
-            state = self.recording.ships[frame][n]
-            return (state.x, state.y, state.vx, state.vy) if state and n != self.death.ship else None
-        first, end, x, y, vx, vy, _ = self.recording.asteroids.tracks[n]
-        age = (frame - first) * self.dt
-        return (x + vx * age, y + vy * age, vx, vy) if first <= frame < end else None
-
-    def reach(self, n: int) -> float:
-        if self.death.cause == "ship":
-            return 2.0 * SHIP_RADIUS
-        return SHIP_RADIUS + self.recording.asteroids.tracks[n][-1] * RADIUS_PER_SIZE
-
-    def ship(self) -> int:
-        others = {n: x for n in range(self.recording.scenario.ships) if (x := self.motion(n, self.death.frame))}
-        return min(others, key=lambda n: self.apart(others[n], self.place))
-
-    def asteroid(self) -> tuple[int, str]:
-        """The crash destroys it. A bullet may destroy another in that frame, or split this one just before it hits."""
-        frame, tracks, own = self.death.frame, self.recording.asteroids.tracks, self.states[-1]
-        gone = {n: x for n, track in enumerate(tracks) if track[1] == frame + 1 and (x := self.motion(n, frame))}
-        ends = {n: (x + vx * self.dt, y + vy * self.dt) for n, (x, y, vx, vy) in gone.items()}
-        born = [n for n, track in enumerate(tracks) if track[0] == frame + 1]
-        fragments = {n: [k for k in born if self.apart(tracks[k][2:4], end) < 0.1] for n, end in ends.items()}
-        # If some of a shot asteroid's three fragments are missing, a ship has met them.
-        bitten = {n for n in gone if 0 < sum(tracks[k][-1] == tracks[n][-1] - 1 for k in fragments[n]) < 3}
-        shot = {self.first_in_the_way(bullet, gone) for bullet in self.spent_bullets()} - bitten
-
-        def innocence(n: int) -> tuple[float, bool, float, float]:
-            """Crashes are settled after shots, so their fragments are the last to be made."""
-            gap = self.apart(ends[n], (own.x + own.vx * self.dt, own.y + own.vy * self.dt)) - self.reach(n)
-            return max(gap, GRAZE), n in shot, -max(fragments[n], default=math.inf), gap
-
-        killer = min(gone, key=innocence)
-        size = tracks[killer][-1]
-        if killer in bitten:
-            return killer, f"A size-{size - 1:g} fragment of a size-{size:g} asteroid, split in that frame,"
-        return killer, f"A size-{size:g} asteroid"
-
-    def spent_bullets(self) -> Iterator[Motion]:
-        """As the fatal frame began. One that is fired and spent in the same frame is never seen, and has no track."""
-        frame, dt = self.death.frame, self.dt
-        for first, end, x, y, vx, vy, _ in self.recording.bullets.tracks:
-            if end == frame + 1:
-                yield x + vx * (frame - first) * dt, y + vy * (frame - first) * dt, vx, vy
-        for ship in self.recording.ships[frame]:
-            if ship and ship.actions and ship.actions[2]:
-                heading, back = math.radians(ship.heading + ship.actions[1] * dt), SHIP_RADIUS - BULLET_SPEED * dt
-                ahead_x, ahead_y = math.cos(heading), math.sin(heading)
-                x, y = ship.x + ship.vx * dt + ahead_x * back, ship.y + ship.vy * dt + ahead_y * back
-                yield x, y, BULLET_SPEED * ahead_x, BULLET_SPEED * ahead_y
-
-    def first_in_the_way(self, bullet: Motion, asteroids: dict[int, Motion]) -> int | None:
-        def moment(n: int) -> float:
-            x, y, vx, vy = (one - other for one, other in zip(asteroids[n], bullet, strict=True))
-            return first_contact(x, y, vx, vy, self.reach(n) - SHIP_RADIUS, 0.0, self.dt)
-
-        return min((n for n in asteroids if moment(n) < self.dt), key=moment, default=None)
-
-    def of_crash(self, killer: int) -> tuple[int, str]:
-        death, recording, motion, reach = self.death, self.recording, self.motion, self.reach(killer)
-
-        def on_course(frame: int) -> bool:
-            if (other := motion(killer, frame)) is None:
-                return False
-            own, left = self.states[frame], (death.frame - frame) * self.dt
-            vx, vy = other[2] - own.vx, other[3] - own.vy
-            # Of its images across the edges, take the one that will be nearest at the crash.
-            dx = nearest_offset(other[0] - own.x + vx * left, self.size[0]) - vx * left
-            dy = nearest_offset(other[1] - own.y + vy * left, self.size[1]) - vy * left
-            return first_contact(dx, dy, vx, vy, reach, 0.0, FORESIGHT) <= FORESIGHT
-
-        life = [each.frame + 1 for each in recording.deaths if each.ship == death.ship and each.frame < death.frame]
-        start = max([0, death.frame - round(FORESIGHT / self.dt), *life])
-        foreseen = next(filter(on_course, range(start, death.frame)), death.frame)
-        lead = f"{self.seconds(death.frame - foreseen)} before" if foreseen < death.frame else "in that very frame"
-        if foreseen == start:
-            cause = ", when this life began" if start in life else "" if start else ", when the game began"
-        elif motion(killer, foreseen - 1) is None:
-            cause = ", when it split off"
+    def blast(self) -> Account:
+        death, collision = self.death, self.collision
+        mine = collision.mine()
+        laid, owner = int(self.recording.mines.tracks[mine][0]) - 1, self.recording.mine_owners[mine]
+        whose = "its own mine" if owner == death.ship else "a mine" if owner is None else f"{self.names[owner]}’s mine"
+        gap, needed = collision.apart(collision.states[-1][:2], collision.place), BLAST_RADIUS + SHIP_RADIUS
+        laying = [x for each in self.decisions(death.ship, laid)[:1] for x in each.clauses if x.system == "mine"]
+        if laying and owner == death.ship:
+            lines = list(self.quote(death.ship, laid, laying))
         else:
-            mover = "the ships’ moves" if death.cause == "ship" else f"{self.victim}’s own move"
-            cause = f", when {mover} brought them on course"
-        return foreseen, f"It could be foreseen from {self.seconds(foreseen)}, {lead}{cause}."
+            lines = [Line(f"The mine is laid at {self.seconds(laid)}.")]
+        lines += self.conduct(death.ship, laid)
+        lines.append(
+            Line(f"In the end {self.victim} is {gap:.0f} px from the mine, and needs {needed:g} px to be safe.")
+        )
+        what = f"The blast of {whose} catches {self.victim} at {self.when}."
+        return Account(death.frame, [death.ship], death.cause, mine, laid, what, lines)
 
-    def immunity(self, foreseen: int) -> str:
-        last = max((frame for frame in range(foreseen, len(self.states)) if self.states[frame].immune), default=None)
-        if last is None:
-            return ""
-        _, _, fire, mine = self.states[last].actions
-        if fire or mine:
-            how = "firing" if fire else "laying a mine"
-            return f"By {how} at {self.seconds(last)}, {self.victim} gave up its immunity."
-        return f"{self.victim.capitalize()} was immune until {self.seconds(last)}."
+    def asteroid(self) -> Account:
+        death, (killer, unseen) = self.death, self.collision.asteroid()
+        size, (foreseen, warning) = self.recording.asteroids.tracks[killer][-1], self.warning(killer)
+        body = f"A size-{size:g} asteroid"
+        if unseen:
+            body = f"A size-{size - 1:g} fragment of a size-{size:g} asteroid, split in that very frame,"
+        lines = [warning, *self.conduct(death.ship, foreseen), *self.aim(killer, foreseen)]
+        what = f"{body} hits {self.victim} at {self.when}."
+        return Account(death.frame, [death.ship], death.cause, killer, foreseen, what, lines)
 
-    def too_late(self, foreseen: int) -> str:
-        reach = 0.5 * (MAX_THRUST - DRAG) * ((len(self.states) - foreseen) * self.dt) ** 2
-        if reach >= SHIP_RADIUS:
-            return ""
-        return f"The warning came too late to dodge: full thrust moves a ship {number(reach, 2)} px in that time."
+    def crash(self) -> Account:
+        death, committed = self.death, self.death.frame - round(STOPPING_TIME / self.collision.dt)
+        ships = [death.ship, self.collision.ship()]
+        foreseen, warning = self.warning(ships[1])
+        rams = {ship: any(each.rams for each in self.decisions(ship, committed)) for ship in ships}
+        ships.sort(key=lambda ship: not rams[ship])
+        one, other = (self.names[ship] for ship in ships)
+        what, lines = f"{one} and {other} collide", [warning]
+        if rams[ships[1]]:
+            what, lines = f"{one} and {other} ram each other on purpose", []
+        elif rams[ships[0]]:
+            what, lines = f"{one} rams {other} on purpose", []
+        for ship in ships:
+            lines += self.ram(ship) if rams[ship] else self.conduct(ship, min(foreseen, committed))
+        what += f" at {self.when}, and each loses a life."
+        return Account(death.frame, ships, death.cause, ships[1], foreseen, what, lines)
 
-    def thrust(self, foreseen: int) -> str:
-        thrusts = [state.actions[0] / MAX_THRUST for state in self.states[foreseen:]]
-        ways = {
-            "forwards": [x for x in thrusts if x > NOTABLE_AMOUNT],
-            "backwards": [-x for x in thrusts if x < -NOTABLE_AMOUNT],
-        }
-        spells = [f"{way} for {self.seconds(len(x))} at {sum(x) / len(x):.0%}" for way, x in ways.items() if x]
-        response = f"thrust {' and '.join(spells)}" if spells else "did not thrust to dodge"
-        return f"After the warning {self.victim} {response}."
+    def ram(self, ship: int) -> list[Line]:
+        """The decision that began its last run at the other ship."""
+        decided = self.steered(ship, self.life_began(ship))
+        runs = [next(run) for rams, run in groupby(decided, key=lambda each: each.rams) if rams]
+        return list(self.quote(ship, runs[-1].frame, steering(runs[-1]))) if runs else []
 
-    def steering(self, noted: list[Noted]) -> str:
-        """For each way of steering, what it did most often."""
-        said = [(each.frame, clause) for each in noted for clause in each.clauses if clause.steers]
-        usual = {system: does for (system, does), _ in Counter((x.system, x.does) for _, x in said).most_common()[::-1]}
-        quotes = []
-        for system, does in usual.items():
-            alike = [(frame, clause) for frame, clause in said if (clause.system, clause.does) == (system, does)]
-            frame, clause = alike[len(alike) // 2]
-            quotes.append(f"“{clause.does}{clause.why}” ({self.seconds(frame)})")
-        return f" Its usual decision{'s were' if quotes[1:] else ' was'} {' and '.join(quotes)}." if quotes else ""
+    def life_began(self, ship: int) -> int:
+        deaths = self.recording.deaths
+        return max([0, *(each.frame + 1 for each in deaths if each.ship == ship and each.frame < self.death.frame)])
 
-    def aim(self, noted: list[Noted], killer: int) -> str:
-        if aimed := [each.frame for each in noted if each.more.get("target") == killer]:
-            return f"The asteroid was the target at {self.seconds(aimed[0])}, but was not shot in time."
-        places = [place for each in noted for track, place, *_ in each.ranking if track == killer]
-        best = f": its best place in the ranking was {min(places) + 1:.0f}" if places else ""
-        return f"The asteroid was not made the target{best}." if any("target" in each.more for each in noted) else ""
+    def warning(self, killer: int) -> tuple[int, Line]:
+        death, collision, began = self.death, self.collision, self.life_began(self.death.ship)
+        start = max(began, death.frame - round(FORESIGHT / collision.dt))
+        foreseen = next((n for n in range(start, death.frame) if collision.on_course(killer, n)), death.frame)
+        if foreseen == start:
+            cause = "" if start > began else ", when this life begins" if start else ", when the game begins"
+        elif collision.motion(killer, foreseen - 1) is None:
+            cause = ", when the asteroid splits off a larger one"
+            reach = 0.5 * (MAX_THRUST - DRAG) * ((death.frame + 1 - foreseen) * collision.dt) ** 2
+            if reach < SHIP_RADIUS:
+                cause += f". That is too late to dodge: in the time left, full thrust gains {number(reach, 2)} px"
+        else:
+            cause = "" if death.cause == "ship" else f", when {self.victim} moves into its path"
+        return foreseen, Line(f"The two are first on a collision course at {self.seconds(foreseen)}{cause}.")
+
+    def decisions(self, ship: int, since: int) -> list[Noted]:
+        return [each for each in self.recording.decisions[ship] if since <= each.frame <= self.death.frame]
+
+    def steered(self, ship: int, since: int) -> list[Noted]:
+        """Its decisions about its course. If there are none since then, the one that it was still carrying out."""
+        lately = min(since, self.death.frame - round(UNEXPLAINED / self.collision.dt))
+        decided = list(filter(steering, self.decisions(ship, lately)))
+        return [each for each in decided if each.frame >= since] or decided[-1:]
+
+    def conduct(self, ship: int, since: int) -> list[Line]:
+        """In order of time: how the ship lost any immunity, and the last few things that it tried."""
+        name, since, end = self.names[ship], max(since, self.life_began(ship)), self.death.frame + 1
+        states = {frame: state for frame in range(since, end) if (state := self.recording.ships[frame][ship])}
+        told: list[tuple[int, Line]] = []
+        if immune := [frame for frame, state in states.items() if state.immune]:
+            _, _, fire, mine = states[immune[-1]].actions
+            how = f" gives up its immunity by {'firing' if fire else 'laying a mine'}"
+            event = how if fire or mine else "’s immunity ends"
+            told.append((immune[-1], Line(f"At {self.seconds(immune[-1])} {name}{event}.")))
+        decided = self.steered(ship, since)
+        spells = [next(each) for _, each in groupby(decided, key=gist)]
+        for noted in sorted({gist(each): each for each in spells}.values(), key=lambda x: x.frame)[-MOST_SPELLS:]:
+            clauses = steering(noted) if noted is spells[-1] else steering(noted)[:1]
+            told += [(noted.frame, line) for line in self.quote(ship, noted.frame, clauses)]
+        rest = max([since, *(each.frame + 1 for each in decided)])
+        if not decided or (end - rest) * self.collision.dt > UNEXPLAINED:
+            frames = sum(abs(states[n].actions[0]) > NOTABLE_AMOUNT * MAX_THRUST for n in range(rest, end))
+            effort = f"thrusts for {self.seconds(frames)}" if frames else "does not thrust to dodge"
+            told.append((rest, Line(f"From {self.seconds(rest)} on, {name} {effort}.")))
+        return [line for _, line in sorted(told, key=lambda pair: pair[0])]
+
+    def quote(self, ship: int, frame: int, clauses: Sequence[Clause]) -> Iterator[Line]:
+        for n, clause in enumerate(clauses):
+            text, subject = str(clause), "It" if n else f"At {self.seconds(frame)} {self.names[ship]}"
+            yield Line(f"{subject} {text[:1].lower()}{text[1:]}", clause.aside)
+
+    def aim(self, killer: int, since: int) -> Iterator[Line]:
+        noted = [each for each in self.decisions(self.death.ship, since) if each.aim]
+        if aimed := [each.frame for each in noted if each.aim["target"] == killer]:
+            yield Line(f"It targets that asteroid at {self.seconds(aimed[0])}, but does not shoot it in time.")
+        elif noted[1:]:
+            yield Line("In that time it never targets that asteroid.")
+
+
+def steering(noted: Noted) -> list[Clause]:
+    return [clause for clause in noted.clauses if clause.steers]
+
+
+def gist(noted: Noted) -> str:
+    """What a decision first does about the ship's course, and what comes of that, without the figures."""
+    first = steering(noted)[0]
+    return re.sub(r"[\d.]", "", first.does + first.outcome)

@@ -5,6 +5,7 @@ import gzip
 import json
 import logging
 from collections.abc import Sequence
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,23 +15,25 @@ from numpy.typing import NDArray
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
+from kessler_agent.explanation import Verdict
 from kessler_agent.files.documents import write_text
 from kessler_agent.fuzzy.model import System
 from kessler_agent.fuzzy.program import Program
+from kessler_agent.fuzzy.sentences import format_rule
 from kessler_agent.game import world
 from kessler_agent.senses.declaration import ENDLESS
+from kessler_spaces.growth.scorecards import scorecard_lines
 from kessler_tuner.report.javascript import inference_script
-from kessler_tuner.report.pages import band_colours
+from kessler_tuner.report.pages import AFTER, band_colours
 from kessler_tuner.report.rule_views import Palette, palette_of, viewer_data, words_of
 from kessler_tuner.report.templates import render
 from kessler_tuner.study.guard import guarded
-from kessler_tuner.tasks.kessler.evaluation import names_of
 from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
-from kessler_tuner.tasks.kessler.replay.deaths import Account, account_of
-from kessler_tuner.tasks.kessler.replay.phrases import unit_in_phrase
-from kessler_tuner.tasks.kessler.replay.reasons import CLOSE_RANKS
+from kessler_tuner.tasks.kessler.replay.deaths import accounts_of
+from kessler_tuner.tasks.kessler.replay.phrases import Conditions, signed_conditions
+from kessler_tuner.tasks.kessler.replay.points import adds_up
+from kessler_tuner.tasks.kessler.replay.recorders import record
 from kessler_tuner.tasks.kessler.replay.recording import MAX_FRAMES, Noted, Recording, ShipFrame, brief
-from kessler_tuner.tasks.kessler.replay.witnesses import record
 from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
 from kessler_tuner.tasks.kessler.scenarios.real_game import require_kesslergame
 
@@ -38,6 +41,8 @@ notices = logging.getLogger(__name__)
 
 MAX_SHOWN = 2_000_000  # Numbers of the rankings in a page. Each takes about two bytes.
 KEPT_BITS = 10  # Of a sense's 23, which leaves it good to three digits.
+# The watched ship has the first.
+SHIP_COLOURS = {"blue": AFTER, "pink": "#cc79a7", "green": "#009e73", "orange": "#e69f00", "grey": "#8a919c"}
 ENDINGS = {
     "no_asteroids": "Every asteroid is destroyed",
     "no_ships": "No ship is left",
@@ -75,50 +80,51 @@ def replay(
     if log and not isinstance(player, Agent):
         raise InputError("Only an agent with one of our policies keeps a text log. Leave this out.", "--log")
     recording, shown = record(player, scenario, other, side, log)
-    accounts = [account_of(death, recording, side) for death in recording.deaths]
     if len(recording.ships) == MAX_FRAMES:
         notices.warning("The page shows the game's first %s frames.", f"{MAX_FRAMES:,}")
-    own, theirs = player.name, (other or player).name
-    if rival is not None and own == theirs:
-        own, theirs = names_of([agent, rival])
-    names = [own if ship == side else theirs for ship in range(scenario.ships)]
-    write_text(out, replay_page(shown or Agent(player.name, ()), names, side, recording, accounts))
+    names = [(player if ship == side else other or player).name for ship in range(scenario.ships)]
+    write_text(out, replay_page(shown or Agent(player.name, ()), names, side, recording))
     if recording.failure:
         raise InputError(f"{recording.failure}\n{out} shows the game up to then.", recording.failed)
     return out
 
 
-def replay_page(agent: Agent, names: list[str], side: int, recording: Recording, accounts: list[Account]) -> str:
+def replay_page(agent: Agent, names: list[str], side: int, recording: Recording) -> str:
     scenario, score, palette = recording.scenario, recording.score, palette_of(agent)
     modes = agent.plays_by.modes if agent.plays_by else ()
-    rankings = fitted([each.ranking for each in recording.decisions])
+    names, colours = told_apart(names, side)
+    decisions, accounts = recording.decisions[side], accounts_of(recording, names)
+    rankings = fitted([each.ranking for each in decisions])
     game = {
         "size": scenario.arguments["map_size"],
         "frequency": scenario.frequency,
         "side": side,
+        "names": names,
         "zones": list(agent.zones.values()),
         "modes": [mode._asdict() for mode in modes],
-        "colours": {"zones": band_colours(len(agent.zones) + 1), "modes": band_colours(max(len(modes), 1))},
+        "colours": {
+            "ships": colours,
+            "zones": band_colours(len(agent.zones) + 1),
+            "modes": band_colours(len(modes) or 1),
+        },
         "radii": {"ship": world.SHIP_RADIUS, "size": world.RADIUS_PER_SIZE, "blast": world.BLAST_RADIUS},
         "endless": ENDLESS,
-        "close": CLOSE_RANKS,
         "systems": [shown_system(agent, system, palette) for system in agent.systems],
         "rankingSystems": recording.ranking_systems,
         **{kind: getattr(recording, kind).tracks for kind in ("asteroids", "bullets", "mines")},
         "mineOwners": recording.mine_owners,
         "ships": [[state and shown_ship(state) for state in frame] for frame in recording.ships],
         "hits": recording.hits,
-        "actions": [state.actions for frame in recording.ships if (state := frame[side]) and state.actions],
+        "actions": [list(map(round, x.actions)) for frame in recording.ships if (x := frame[side]) and x.actions],
         "deaths": [each._asdict() for each in accounts],
-        "decisions": [
-            shown_decision(each, len(kept)) for each, kept in zip(recording.decisions, rankings, strict=True)
-        ],
+        "decisions": [shown_decision(each, len(kept)) for each, kept in zip(decisions, rankings, strict=True)],
     }
     return render(
         Path(__file__).parent / "assets" / "replay.html.jinja",
         scenario=scenario,
         agent=agent,
         names=names,
+        ship_colours=colours,
         side=side,
         score=score,
         ending=score and ENDINGS.get(score.stop_reason.name, "The game ends"),
@@ -133,18 +139,37 @@ def replay_page(agent: Agent, names: list[str], side: int, recording: Recording,
     )
 
 
+def told_apart(names: list[str], side: int) -> tuple[list[str], list[str]]:
+    """Each ship's name and colour. Ships of one name are called by their colours, or if those run out, by number."""
+    words = list(islice(cycle(list(SHIP_COLOURS)[1:]), len(names) - 1))
+    words.insert(side, next(iter(SHIP_COLOURS)))
+    names = [f"{word} {name}" if names.count(name) > 1 else name for word, name in zip(words, names, strict=True)]
+    names = [f"{name} {ship}" if names.count(name) > 1 else name for ship, name in enumerate(names)]
+    return names, [SHIP_COLOURS[word] for word in words]
+
+
 def packed(data: bytes) -> str:
     """As `unpacked` in replay.js reads it."""
     return base64.b64encode(gzip.compress(data, compresslevel=6, mtime=0)).decode()
 
 
 def shown_system(agent: Agent, system: System, palette: Palette) -> dict[str, Any]:
-    senses = {name: agent.sense(name, system) for name in Program(agent.systems).layouts[system.name].inputs}
-    words = [
-        (x.words if x and x.words else [(0, f"its {name} is {{}}")], unit_in_phrase(name, x))
-        for name, x in senses.items()
-    ]
-    return {**viewer_data(agent, system, palette), "senses": list(senses), "words": words}
+    role = agent.plays_by.systems.get(system.name) if agent.plays_by else None
+    conditions, output = Conditions(agent, system), system.output
+    lines = scorecard_lines(system) if system.aggregation == "sum" and not system.threshold else None
+    return {
+        **viewer_data(agent, system, palette),
+        "senses": list(Program(agent.systems).layouts[system.name].inputs),
+        "words": [(conditions.words(each.name), conditions.unit(each.name)) for each in system.inputs],
+        "addsUp": adds_up(system),
+        "threshold": role.threshold(output.low, output.high) if role and role.choice else None,
+        "labels": [line.strip() for line in lines[1:]] if lines else None,  # Of a scorecard's bars.
+        "texts": [format_rule(rule, system.name) for rule in system.rules],
+        "conditions": [
+            [(each.variable, each.term, sign) for each, sign in signed_conditions(rule.antecedent)]
+            for rule in system.rules
+        ],
+    }
 
 
 def shown_ship(state: ShipFrame) -> list[float]:
@@ -152,12 +177,19 @@ def shown_ship(state: ShipFrame) -> list[float]:
 
 
 def shown_decision(noted: Noted, kept: int) -> dict[str, Any]:
-    working = [
-        [each.system, brief(list(each.inputs.values())), brief(each.strengths, 3), *brief([each.output], 5)]
-        for each in noted.working
-    ]
-    clauses = [[each.does, each.why, each.aside, each.system] for each in noted.clauses]
-    return {"frame": noted.frame, "clauses": clauses, "working": working, "kept": kept, **noted.more}
+    return {
+        "frame": noted.frame,
+        "mode": noted.mode,
+        "clauses": [[x.does, str(x).removeprefix(x.does), x.aside, x.system, x.rules] for x in noted.clauses],
+        "working": list(map(shown_working, noted.working)),
+        "runnerUpWorking": list(map(shown_working, noted.runner_up)),
+        "kept": kept,
+        **noted.aim,
+    }
+
+
+def shown_working(verdict: Verdict) -> list[Any]:
+    return [verdict.system, brief(list(verdict.inputs.values())), brief(verdict.strengths), *brief([verdict.output], 7)]
 
 
 def fitted(rankings: Sequence[NDArray[np.float32]]) -> list[NDArray[np.float32]]:

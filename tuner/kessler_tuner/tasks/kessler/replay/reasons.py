@@ -1,133 +1,196 @@
-"""A decision as a few sentences, each with the reason without which it would have been another."""
+"""A decision as a few sentences, each of which names the rules that did most for it."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from kessler_agent.agent import Agent
 from kessler_agent.decision.state import Decision
 from kessler_agent.errors import plural
 from kessler_agent.explanation import Verdict, keeps_target, mode_of, stages_asked, target_of, verdicts
-from kessler_agent.fuzzy.evaluation import RuleBase
-from kessler_agent.fuzzy.model import System, conditions
+from kessler_agent.fuzzy.model import Linear, System, conditions
+from kessler_agent.fuzzy.sentences import format_rule
 from kessler_agent.policies.declaration import Role
 from kessler_agent.wiring import Wiring
 from kessler_tuner.report.pages import number
-from kessler_tuner.tasks.kessler.replay.contrast import Contrast, Readings
-from kessler_tuner.tasks.kessler.replay.phrases import Outcomes, amount, phrase
+from kessler_tuner.tasks.kessler.replay import phrases
+from kessler_tuner.tasks.kessler.replay.points import Case, adds_up, case_of, deciding_rules, leads_of, points_of
 
 TIE = 1e-9  # Of an output's range.
-CLOSE_RANKS = 0.005
-CLOSE_CALL = 0.05  # From the level at which a choice turns.
+CLOSE_CALL = 0.02  # From the threshold of a choice.
+CLOSE_RANKS = 0.001  # From the runner-up.
+MOST_RULES = 2  # That a sentence names.
 
 
 class Clause(NamedTuple):
     does: str
     why: str = ""  # It follows `does` in the sentence.
-    aside: str = ""  # The figures, and what it would have done.
+    aside: str = ""  # The figures, and the text of the rules.
     system: str = ""  # Empty for what the policy does without asking its rules.
-    instead: Readings | None = None  # The readings in `why`, at values that change the decision.
-    runner_up: int | None = None  # Whose readings those are.
+    rules: Sequence[int] = ()  # Those that `why` names, from 0.
     steers: bool = False
+    outcome: str = ""  # What the policy says came of it.
 
     def __str__(self) -> str:
-        return f"{self.does}{self.why}."
+        return f"{self.does}{self.why}. {self.outcome}".strip()
 
 
 class Explainer:
-    """Of one system, with those that feed it."""
+    """Of one system."""
 
-    def __init__(self, agent: Agent, rules: RuleBase, role: Role) -> None:
-        self.contrast, self.role = Contrast(rules), role
-        self.system = self.contrast.system
-        self.outcome = Outcomes(self.system, role)
-        self.senses = {x.name: agent.sense(x.name, system) for system in rules.systems for x in system.inputs}
+    def __init__(self, agent: Agent, system: System, role: Role) -> None:
+        self.agent, self.system, self.role = agent, system, role
+        self.conditions, self.answers = phrases.Conditions(agent, system), phrases.Answers(system, role)
+        self.span = system.output.high - system.output.low
 
-    def phrases(self, readings: Readings, others: Readings, stressed: bool = False) -> str:
-        """Of the readings that `others` also has, each with enough digits to tell it from that."""
-        phrases = []
-        for name in (name for name in self.contrast.variables if name in readings and name in others):
-            variable, sense = self.contrast.variables[name], self.senses[name]
-            for digits in range(2, 8):
-                if phrase(variable, sense, readings[name], digits) != phrase(variable, sense, others[name], digits):
-                    break
-            beside, more = others[name] if stressed else None, "no less than " * self.role.choice
-            phrases.append(phrase(variable, sense, readings[name], digits, beside, more))
-        return ", and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
-
-    def citations(self, working: Sequence[Verdict]) -> dict[str, float]:
-        """For each variable, the shares of the rules that name it."""
-        cited = defaultdict[str, float](float)
-        for system, verdict in zip(self.contrast.rules.systems, working, strict=True):
-            for rule, share in zip(system.rules, verdict.shares, strict=True):
-                for condition in conditions(rule.antecedent) if share else ():
-                    cited[condition.variable] += share
-        return cited
-
-    def answer(self, readings: Readings, working: Sequence[Verdict]) -> Clause:
+    def answer(self, working: Sequence[Verdict], asteroid: str = "the asteroid") -> Clause:
         """Of a choice or an amount."""
-        name, output, outcome = self.system.name, working[-1].output, self.outcome
-        does, close, figure = outcome(output), "", amount(output, self.role.unit)
-        if outcome.threshold is not None and (margin := abs(output - outcome.threshold) / outcome.span) <= CLOSE_CALL:
-            close = ", in a tie," if margin <= TIE else ", but only just,"
-            figure = f"{' against '.join(told_apart(output, outcome.threshold))}, which a yes must pass"
-        aside = f"{name} is {figure}{'' if any(working[-1].shares) else ', as no rule fires'}."
+        system, case = self.system, case_of(self.system, working)
+        does, reference, side = self.answers(case.output)
 
-        def changed(other: float) -> bool:
-            return outcome(other) != does
+        def facts(rule: int, holds: bool = True) -> dict[str, str]:
+            return self.conditions.facts(system.rules[rule].antecedent, case.readings, holds, asteroid)
 
-        instead = self.contrast.otherwise(readings, changed, self.citations(working))
-        if not instead:
-            why = ", its only choice: no reading was found to change that"
-            return Clause(does, why, aside, name, steers=not self.role.choice)
+        rules = self.rules_for(case, reference, side) if side else self.rules_for_level(case, does, reference)
+        if rules:
+            opening = "because its rules pull both ways:" if rules[1:] and not side else "because"
+            why = because({rule: facts(rule) for rule in rules}, opening)
+        elif rules := self.missing_rule(case, reference, side):
+            extent = "is too weak" if case.strengths[rules[0]] else "does not apply"
+            why = f" because {listed(facts(rules[0], holds=False).values())} (rule {rules[0] + 1} {extent})"
+        else:
+            why = ", on the balance of its rules" if any(case.strengths) else ", as no rule applies"
+        figures, rules = f"{system.name} is {phrases.amount(case.output, self.role.unit)}", rules[:MOST_RULES]
         if self.role.choice:
-            whole = [name for name, sense in self.senses.items() if sense and sense.kind in ("count", "flag")]
-            instead = self.contrast.sooner(readings, instead, changed, whole)
-        other = outcome(*self.contrast.outputs([readings | instead]))
-        why = f"{close} because {self.phrases(readings, instead, stressed=True)}"
-        aside += f" If instead {self.phrases(instead, readings)}, it {other[:1].lower()}{other[1:]}."
-        return Clause(does, why, aside, name, instead, steers=not self.role.choice)
+            output, threshold = phrases.told_apart(case.output, reference)
+            figures = f"{system.name} is {output}, and a yes needs more than {threshold}"
+            if rules and 0.0 < abs(case.output - reference) <= CLOSE_CALL * self.span:
+                why = f", but only just,{why}"
+        return Clause(does, why, self.aside(figures, rules, working), system.name, rules, not self.role.choice)
+
+    def rules_for(self, case: Case, reference: float, side: int) -> list[int]:
+        """Those that put the output on this side. There are none if the baseline would have done so without them."""
+        points = [side * each for each in points_of(self.system, [case], reference)[0]]
+        margin = side * (case.output - reference) if adds_up(self.system) else sum(points)
+        needed = sum(each for each in points if each > 0.0) >= margin - TIE * self.span
+        return deciding_rules(points, margin) if needed or not self.missing_rule(case, reference, side) else []
+
+    def rules_for_level(self, case: Case, does: str, reference: float) -> list[int]:
+        """The strongest rule that asks for this very output, or else the two that pull hardest either way."""
+        [points], rules = points_of(self.system, [case], reference), range(len(case.levels))
+        if not adds_up(self.system):
+            if asking := [n for n in rules if case.strengths[n] and self.answers(case.levels[n])[0] == does]:
+                return [max(asking, key=lambda n: case.strengths[n])]
+        elif max(map(abs, points), default=0.0) <= self.answers.least:
+            return []
+        up, down = [n for n in rules if points[n] > 0.0], [n for n in rules if points[n] < 0.0]
+        return [max(each, key=lambda n: abs(points[n])) for each in (up, down) if each]
+
+    def missing_rule(self, case: Case, reference: float, side: int) -> list[int]:
+        """Of those that would speak against the decision if they held in full, the nearest to turning it."""
+        system, margin = self.system, abs(case.output - reference)
+        if any(case.strengths) and not adds_up(system):
+            return []
+        unused = [max(0.0, rule.weight - each) for rule, each in zip(system.rules, case.strengths, strict=True)]
+        [points] = points_of(system, [case._replace(strengths=unused)], reference)
+        against = {n: abs(each) for n, each in enumerate(points) if each and side * each <= 0.0}
+        return sorted(against, key=lambda n: (-min(against[n], margin), -case.strengths[n], -against[n]))[:1]
 
     def ranking(self, does: str, ranks: "Ranks", describe: Callable[[int], str]) -> Clause:
-        name, (best, *rest), scores = self.system.name, ranks.order, ranks.scores
+        system, name, (best, *rest), scores = self.system, self.system.name, ranks.order, ranks.scores
         if not rest:
             return Clause(does, ", its only choice", system=name)
-        second, span = rest[0], self.outcome.span
-        if ranks.inside[best] != ranks.inside[second]:
+        if ranks.inside[best] != ranks.inside[rest[0]]:
             why = f", its only choice within {number(ranks.zone)} px"
             return Clause(does, why, "Whatever is that near comes before the rest.", name)
-        gap = scores[best] - scores[second]
-        if gap <= TIE * span:
-            tied = sum(scores[best] - scores[i] <= TIE * span and ranks.inside[i] == ranks.inside[best] for i in rest)
-            aside = f"{name} is {number(scores[best])} for each, and a tie goes to the first in the game’s list."
-            return Clause(does, f", in a tie with {plural(tied, 'other')}", aside, name, runner_up=second)
-        readings = ranks.readings(best)
-        instead = self.contrast.against(readings, ranks.readings(second))
-        close = ", but only just," if gap <= CLOSE_RANKS * span else ""
-        why = f"{close} because {self.phrases(readings, instead, stressed=True)}"
-        aside = f"{name} is {' against '.join(told_apart(scores[best], scores[second]))} for the runner-up, "
-        aside += f"{describe(second)}: {self.phrases(instead, readings)}."
-        return Clause(does, why, aside, name, instead, second)
+        others = [scores[i] for i in rest if ranks.inside[i] == ranks.inside[best]]
+        if tied := sum(scores[best] - score <= TIE * self.span for score in others):
+            why = f", in a tie with {plural(tied, 'other')}, as it is the first in the game’s list"
+            return Clause(does, why, f"{name} is {number(scores[best])} for each.", name)
+        working = ranks.working(best)
+        target, runner_up = case_of(system, working), case_of(system, ranks.working(rest[0]))
+        leads = leads_of(system, target, runner_up)
+        rules = deciding_rules([each if abs(each) > TIE * self.span else 0.0 for each in leads], sum(leads))
+        why = because({rule: self.difference(rule, target, runner_up) for rule in rules}, "because")
+        if rules and sum(leads) <= CLOSE_RANKS * self.span:
+            why = f", but only just,{why}"
+        rules = rules[:MOST_RULES]
+        why += "".join(self.reversal(n, target.levels[n], (target.output + runner_up.output) / 2.0) for n in rules)
+        figures = f"{name} is {', against '.join(phrases.told_apart(target.output, runner_up.output))}"
+        aside = self.aside(f"{figures} for the runner-up, {describe(rest[0])}", rules, working)
+        return Clause(does, why or ", on the balance of its rules", aside, name, rules)
+
+    def difference(self, rule: int, target: Case, runner_up: Case) -> dict[str, str]:
+        """The readings by which a rule tells the two apart: of its conditions and of its slopes, what differs most."""
+        words, own, other = self.conditions, target.readings, runner_up.readings
+        way = 1 if target.strengths[rule] > runner_up.strengths[rule] else -1
+        gaps = [
+            (way * sign * (words.truth(each, own) - words.truth(each, other)), each.variable)
+            for each, sign in phrases.signed_conditions(self.system.rules[rule].antecedent)
+        ]
+        term = self.system.output.terms[self.system.rules[rule].consequent]
+        slopes = term.slopes if isinstance(term, Linear) else {}
+        steps = [(slope * (own[name] - other[name]), name) for name, slope in slopes.items()]
+        greatest = [max(each) for each in (gaps, steps) if each]
+        return {name: words.comparison(name, own[name], other[name]) for size, name in greatest if size > 0.0}
+
+    def reversal(self, rule: int, level: float, reference: float) -> str:
+        """In an average, a rule that reads as praise lowers an asteroid which the other rules rate higher still."""
+        output, term = self.system.output, self.system.rules[rule].consequent
+        as_read = (level >= (output.low + output.high) / 2.0) == (level > reference)
+        if as_read or adds_up(self.system) or isinstance(output.terms[term], Linear):
+            return ""
+        counts, stands = ("for", "above") if level > reference else ("against", "below")
+        return (
+            f". Rule {rule + 1} acts against its plain reading here: it counts {counts} an asteroid,"
+            f" since “{term}” ({number(level)}) is {stands} what the other rules give"
+        )
+
+    def aside(self, figures: str, rules: Sequence[int], working: Sequence[Verdict]) -> str:
+        """With the strongest rule of each system that feeds those rules."""
+        system, cited = self.system, [self.system.rules[rule] for rule in rules]
+        lines = [figures, *(f"Rule {n + 1}: {format_rule(system.rules[n], system.name)}" for n in rules)]
+        read = {each.variable for rule in cited for each in conditions(rule.antecedent)}
+        for feeder in working[:-1]:
+            if feeder.system in read and any(feeder.shares):
+                n = feeder.shares.index(max(feeder.shares))
+                text = format_rule(self.agent.system(feeder.system).rules[n], feeder.system)
+                lines.append(f"The strongest rule of {feeder.system} is its rule {n + 1}: {text}")
+        return ". ".join(lines) + "."
 
 
-def told_apart(one: float, other: float) -> tuple[str, str]:
-    digits = next((digits for digits in range(3, 10) if number(one, digits) != number(other, digits)), 3)
-    return number(one, digits), number(other, digits)
+def because(facts: dict[int, dict[str, str]], opening: str) -> str:
+    """From the facts behind each rule, by variable. Each is said once."""
+    if not facts:
+        return ""
+    (first, said), *others = list(facts.items())[:MOST_RULES]
+    why = f"{listed(said.values()) or 'of one rule’s strength'} (rule {first + 1})"
+    for rule, more in others:
+        if new := [phrase for name, phrase in more.items() if name not in said]:
+            why += f", and {listed(new)} (rule {rule + 1})"
+        else:
+            why = f"{why[:-1]} and rule {rule + 1})"
+    return f" {'mainly ' if len(facts) > MOST_RULES else ''}{opening} {why}"
+
+
+def listed(parts: Iterable[str]) -> str:
+    *rest, last = [*parts] or [""]
+    return f"{', '.join(rest)}, and {last}" if rest else last
 
 
 class Ranks:
     """All that a stage has just ranked, in the `order` in which it would choose them."""
 
     def __init__(self, wiring: Wiring, decision: Decision, stage: int) -> None:
-        rules, asteroids, ship, buffer = decision.systems[stage], decision.asteroids, decision.ship, decision.buffer
-        self.rows = {name: buffer[row] for each in wiring.layouts[stage].values() for name, row in each.inputs.items()}
-        self.scores, self.zone = buffer[rules.output][: rules.among], rules.zone
+        rules, asteroids, ship = decision.systems[stage], decision.asteroids, decision.ship
+        self.wiring, self.decision, self.stage = wiring, decision, stage
+        self.scores, self.zone = decision.buffer[rules.output][: rules.among], rules.zone
         offsets = ((asteroids.x[i] - ship.x, asteroids.y[i] - ship.y) for i in range(rules.among))
         self.inside = [dx * dx + dy * dy <= self.zone * self.zone for dx, dy in offsets]
         self.order = sorted(range(rules.among), key=lambda i: (not self.inside[i], -self.scores[i]))
 
-    def readings(self, i: int) -> Readings:
-        return {name: row[i] for name, row in self.rows.items()}
+    def working(self, i: int) -> list[Verdict]:
+        return verdicts(self.wiring, self.decision, self.stage, i)
 
 
 class PolicyReasons:
@@ -135,10 +198,9 @@ class PolicyReasons:
 
     def __init__(self, wiring: Wiring) -> None:
         self.wiring, agent = wiring, wiring.agent
-        chains = enumerate(agent.chains().items())
         self.explainers = {
-            stage: Explainer(agent, RuleBase(chain), wiring.policy.systems[name])
-            for stage, (name, chain) in chains
+            stage: Explainer(agent, chain[-1], wiring.policy.systems[name])
+            for stage, (name, chain) in enumerate(agent.chains().items())
             if chain
         }
 
@@ -147,13 +209,11 @@ class PolicyReasons:
 
         def describe(i: int) -> str:
             size = f"size-{decision.asteroids.size[i]:g}"
-            return f"a {size} asteroid" if i < decision.world.asteroids.count else f"a forecast {size} fragment"
+            return f"a {size} asteroid" if i < decision.world.asteroids.count else f"a {size} fragment still to come"
 
         # A policy that has just fired may choose again in the same frame, for the shot after.
-        targets = (
-            "Next targets" if action.fire and decision.began <= decision.shot.at < decision.chosen_at else "Targets"
-        )
-        clauses, targeted = [], keeps_target(decision)
+        has_fired = action.fire and decision.began <= decision.shot.at < decision.chosen_at
+        targets, clauses, targeted = "Aims its next shot at" if has_fired else "Targets", [], keeps_target(decision)
         for stage in stages_asked(decision):
             rules, explainer = decision.systems[stage], self.explainers[stage]
             if rules.ranked:
@@ -162,8 +222,12 @@ class PolicyReasons:
                 clauses.append(explainer.ranking(does, Ranks(self.wiring, decision, stage), describe))
                 targeted |= taken
             elif explainer.system.name not in mode.overrules:
+                is_target = rules.asteroid == target and rules.asked_at >= decision.chosen_at >= decision.began
                 working = verdicts(self.wiring, decision, stage, 0)
-                clauses.append(explainer.answer({x: y for each in working for x, y in each.inputs.items()}, working))
+                clause = explainer.answer(working, "the target" if is_target else "the asteroid")
+                if rules.reported_at >= decision.began:
+                    clause = clause._replace(steers=True, outcome=phrases.outcome(explainer.role, rules.outcome))
+                clauses.append(clause)
         if not targeted:
             verb = targets if decision.chosen_at >= decision.began else "Asks its rules about"
             does = f"{verb} {f'{mode.picks} asteroid' if mode.picks else describe(target)}"
@@ -180,15 +244,16 @@ class PolicyReasons:
 class RuleBaseReasons:
     """Of a user's own controller, only what each of its systems was asked is known."""
 
-    def __init__(self, agent: Agent, rules: Callable[[Sequence[System]], RuleBase]) -> None:
-        self.explainers = {system.name: Explainer(agent, rules([system]), Role()) for system in agent.systems}
+    def __init__(self, agent: Agent) -> None:
+        self.explainers = {system.name: Explainer(agent, system, Role()) for system in agent.systems}
 
     def clauses(self, working: Sequence[Verdict]) -> list[Clause]:
-        clauses, fed = [], Readings()
+        clauses, fed = [], dict[str, float]()
         for verdict in working:
             explainer, readings = self.explainers[verdict.system], fed | verdict.inputs
-            if readings.keys() >= explainer.contrast.variables.keys():
-                clauses.append(explainer.answer(readings, [verdict]))
-            if verdict.output == verdict.output:  # One of several rule bases has that one's key before its name.
+            read = {each.variable for rule in explainer.system.rules for each in conditions(rule.antecedent)}
+            if read <= readings.keys():
+                clauses.append(explainer.answer([verdict._replace(inputs=readings)]))
+            if not math.isnan(verdict.output):  # One of several rule bases has that one's key before its name.
                 fed[verdict.system.rpartition(".")[2]] = verdict.output
         return clauses

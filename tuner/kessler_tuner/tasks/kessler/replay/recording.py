@@ -1,4 +1,4 @@
-"""What is kept of a game: everything on the map in each frame, and the watched ship's decisions."""
+"""What is kept of a game: everything on the map in each frame, and each ship's decisions."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -56,12 +56,16 @@ class ShipFrame(NamedTuple):
 
 @dataclass
 class Noted:
-    """A decision. `more` is what else the page needs of it."""
+    """A decision."""
 
     frame: int
     clauses: list[Clause]
     working: list[Verdict]
-    more: dict[str, Any] = field(default_factory=dict)
+    mode: int | None = None
+    rams: bool = False
+    # Of one that chooses a target: that, and what the page shows of the ranking.
+    aim: dict[str, Any] = field(default_factory=dict)
+    runner_up: list[Verdict] = field(default_factory=list)
     # A row for each asteroid that was ranked, the best first: its track, its place, and its working.
     ranking: NDArray[np.float32] = field(default_factory=lambda: np.zeros((0, 0), np.float32))
 
@@ -73,7 +77,7 @@ class Recording:
         self.mines = Tracks(scenario)  # In place of a size, each has the frame in which it is due to go off.
         self.ships: list[list[ShipFrame | None]] = []  # By frame and ship.
         self.hits: list[list[int]] = []  # The same.
-        self.decisions: list[Noted] = []
+        self.decisions: list[list[Noted]] = [[] for _ in range(scenario.ships)]  # By ship.
         self.ranking_systems: list[str] = []  # Those of the first stage that ranked.
         self.mine_owners: list[int | None] = []  # By track.
         self.deaths: list[Death] = []

@@ -1,12 +1,12 @@
 "use strict";
 
 const KILLER = "#ff5252", AFTERMATH = 0.5; // s for which a blast or a death stays in the picture
+const TARGET_RING = 4, RUNNER_UP_RING = 10; // px outside the body. They differ, as fragments lie on top of each other.
 
 /** Draws a recorded game. The map's y axis points up, as in kesslergame. */
 class Arena {
   constructor(canvas, game) {
     Object.assign(this, { canvas, game, zoom: 1, pen: canvas.getContext("2d") });
-    this.shipColours = game.ships[0].map((_, ship) => styleColour(ship === game.side ? "after" : "rival"));
   }
 
   /** Where a track is in a frame, or null if it is not in it. Only asteroids wrap. */
@@ -40,12 +40,14 @@ class Arena {
     return { scale, left: margin(clientWidth, width, x), bottom: clientHeight - margin(clientHeight, height, y) };
   }
 
-  /** The asteroid under a point of the canvas, or within a finger's width of it. */
-  asteroidAt(offsetX, offsetY, frame) {
+  /** What is under a point of the canvas, or within a finger's width of it. The runner-up's ring counts as part of it. */
+  bodyAt(offsetX, offsetY, frame, decision) {
     const { scale, left, bottom } = this.fit(frame);
     const gap = (each) => Math.hypot(left + each.x * scale - offsetX, bottom - each.y * scale - offsetY);
-    const near = this.present("asteroids", frame).filter((each) => gap(each) < each.radius * scale + 10);
-    return near.sort((a, b) => gap(a) - gap(b))[0]?.id ?? null;
+    const ringed = [decision?.runnerUp, decision?.target].map((id) => ({ ...this.body(id, decision, frame), id }));
+    if (Math.abs(gap(ringed[0]) - ringed[0].radius * scale - RUNNER_UP_RING) <= 4) return ringed[0].id;
+    const near = [...ringed, ...this.present("asteroids", frame)].filter((each) => gap(each) < each.radius * scale + 14);
+    return near.sort((a, b) => Math.round(gap(a) / 3) - Math.round(gap(b) / 3))[0]?.id ?? null;
   }
 
   circle({ x, y }, radius, stroke, fill, dashed = false, weight = 1.25) {
@@ -94,18 +96,18 @@ class Arena {
       this.outline([[x, y], [x - vx / 65, y - vy / 65]], "#fff", null, false, 2);
     }
     const [target, runnerUp] = [decision?.target, decision?.runnerUp].map((named) => ship && this.body(named, decision, frame));
-    if (runnerUp) this.circle(runnerUp, runnerUp.radius + 5 * this.pixel, "#ffffffa0", null, runnerUp.forecast, 1);
+    if (runnerUp) this.circle(runnerUp, runnerUp.radius + RUNNER_UP_RING * this.pixel, "#ffffffc0", null, runnerUp.forecast, 1);
     if (target) {
       this.outline([[ship.x, ship.y], [target.x, target.y]], "#ffffff90", null, true, 1);
-      this.circle(target, target.radius + 5 * this.pixel, "#fff", null, target.forecast, 2.5);
+      this.circle(target, target.radius + TARGET_RING * this.pixel, "#fff", null, target.forecast, 2.5);
     }
-    const asked = selected !== null && this.place("asteroids", selected, frame);
+    const asked = selected !== null && this.body(selected, decision, frame);
     if (asked) {
-      const { x, y } = asked, reach = asked.radius + 7 * this.pixel;
+      const { x, y } = asked, reach = asked.radius + 12 * this.pixel;
       this.outline([[-1, -1], [-1, 1], [1, 1], [1, -1]].map(([i, k]) => [x + i * reach, y + k * reach]), "#56b4e9", "#56b4e920", false, 2.5);
     }
-    game.ships[frame].forEach((state, number) => state && this.drawShip(state, this.shipColours[number]));
     for (const death of game.deaths) this.drawKiller(death, frame);
+    game.ships[frame].forEach((state, number) => state && this.drawShip(state, number));
   }
 
   label({ x, y }, text, colour, below) {
@@ -121,11 +123,11 @@ class Arena {
     pen.restore();
   }
 
-  /** In its owner's colour, with the time to its blast. Mines on one spot share a label. */
+  /** In its owner's colour, with the time to its blast on the rim. Mines on one spot share a label. */
   drawMines(frame) {
     const { mines, mineOwners, frequency, radii } = this.game, spots = [];
     mines.forEach(([first, end, x, y, , , due], mine) => {
-      const colour = this.shipColours[mineOwners[mine]] ?? "#ffffff", since = (frame - due + 1) / frequency / AFTERMATH;
+      const colour = this.game.colours.ships[mineOwners[mine]] ?? "#ffffff", since = (frame - due + 1) / frequency / AFTERMATH;
       if (frame >= end && end === due && since < 1) this.circle({ x, y }, radii.blast, colour, `rgba(255, 200, 120, ${0.55 * (1 - since)})`, false, 3);
       if (frame < first || frame >= end) return;
       this.circle({ x, y }, radii.blast, colour, `${colour}18`, true, 1.75);
@@ -133,28 +135,31 @@ class Arena {
       const spot = spots.find((each) => Math.hypot(each.x - x, each.y - y) < 30 * this.pixel) ?? spots[spots.push({ x, y, fuses: [] }) - 1];
       spot.fuses.push(((due - frame) / frequency).toFixed(1));
     });
-    for (const spot of spots) this.label(spot, `${spot.fuses.length > 1 ? `${spot.fuses.length} mines: ` : ""}${spot.fuses.join(", ")} s`, "#fff", radii.ship);
+    for (const spot of spots) this.label(spot, `${spot.fuses.length > 1 ? `${spot.fuses.length} mines: ` : ""}${spot.fuses.join(", ")} s`, "#fff", radii.blast - 17 * this.pixel);
   }
 
-  /** Ringed from when it could be foreseen. */
-  drawKiller({ frame: fatal, foreseen, cause, killer, ship }, frame) {
+  /** Ringed from when it could be foreseen. Of two ships that crash, both are. */
+  drawKiller({ frame: fatal, foreseen, cause, killer, ships }, frame) {
     const { game } = this, then = Math.min(frame, fatal);
     if (frame < foreseen || frame > fatal + AFTERMATH * game.frequency) return;
-    const [x, y] = game.ships[then][cause === "ship" ? killer : ship] ?? [];
-    const body = cause === "ship" ? { x, y, radius: game.radii.ship } : this.place(cause === "asteroid" ? "asteroids" : "mines", killer, then);
-    if (!body) return;
-    const radius = (cause.endsWith("mine") ? 11 : body.radius) + 8 * this.pixel, victim = ship === game.side ? "the ship" : "the rival";
-    this.circle(body, radius, KILLER, frame < fatal ? null : `${KILLER}50`, frame < fatal, 2.5);
-    if (frame >= fatal) this.label(body, `hit ${victim}`, "#ffb3b3", -radius - 18 * this.pixel - (cause === "ship" && ship) * 14 * this.pixel);
+    const bodies = cause === "ship"
+      ? ships.map((ship) => game.ships[then][ship]).map(([x, y]) => ({ x, y, radius: game.radii.ship }))
+      : [this.place(cause === "asteroid" ? "asteroids" : "mines", killer, then)];
+    for (const body of bodies.filter(Boolean)) {
+      const radius = (cause.endsWith("mine") ? 11 : body.radius) + 8 * this.pixel;
+      this.circle(body, radius, KILLER, frame < fatal ? null : `${KILLER}50`, frame < fatal, 2.5);
+    }
   }
 
-  drawShip([x, y, heading, , immune], colour) {
-    const radius = this.game.radii.ship;
+  drawShip([x, y, heading, , immune], number) {
+    const { radii: { ship: radius }, colours, names } = this.game, colour = colours.ships[number];
     const corner = ([turn, reach]) => {
       const angle = ((heading + turn) * Math.PI) / 180;
       return [x + reach * radius * Math.cos(angle), y + reach * radius * Math.sin(angle)];
     };
     if (immune) this.circle({ x, y }, radius * 1.3, "#fff", `${colour}40`, true);
     this.outline([[0, 1], [138, 1], [180, 0.35], [222, 1]].map(corner), "#fff", colour, false, 1.5);
+    // Odd ships are named above, so that two can be read when they meet.
+    if (names.length > 1) this.label({ x, y }, names[number], `color-mix(in srgb, ${colour} 55%, #fff)`, number % 2 ? -radius - 18 * this.pixel : radius);
   }
 }

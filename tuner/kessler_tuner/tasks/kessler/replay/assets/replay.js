@@ -23,12 +23,27 @@ class Replay {
     this.stepTo(Math.round(Number(location.hash.slice(1)) * this.game.frequency) || 0);
   }
 
+  address() {
+    return `${location.href.split("#")[0]}#${Number((this.frame / this.game.frequency).toFixed(3))}`;
+  }
+
   /** Browsers limit how often the address may change. */
   setAddress() {
     this.addressing ??= setTimeout(() => {
       this.addressing = null;
-      history.replaceState(null, "", `#${Number((this.frame / this.game.frequency).toFixed(3))}`);
+      history.replaceState(null, "", this.address());
     }, this.playing ? 400 : 50);
+  }
+
+  /** A page that may not write to the clipboard offers the link to be copied by hand. */
+  async copyLink() {
+    this.play(false);
+    try {
+      await navigator.clipboard.writeText(this.address());
+      byId("link").textContent = "Copied";
+    } catch {
+      prompt("Copy this link:", this.address());
+    }
   }
 
   /** The decision being carried out in a frame. One that keeps an earlier one's target only amends that one. */
@@ -42,23 +57,29 @@ class Replay {
     return { ...plan, mode: latest.mode, clauses: amended("clauses", ([does, , , system]) => system || does), working: amended("working", ([system]) => system) };
   }
 
-  /** Every decision and every death, in order of time. */
+  /** The decisions and the deaths, in order of time. An answer is left out while it and its rules stay the same. */
   transcript() {
-    const { decisions, deaths, frequency } = this.game;
-    const lines = [
-      ...decisions.map(({ frame, clauses }) => [frame, clauses.map(([does, why]) => `${does}${why}.`).join(" ")]),
-      ...deaths.map(({ frame, what, warning, response }) => [frame, `${what} ${warning} ${response}`]),
-    ];
-    return lines.sort(([a], [b]) => a - b).map(([frame, text]) => `[${(frame / frequency).toFixed(3).padStart(7)} s] ${text}\n`).join("");
+    const { decisions, deaths, frequency } = this.game, gist = ([does, why, , , rules]) => `${does} ${rules} ${why.replace(/[\d.]/g, "")}`;
+    const line = (text, aside) => (aside ? `${text} [${aside}]` : text);
+    const entries = [
+      ...decisions.map(({ frame, clauses, target }, n) => {
+        const before = decisions[n - 1], said = before?.clauses.map(gist) ?? [];
+        const news = clauses.filter((clause, k) => !said.includes(gist(clause)) || (k === 0 && `${target}` !== `${before.target}`));
+        return [frame, news.map(([does, why, aside]) => line(does + why, aside))];
+      }),
+      ...deaths.map(({ frame, what, lines }) => [frame, [what, ...lines.map(([text, aside]) => line(text, aside))]]),
+    ].filter(([, lines]) => lines.length);
+    const time = (frame) => `[${(frame / frequency).toFixed(3).padStart(7)} s] `;
+    return entries.sort(([a], [b]) => a - b).map(([frame, lines]) => `${time(frame)}${lines.join(`\n${" ".repeat(time(frame).length)}`)}\n`).join("");
   }
 
   findEvents() {
-    const { deaths, mines, mineOwners, side } = this.game;
+    const { deaths, mines, mineOwners, names, colours, frequency } = this.game;
     return [
-      ...deaths.map(({ frame, ship, what }) => ({ frame, sign: "✕", title: what, own: ship === side })),
+      ...deaths.map(({ frame, ships, what }) => ({ frame, sign: "✕", title: what, colour: ships.length === 1 && colours.ships[ships[0]] })),
       ...mines.map(([first], mine) => {
-        const own = mineOwners[mine] === side, title = `${own ? "Mine" : "Rival’s mine"} laid at ${((first - 1) / this.game.frequency).toFixed(2)} s.`;
-        return { frame: first - 1, sign: "◆", title, own };
+        const owner = mineOwners[mine], title = `${names[owner] ?? "A ship"} lays a mine at ${((first - 1) / frequency).toFixed(2)} s.`;
+        return { frame: first - 1, sign: "◆", title, colour: colours.ships[owner] };
       }),
     ].sort((a, b) => a.frame - b.frame);
   }
@@ -78,16 +99,16 @@ class Replay {
   drawTimeline() {
     const { game, last } = this, at = (frame) => `left: ${(100 * frame) / Math.max(1, last)}%`;
     byId("scrubber").max = last;
-    for (const { frame, sign, title, own } of this.events) {
+    for (const { frame, sign, title, colour } of this.events) {
       const onclick = () => this.stepTo(frame);
-      byId("events").append(element("button", { className: own ? "own" : "rival", style: at(frame), title, ariaLabel: title, onclick }, sign));
+      byId("events").append(element("button", { style: `${at(frame)}; color: ${colour || "inherit"}`, title, ariaLabel: title, onclick }, sign));
     }
     const seconds = last / game.frequency, step = [0.1, 0.5, 1, 2, 5, 10, 20, 60, 300].find((each) => seconds / each <= Math.min(12, innerWidth / 60)) ?? 1200;
     for (let tick = 0; tick * step <= seconds; tick++) {
       byId("ticks").append(element("span", { style: at(tick * step * game.frequency) }, `${format(tick * step)} s`));
     }
     const pen = Object.assign(byId("modes"), { width: last + 1 }).getContext("2d");
-    for (const { frame, mode } of game.decisions.filter((each) => "mode" in each)) {
+    for (const { frame, mode } of game.decisions.filter((each) => each.mode !== null)) {
       pen.fillStyle = game.colours.modes[mode];
       pen.fillRect(frame, 0, game.actions.length - frame, 1);
     }
@@ -112,6 +133,7 @@ class Replay {
     addEventListener("keydown", (event) => {
       // AltGr, which some keyboards need for a bracket, arrives as Ctrl and Alt together.
       if (!(event.key in keys) || event.metaKey || event.ctrlKey !== event.altKey) return;
+      if (event.target.matches(event.key === " " ? "button, select" : "select")) return; // The key is that control's.
       event.preventDefault();
       keys[event.key](event.shiftKey ? Math.round(this.game.frequency) : 1);
     });
@@ -119,9 +141,10 @@ class Replay {
     byId("back").onclick = () => keys.ArrowLeft(1);
     byId("forward").onclick = () => keys.ArrowRight(1);
     byId("transcript").onclick = () => element("a", { href: URL.createObjectURL(new Blob([this.transcript()])), download: "reasons.txt" }).click();
+    byId("link").onclick = () => this.copyLink();
     byId("dismiss").onclick = keys.Escape;
     byId("scrubber").oninput = (event) => this.stepTo(Number(event.target.value));
-    byId("arena").onclick = (event) => this.ask(this.arena.asteroidAt(event.offsetX, event.offsetY, this.frame));
+    byId("arena").onclick = (event) => this.ask(this.arena.bodyAt(event.offsetX, event.offsetY, this.frame, this.decisionAt(this.frame)));
     byId("closer").onclick = keys["+"];
     byId("farther").onclick = keys["-"];
     byId("arena").onwheel = (event) => {
@@ -170,13 +193,15 @@ class Replay {
   ask(asteroid) {
     this.selected = this.decisionAt(this.frame)?.target === undefined ? null : asteroid;
     this.stepTo(this.frame);
+    if (this.selected !== null) byId("asked").scrollIntoView({ block: "nearest" });
   }
 
   /** Goes down the ranking. */
   askNext() {
     const decision = this.decisionAt(this.frame), present = this.arena.present("asteroids", this.frame).map(({ id }) => id);
     const ranked = this.rankings.order(decision).filter((id) => present.includes(id));
-    const others = [...new Set([...ranked, ...present])].filter((id) => id !== decision?.target);
+    const runnerUp = this.arena.body(decision?.runnerUp, decision, this.frame) ? [decision.runnerUp] : [];
+    const others = [...new Set([...runnerUp, ...ranked, ...present])].filter((id) => id !== decision?.target);
     this.ask(others[(others.indexOf(this.selected) + 1) % others.length] ?? null);
   }
 
@@ -186,10 +211,12 @@ class Replay {
 
   show(wanted) {
     const { game, arena, rankings } = this, frame = (this.frame = clamp(wanted, 0, this.last)), decision = this.decisionAt(frame);
-    if (!decision || (this.selected !== null && !arena.place("asteroids", this.selected, frame))) this.selected = null;
+    const lasts = (id) => (Array.isArray(id) ? id === decision.runnerUp || id === decision.target : arena.place("asteroids", id, frame));
+    if (!decision || (this.selected !== null && !lasts(this.selected))) this.selected = null;
     this.draw();
     this.setAddress();
     byId("scrubber").value = frame;
+    byId("link").textContent = "Copy link";
     byId("clock").textContent = `${(frame / game.frequency).toFixed(2)} s · frame ${frame}`;
     byId("status").textContent = `asteroids ${arena.present("asteroids", frame).length}`;
     document.querySelectorAll(".running").forEach((score, ship) => {
@@ -199,17 +226,17 @@ class Replay {
     byId("mode").textContent = game.modes[decision?.mode]?.name ?? "";
     byId("mode").style.setProperty("--colour", game.colours.modes[decision?.mode] ?? "");
     byId("action").textContent = this.describeAction(frame, decision);
-    if (game.systems.length) this.showReasons(decision?.clauses ?? []);
+    if (game.systems.length) this.showReasons(decision);
     document.querySelectorAll(".account").forEach((account, n) => {
       const death = game.deaths[n], from = death === this.pinned ? death.foreseen : death.frame;
       account.classList.toggle("current", frame >= from && frame <= death.frame + ACCOUNT_SHOWN * game.frequency);
     });
 
-    const entry = this.selected === null || this.selected === decision.target ? null : rankings.entry(decision, this.selected);
-    const asked = entry ? rankings.working(entry.readings) : [];
+    const answer = this.selected === null ? {} : rankings.whyNot(decision, this.selected, arena), asked = answer.working ?? [];
     byId("asked").hidden = this.selected === null;
     byId("hint")?.toggleAttribute("hidden", this.selected !== null);
-    byId("why-not").textContent = this.selected === null ? "" : rankings.whyNot(decision, this.selected, arena);
+    byId("why-not").textContent = answer.text ?? "";
+    byId("why-not-working").replaceChildren(answer.working ? this.figures(rankings.systems.at(-1), [decision.working, asked], "this one", [answer.rule], answer.aside) : "");
     document.querySelectorAll(".system").forEach((section, index) => {
       const system = game.systems[index], ofSystem = ([name]) => name === system.name;
       const ranks = rankings.systems.includes(system), working = asked.find(ofSystem) ?? decision?.working.find(ofSystem);
@@ -219,14 +246,24 @@ class Replay {
   }
 
   /** In play the list only grows, so that the rules below it stand still. */
-  showReasons(clauses) {
+  showReasons(decision) {
     const list = byId("reason");
     list.style.minHeight = this.playing ? `${list.offsetHeight}px` : "";
-    list.replaceChildren(...clauses.map(([does, why, aside]) => element("li", {}, element("b", {}, does), `${why}. `, element("small", { className: "soft" }, aside))));
+    list.replaceChildren(...(decision?.clauses ?? []).map(([does, why, aside, name, rules]) => {
+      const system = this.game.systems.find((each) => each.name === name);
+      const workings = decision.runnerUpWorking.at(-1)?.[0] === name ? [decision.working, decision.runnerUpWorking] : [decision.working];
+      return element("li", {}, element("b", {}, does), why, this.figures(system, workings, "runner-up", rules, aside));
+    }));
+  }
+
+  /** A scorecard's bars, or else the figures and the rules in words. */
+  figures(system, workings, other, cited, aside = "") {
+    if (!system?.labels) return element("small", { className: "soft" }, aside);
+    return pointsTable(system, workings.map((each) => caseOf(this.game, system, each)), ["target", other], cited);
   }
 
   describeAction(frame, decision) {
-    if (frame >= this.game.actions.length) return frame === this.last ? "The game is over." : "The ship has no lives left.";
+    if (frame >= this.game.actions.length) return frame === this.last ? "The game is over." : `${this.game.names[this.game.side]} has no lives left.`;
     const [thrust, turn, fire, mine] = this.game.actions[frame];
     const age = decision && frame > decision.frame && `decided ${format((frame - decision.frame) / this.game.frequency, 2)} s ago`;
     const turning = turn ? `turn ${Math.abs(turn)}°/s ${turn > 0 ? "left" : "right"}` : "no turn";
