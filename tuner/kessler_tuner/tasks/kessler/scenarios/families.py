@@ -17,6 +17,7 @@ Arguments = dict[str, Any]
 
 STANDARD_MAP = (1000, 800)
 SMALL_MAP = (800, 600)
+COURSE_MINES = 3
 FIELD_CLEARANCE = 150.0  # px from a ship to any asteroid's centre
 
 
@@ -46,6 +47,11 @@ def standard_field(arena: Arena) -> Arguments:
         places = (place_asteroid({}, arena.width, arena.height, rng)[:2] for _ in range(10))
         if all(math.dist(place, ship) > FIELD_CLEARANCE for place in places for ship in arena.ships):
             return {"num_asteroids": 10, "seed": seed, "time_limit": 60.0}
+
+
+def course_field(arena: Arena) -> Arguments:
+    """The standard field as courses mark it, with three mines for each ship."""
+    return standard_field(arena)
 
 
 def scattered(arena: Arena, count: int, sizes: tuple[int, ...]) -> Arguments:
@@ -163,7 +169,7 @@ def mixed(arena: Arena) -> Arguments:
 
 def build(family: str, layout: Callable[[Arena], Arguments], duel: bool, seed: int) -> Scenario:
     rng = random.Random(f"{family}:{seed}")
-    standard = layout is standard_field
+    standard = layout in (standard_field, course_field)
     width, height = STANDARD_MAP if standard or duel else rng.choice((STANDARD_MAP, SMALL_MAP))
     if duel:
         gap, tilt = rng.uniform(100, 300), rng.choice((0.0, 0.0, math.pi / 2, rng.uniform(0, math.pi)))
@@ -178,6 +184,7 @@ def build(family: str, layout: Callable[[Arena], Arguments], duel: bool, seed: i
     armed = duel or "ammo_limit_multiplier" in arguments
     mines = rng.choice((0, 1, 3, 3, 3, 3, 5, 10)) if armed else 0
     mines = rng.choice((3, 3, 5, 10)) if layout in (crowded, closing, angled) else mines
+    mines = COURSE_MINES if layout is course_field else mines
     ships = [
         {"position": place, "angle": 90.0 if standard else 90.0 * rng.randrange(4), "mines_remaining": mines}
         for place in places
@@ -195,6 +202,7 @@ def clear_of(ships: list[Point], state: Arguments) -> bool:
 
 LAYOUTS = {
     "field": standard_field,
+    "course": course_field,
     "walls": walls,
     "rings": rings,
     "corridors": corridors,
