@@ -2,12 +2,12 @@
 
 python benchmarks/coursework.py outputs
 python benchmarks/coursework.py speed
-python benchmarks/coursework.py tuning FILE FOLDER
-python benchmarks/coursework.py gain FOLDER PYTHON     PYTHON has scikit-fuzzy and kesslergame, but not us
+python benchmarks/coursework.py gain FOLDER [--seeds 3] [--pace GAMES_A_SECOND] [--long 20000] [--fresh 400]
+python benchmarks/coursework.py hand-in STUDY_FOLDER PYTHON     PYTHON has scikit-fuzzy and kesslergame, but not us
 """
 
+import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -16,15 +16,25 @@ import time
 from pathlib import Path
 
 from kessler_tuner import evaluate, export
-from kessler_tuner.tasks.kessler.controllers.copies import controller_in
+from kessler_tuner.api.studies import open_task, read_study
+from kessler_tuner.runtime.workers import Workers
+from kessler_tuner.study.cases import Draw
+from kessler_tuner.study.search.generations import Search
+from kessler_tuner.study.time_limit import LATER_STAGES
 from kessler_tuner.tasks.kessler.controllers.survey import Survey
 from kessler_tuner.tasks.kessler.exports.hand_in import checks
-from kessler_tuner.tasks.kessler.players import load_player
+from kessler_tuner.tasks.kessler.own_controllers import COURSE_STUDY, SEARCH_SECONDS, USUAL
+from kessler_tuner.tasks.kessler.players import load_agent, load_player
 from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
 
 ROOT = Path(__file__).resolve().parents[1]
 CASES, COURSE = ROOT / "tests" / "fixtures" / "controllers", ROOT / "docs" / "examples" / "course.py"
 CONTROLLERS = ("two_systems", "three_points", "many_systems", "silent_output", "saved_settings", "gene_objects")
+STUDENTS = [
+    ROOT / "benchmarks" / "controllers" / f"{x}.py" for x in ("genetic", "turret", "hunter", "dodger", "forecaster")
+]
+SCREENING_GAMES = 50  # About what the screening of parameters costs, in whole games.
+LONG_SEED, FRESH_STREAM = 1_000, 7  # No default study has the long search's games, and no study has the fresh ones.
 COUNTS = ["hits", "bullets_hit", "shots", "deaths", "frames"]
 FIELDS, UNSEEN = 20, 7  # How many, and their seed.
 PLAY = """
@@ -58,31 +68,67 @@ def speed():
     print(f"{same.sum()} of {len(same)} games end as they do in kesslergame")
 
 
-def tuning(file, folder):
+def sizes_at(pace):
+    """The flags that give a study the games which its time limit would, at so many games a second."""
+    population = COURSE_STUDY["population"]
+    trials = population * round((pace * SEARCH_SECONDS - SCREENING_GAMES) / population)
+    # Two agents race on the validation games, and play twice as many to confirm. The test decides nothing.
+    validation_games = int((pace * LATER_STAGES * SEARCH_SECONDS - 2 * USUAL["test_games"]) / 6)
+    return ["--trials", str(trials), "--validation-games", str(validation_games), "--test-games", "2"]
+
+
+def default_study(file, folder, seed, options):
+    command = [sys.executable, "-m", "kessler_tuner", "tune", file, "--seed", str(seed), "--out", folder]
+    command += ["--jobs", str(options.jobs), *(sizes_at(options.pace) if options.pace else [])]
     began = time.monotonic()
-    command = [sys.executable, "-m", "kessler_tuner", "tune", file, "--jobs", "2", "--out", folder]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    seconds, used = time.monotonic() - began, os.times()
+    subprocess.run(command, check=True, capture_output=True)
     summary = json.loads(Path(folder, "summary.json").read_text(encoding="utf-8"))
-    cpu = used.children_user + used.children_system
-    print(f"{summary['trials']:,} trials in {seconds:.0f} s, with {cpu:.0f} s of CPU")
-    print(summary["outcome"]["verdict"])
+    sizes = f"{summary['trials']:,} trials of {len(summary['parameters'])} parameters"
+    print(f"  seed {seed}: {sizes} in {time.monotonic() - began:.0f} s. {summary['outcome']['verdict']}", flush=True)
+    return load_agent(folder)
 
 
-def gain(folder, bare_python):
-    fields = json.dumps([each.arguments for each in open_scenarios("field", UNSEEN, FIELDS)])
+def long_search(task, trials):
+    """Its favourite, with no verdict that could turn it down."""
+    search = Search(task, task.space(()))
+    while search.trials < trials:
+        for trial in search.play(trials):
+            search.absorb(trial)
+    return search.leader()
+
+
+def gain(*arguments):
+    parser = argparse.ArgumentParser()
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--pace", type=float, help="Size the study as for so many games a second, not by the clock")
+    for name, usual in {"seeds": 3, "long": 20_000, "fresh": 400, "jobs": 2}.items():
+        parser.add_argument(f"--{name}", type=int, default=usual)
+    options = parser.parse_args(arguments)
+    for file in STUDENTS:
+        print(file.stem, flush=True)
+        winners = [default_study(file, options.folder / f"{file.stem}-{x}", x, options) for x in range(options.seeds)]
+        with Workers(options.jobs) as workers:
+            task = open_task(read_study(file, {"seed": LONG_SEED}), workers)
+            task.prepare()
+            agents = [task.start, long_search(task, options.long), *winners]
+            sample = task.sample(agents, Draw("test", FRESH_STREAM, options.fresh))
+        hits, own_mines = sample.means("hits"), sample.means("deaths_by_own_mine")
+        for row, name in enumerate(["untuned", "long search", *(f"seed {x}" for x in range(options.seeds))]):
+            gained, died = (sample.estimate(each, row, 0) for each in ("hits", "deaths_by_own_mine"))
+            print(f"  {name:12}{hits[row]:6.1f} hits, {gained}; {own_mines[row]:.2f} deaths by own mine, {died}")
+        share = statistics.median((hits[2:] - hits[0]) / (hits[1] - hits[0]))
+        print(f"  The median seed has {share:.0%} of the long search's gain.", flush=True)
+
+
+def hand_in(folder, bare_python):
+    fields = json.dumps([each.arguments for each in open_scenarios("course", UNSEEN, FIELDS)])
     with tempfile.TemporaryDirectory() as scratch:
-        hand_in = export(folder, "scikit-fuzzy", Path(scratch, "hand_in.py"))
-        printed = subprocess.check_output([bare_python, "-I", "-c", PLAY, hand_in], input=fields, encoding="utf-8")
+        file = export(folder, "scikit-fuzzy", Path(scratch, "hand_in.py"))
+        printed = subprocess.check_output([bare_python, "-I", "-c", PLAY, file], input=fields, encoding="utf-8")
     handed_in = [int(line.split()[1]) for line in printed.splitlines() if line.startswith("HITS ")]
-    before, winner = (
-        evaluate(each, games=FIELDS, seed=UNSEEN, engine="kessler", jobs=1).games["hits"].tolist()
-        for each in (controller_in(Path(folder)), folder)
-    )
-    for name, hits in {"Untuned": before, "The winner": winner, "The hand-in": handed_in}.items():
-        error = statistics.stdev(hits) / len(hits) ** 0.5
-        print(f"{name:12}{statistics.mean(hits):6.1f} ± {error:.1f} hits: {sum(hits) / sum(before) - 1:+.0%}")
+    winner = evaluate(folder, scenarios="course", games=FIELDS, seed=UNSEEN, engine="kessler", jobs=1).games["hits"]
+    print(f"The hand-in has the winner's hits in {(winner == handed_in).sum()} of {FIELDS} games")
 
 
 if __name__ == "__main__":
-    {"outputs": outputs, "speed": speed, "tuning": tuning, "gain": gain}[sys.argv[1]](*sys.argv[2:])
+    {"outputs": outputs, "speed": speed, "gain": gain, "hand-in": hand_in}[sys.argv[1]](*sys.argv[2:])

@@ -1,4 +1,4 @@
-"""Three systems made with automf, and no genes. Its Python is slow: it forecasts every asteroid in every frame."""
+"""Three systems made with automf, and no genes. It aims at whatever is about to hit it."""
 
 import math
 
@@ -10,13 +10,11 @@ from skfuzzy import control as ctrl
 FIVE = ["NL", "NS", "Z", "PS", "PL"]
 
 
-def seconds_to_impact(ship, asteroid):
-    for step in range(1, 11):
-        t = step * 0.2
-        dx = asteroid["position"][0] + asteroid["velocity"][0] * t - ship["position"][0] - ship["velocity"][0] * t
-        dy = asteroid["position"][1] + asteroid["velocity"][1] * t - ship["position"][1] - ship["velocity"][1] * t
-        if math.sqrt(dx**2 + dy**2) < asteroid["radius"] + ship["radius"] + 10:
-            return t
+def seconds_to_impact(ship, dx, dy, asteroid):
+    vx, vy = asteroid["velocity"][0] - ship["velocity"][0], asteroid["velocity"][1] - ship["velocity"][1]
+    t = -(dx * vx + dy * vy) / max(vx**2 + vy**2, 1e-9)
+    if 0 < t < 2 and math.hypot(dx + vx * t, dy + vy * t) < asteroid["radius"] + ship["radius"] + 10:
+        return t
     return 3.0
 
 
@@ -56,7 +54,11 @@ class Forecaster(KesslerController):
 
     def actions(self, ship_state, game_state):
         x, y = ship_state["position"]
-        rated = [(seconds_to_impact(ship_state, a), math.dist(a["position"], (x, y)), a) for a in game_state["asteroids"]]
+        rated = []
+        for a in game_state["asteroids"]:
+            dx, dy = a["position"][0] - x, a["position"][1] - y
+            distance = math.hypot(dx, dy)
+            rated.append((seconds_to_impact(ship_state, dx, dy, a) if distance < 200 else 3.0, distance, a))
         impact, distance, target = min(rated, key=lambda each: each[:2])
         aim_x = target["position"][0] + target["velocity"][0] * distance / 800
         aim_y = target["position"][1] + target["velocity"][1] * distance / 800

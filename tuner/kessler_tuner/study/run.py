@@ -36,10 +36,13 @@ class Run:
 
     def __init__(self, task: Task, folder: Path, progress: Callable[[Progress], object]) -> None:
         self.task, self.folder, self.progress = task, folder, Heartbeat(folder, progress)
+        began = time.monotonic()
         task.check()
         whole, begun = task.space(()), study_begun_in(folder)
         self.held = begun.held if begun else sorted(task.unused(whole))
         self.space = task.space(self.held) if self.held else whole
+        # Where cases are slow, screening the parameters takes long enough to count against a time limit.
+        self.search_seconds = (task.study.settings.time or math.inf) - (time.monotonic() - began if task.slow else 0.0)
         self.search = Search(task, self.space)
         self.warnings = task.warnings
         moving = {each.name for each in self.space.parameters}
@@ -126,7 +129,7 @@ class Run:
                 spent, left = time.monotonic() - began, math.nan
                 if search.trials > first:
                     left = spent / (search.trials - first) * (settings.trials - search.trials)
-                    left = min(left, (settings.time or math.inf) - spent)
+                    left = min(left, self.search_seconds - spent)
                 self.progress(Progress("Searching", search.trials, settings.trials, search.latest_score, left))
                 trials = search.play(settings.trials)
                 errors.take(self.task.tracebacks)
@@ -139,7 +142,7 @@ class Run:
                     problem = f"The last {failed} trials all failed, so the study stopped. The cause: {errors.cause}"
                     raise InputError(problem, str(errors.path))
                 played = search.trials - first
-                if settings.time and (time.monotonic() - began) * (1 + len(trials) / played) > settings.time:
+                if (time.monotonic() - began) * (1 + len(trials) / played) > self.search_seconds:
                     break  # Another generation would overrun.
                 if time.monotonic() - saved >= SUMMARY_SECONDS:
                     self.recorder.save_unfinished()

@@ -61,6 +61,7 @@ class StudySettings(Section):
     validation_games: Annotated[Games | None, Field(ge=2)] = None
     test_games: Annotated[Games | None, Field(ge=2)] = None
     whole_gain: bool = False
+    no_worse: bool = False  # Whether the winner must be as good as the start in each measure of the score.
     prune: bool | None = None
     tolerance: Annotated[StrictFloat | None, Field(ge=0.0)] = None
 

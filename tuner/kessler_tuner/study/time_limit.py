@@ -21,7 +21,7 @@ def sizes_within(seconds: float, search: Search) -> dict[str, int]:
     def total(games: int, test_games: int) -> float:
         fresh = max(CONFIRMING * games, test_games)
         cases = games * (finalists + 4 * len(search.by_size)) + 2 * fresh + 2 * test_games
-        cases += weighing_cases(rules, games) + weighing_cases(changes, games)
+        cases += sum(weighing_cases(count, min(games, usual.games_to_weigh(count))) for count in (rules, changes))
         if usual.puts_back:
             cases += editing_cases(changes, min(games, usual.most_for_a_change), usual.screens)
         if usual.prunes:

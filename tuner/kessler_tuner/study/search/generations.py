@@ -22,6 +22,7 @@ MARGIN = 0.1  # A point this far outside the cube still stands for the bound. Fu
 DECIMALS = 6  # Of a point, so that the journal holds it exactly.
 BEST_TRIALS = 6  # That become finalists.
 SLOW_FINALISTS = (2, 100)  # Of centres, and of trials, where cases are slow: the fewest, and search cases for each.
+SETTLING_GENERATIONS = 3  # After these, the centre of a noisy search is a better choice than its luckiest trial.
 FRONT_TRIALS = 32
 SIZE_TRIALS = 2  # For each number of rules, when that is traded off.
 FAIR_SHARE = 1 / 3  # Of the trials, which TSK and Mamdani each need for the two to be compared.
@@ -135,7 +136,10 @@ class Search:
         brief = self.task.slow and not self.settings.pareto  # Or the race might outlast the search.
         most = max(SLOW_FINALISTS[0], self.cases // SLOW_FINALISTS[1]) if brief else None
         found = found[:most]
-        if best := self.best_trials():
+        # Few and noisy games could not tell such finalists apart, and are better spent on confirming one.
+        if brief and self.task.chaotic and isinstance(self.optimiser, CmaEs) and last >= SETTLING_GENERATIONS:
+            found = found[1:2]
+        elif best := self.best_trials():
             working = best.take(np.flatnonzero(np.isfinite(best.violations))[:most])
             found += [(f"trial {n}", inside(x), int(n)) for n, x in zip(working.numbers, working.points, strict=True)]
         sized = [each for size in sorted(self.by_size) for each in self.by_size[size]]

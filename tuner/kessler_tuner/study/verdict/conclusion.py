@@ -19,7 +19,16 @@ from kessler_tuner.study.task import Candidate
 from kessler_tuner.study.verdict import budgets
 from kessler_tuner.study.verdict.budgets import CONFIRMATION, CONFIRMING, PRUNING, PUTTING_BACK, WORTH
 from kessler_tuner.study.verdict.edits import AllowedLoss, harmless, losses
-from kessler_tuner.study.verdict.evidence import check, counted_as, finding_of, is_better, status_of, verdict_of, weigh
+from kessler_tuner.study.verdict.evidence import (
+    check,
+    counted_as,
+    finding_of,
+    is_better,
+    status_of,
+    verdict_of,
+    weigh,
+    worsened,
+)
 from kessler_tuner.study.verdict.front import fill_sizes, shown_front
 from kessler_tuner.study.verdict.pruning import Place, droppable, may_shrink, places, without, worths
 from kessler_tuner.study.verdict.selection import Race
@@ -136,7 +145,8 @@ class Judge:
         games = min(self.enough_for(budgets.WORTH_PRECISION * gain), budgets.VALIDATION.most)
         if self.task.slow:
             games = min(games, int(SLOW_WORTHS * self.search.cases / (count + 1)))
-        return games if games >= min(self.games, ENOUGH_TO_TELL) else 0
+        fewest = budgets.FEWEST_CASES if self.task.chaotic else ENOUGH_TO_TELL
+        return games if games >= min(self.games, fewest) else 0
 
     def weighed_changes(self, agent: Agent) -> list[ChangeRecord]:
         """In order of the score that is lost if each alone is put back."""
@@ -165,6 +175,9 @@ class Judge:
                     self.others[CLOSEST] = leader.agent
                 return start
             self.owed_to_test_games = not is_better(usual, self.constraints)
+        if self.settings.no_worse and worsened(self.evidence or usual):
+            self.evidence = self.evidence or usual
+            return start
         gain = usual.gain.mean  # So that a longer test prunes no differently.
         gain = abs(gain) if math.isfinite(gain) else 0.0
         # Where a cost has fallen almost to nothing, a share of the gain would be many times what is left of it.
@@ -196,6 +209,8 @@ class Judge:
         if self.evidence is None:
             return edited != self.start
         evidence = self.confirm(edited, self.longest_confirmation)
+        if self.settings.no_worse and worsened(evidence):
+            return False
         before, after = (finding_of(each, held_out=True)[0] for each in (self.evidence, evidence))
         if holds := is_better(evidence, self.constraints) and after in (before, "helped"):
             self.evidence = evidence

@@ -79,6 +79,18 @@ def is_better(evidence: Evidence, constraints: Sequence[Constraint]) -> bool:
     return works and (finalist > start or (within and (evidence.gain.above_zero or start_failed(evidence))))
 
 
+def worsened(evidence: Evidence) -> list[Comparison]:
+    """The measures of the score that got worse by over half of their margin of error, or about a standard error."""
+    found = []
+    for each in evidence.figures:
+        change = each.difference
+        best_end = change.high if each.more_is_better else change.low
+        cautious = change.mean if best_end is None else (change.mean + best_end) / 2.0
+        if cautious < 0.0 if each.more_is_better else cautious > 0.0:
+            found.append(each)
+    return found
+
+
 def named(checks: Sequence[Check], status: Status) -> str:
     found = [each for each in checks if each.status == status]
     return " and ".join(f"{x.constraint}, with {x.estimate.in_words()}" for x in found)
@@ -130,7 +142,9 @@ def verdict_of(
     words = "no finalist beat the starting agent in validation."
     if evidence:
         finding, words = finding_of(evidence, task.held_out, told)
-    if finding == "helped" and not returned:
+    if evidence and not returned and task.study.settings.no_worse and (worse := worsened(evidence)):
+        finding, words = "did not help", f"on {counted_as(evidence.cases, evidence.kind)}, {told(worse)}."
+    elif finding == "helped" and not returned:
         finding = "cannot tell"
         words = "the best finalist missed the constraints on some cases, and met them on others."
     tested = test.figures[0].difference

@@ -17,7 +17,20 @@ from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
 # A game of a Python controller takes a tenth of a second or more, so a search has only a few thousand.
 # They teach it most as one game for each of many trials.
 USUAL = {"games": 1, "population": 24, "trials": 2_400, "step": 0.3, "test_games": 24, "whole_gain": True}
-SEARCH_SECONDS = 270.0  # Unless a number of trials is asked for.
+# Unless a number of trials is asked for. The later stages take 60% as long again, so the whole fits six minutes.
+SEARCH_SECONDS = 200.0
+MOST_TRIALS, MOST_VALIDATION_GAMES = 4_800, 200  # The time limit shrinks these to suit the controller's speed.
+
+# The study of a controller that has no study file. Where games are this noisy, a small population or a long step
+# moves the terms that were right already.
+COURSE_STUDY = {
+    "parts": {"solo": {"scenarios": "course"}, "duel": {"scenarios": "course-duel", "rivals": ["sample"]}},
+    "alternate": True,
+    "objective": {"hits": 1.0, "deaths_by_own_mine": 20.0},
+    "no_worse": True,
+    "population": 32,
+    "step": 0.2,
+}
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +38,8 @@ log = logging.getLogger(__name__)
 def with_usual_sizes(study: Study) -> Study:
     """Where a study of a controller's terms or genes says nothing. The sizes for compiled agents would take hours."""
     said = study.settings.model_fields_set
-    usual = USUAL if said & {"trials", "time"} else USUAL | {"time": SEARCH_SECONDS}
+    timed = {"time": SEARCH_SECONDS, "validation_games": MOST_VALIDATION_GAMES, "trials": MOST_TRIALS}
+    usual = USUAL if "trials" in said else USUAL | timed
     settings = study.settings.model_copy(update={key: value for key, value in usual.items() if key not in said})
     # A time limit may shrink the sizes that were not asked for.
     asked = study.explicit & {"test_games", "validation_games"}

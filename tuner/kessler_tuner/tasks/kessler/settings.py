@@ -40,6 +40,7 @@ class KesslerSettings(StudySettings):
     rivals: Annotated[list[Place], Listed] = Field(default=[])
     copies: bool = True
     parts: dict[str, PartSettings] = Field(default={})
+    alternate: bool = False  # Whether a generation plays only one part, and only one side of a duel.
     stage_trials: Annotated[StrictInt | None, Field(ge=1)] = None
     engine: Annotated[Literal["fast", "kessler"], Caseless] = "fast"
 

@@ -40,7 +40,13 @@ from kessler_tuner.tasks.kessler.evaluation import engine_for, play_round
 from kessler_tuner.tasks.kessler.exports.controller import check_export
 from kessler_tuner.tasks.kessler.exports.formats import EXPORTS
 from kessler_tuner.tasks.kessler.measures import FRAME_MS, OF_GAMES, counted, frame_times, game_sample
-from kessler_tuner.tasks.kessler.own_controllers import check_controller, own_space, with_chromosome, with_usual_sizes
+from kessler_tuner.tasks.kessler.own_controllers import (
+    COURSE_STUDY,
+    check_controller,
+    own_space,
+    with_chromosome,
+    with_usual_sizes,
+)
 from kessler_tuner.tasks.kessler.panels import game_panels
 from kessler_tuner.tasks.kessler.parts import keep_parts, open_part, player_digest
 from kessler_tuner.tasks.kessler.players import Player, is_controller, load_agent, load_player
@@ -71,7 +77,7 @@ class KesslerTask(Task):
         require_kesslergame()
         if isinstance(self.player, UserController):
             self.own_files = (CONTROLLER, CONTROLLER_SETUP)
-            if self.player.taken or self.player.setup.genes:
+            if self.player.taken or self.player.setup.genes or self.settings.alternate:
                 self.study = with_usual_sizes(study)
                 self.settings = self.study.settings  # type: ignore[assignment]
         self.game_parts = []
@@ -89,12 +95,13 @@ class KesslerTask(Task):
 
     @classmethod
     def study_for(cls, spec: Any) -> dict[str, Any] | None:
-        """Of `file.py`, `file.py:Class`, or a class or an instance: more hits on the standard field."""
+        """Of `file.py`, `file.py:Class`, or a class or an instance: more hits in games like a course's."""
         if not is_controller(spec):
             return None
         if isinstance(spec, str | Path):
-            return {"agent": Path(spec), "name": Path(re.split(r"(?i)\.(?:py|zip)\b", str(spec))[0]).name}
-        return {"agent": spec, "name": (spec if isinstance(spec, type) else type(spec)).__name__}
+            name = Path(re.split(r"(?i)\.(?:py|zip)\b", str(spec))[0]).name
+            return {"agent": Path(spec), "name": name, **COURSE_STUDY}
+        return {"agent": spec, "name": (spec if isinstance(spec, type) else type(spec)).__name__, **COURSE_STUDY}
 
     def starting_agent(self) -> Agent:
         spec = self.study.beside(self.settings.agent)
@@ -129,7 +136,8 @@ class KesslerTask(Task):
 
         self.prepare()
         fixed = sum(len(part.pool.fixed) for part in self.game_parts)
-        return unused_in_games(space, scores, self.settings.trials * self.trial_size, fixed, self.settings.seed)
+        search_games = 0 if self.slow and self.settings.time else self.settings.trials * self.trial_size
+        return unused_in_games(space, scores, search_games, fixed, self.settings.seed)
 
     def parts(self) -> dict[str, Part]:
         found = {}
@@ -200,7 +208,8 @@ class KesslerTask(Task):
     @property
     def recorded(self) -> list[str]:
         names = [name for name in OF_GAMES if name in [*self.shown, "execution_time"]]
-        by_part = [f"{part.name}.{SCORE}" for part in self.game_parts] if len(self.game_parts) > 1 else []
+        plays_several = len(self.game_parts) > 1 and not self.settings.alternate
+        by_part = [f"{part.name}.{SCORE}" for part in self.game_parts] if plays_several else []
         return [*names, "rules", *by_part]
 
     @property
@@ -215,7 +224,11 @@ class KesslerTask(Task):
         """The draw's games, shared among the parts as a trial's are; and each game's part."""
         matches: list[Match] = []
         parts: list[int] = []
+        alternates = self.settings.alternate and draw.purpose == "search"
+        cycle, whose_turn = divmod(draw.stream, len(self.game_parts))
         for index, part in enumerate(self.game_parts):
+            if alternates and index != whose_turn:
+                continue
             rivals = list(part.rivals.values())
             if rivals and draw.purpose != "test":
                 rivals += self.earlier_winners
@@ -223,8 +236,9 @@ class KesslerTask(Task):
             least = 1 if draw.purpose == "search" else 2  # An interval needs two scenarios of each part.
             start, stop = (games and max(least, -(-games * part.games // share)) for games in (draw.start, draw.stop))
             scenarios = part.pool.scenarios(draw._replace(start=start, stop=stop), part.name)
-            for turn, scenario in enumerate(scenarios, draw.stream * stop + start):
-                matches += matches_for([scenario], rivals[turn % len(rivals)] if rivals else None)
+            for turn, scenario in enumerate(scenarios, (cycle if alternates else draw.stream) * stop + start):
+                sides = matches_for([scenario], rivals[turn % len(rivals)] if rivals else None)
+                matches += [sides[cycle // len(rivals or sides) % len(sides)]] if alternates else sides
             parts += [index] * (len(matches) - len(parts))
         return matches, parts
 
