@@ -30,9 +30,7 @@ from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
 ROOT = Path(__file__).resolve().parents[1]
 CASES, COURSE = ROOT / "tests" / "fixtures" / "controllers", ROOT / "docs" / "examples" / "course.py"
 CONTROLLERS = ("two_systems", "three_points", "many_systems", "silent_output", "saved_settings", "gene_objects")
-STUDENTS = [
-    ROOT / "benchmarks" / "controllers" / f"{x}.py" for x in ("genetic", "turret", "hunter", "dodger", "forecaster")
-]
+STUDENTS = sorted((ROOT / "benchmarks" / "controllers").glob("*.py"))
 SCREENING_GAMES = 50  # About what the screening of parameters costs, in whole games.
 LONG_SEED, FRESH_STREAM = 1_000, 7  # No default study has the long search's games, and no study has the fresh ones.
 COUNTS = ["hits", "bullets_hit", "shots", "deaths", "frames"]
