@@ -241,9 +241,12 @@ def test_the_command_prints_the_text_log(scenario_file, tmp_path):
     assert (tmp_path / "r.html").exists()
 
 
-def test_two_agents_of_one_name_are_told_apart(tmp_path):
+@pytest.mark.parametrize(
+    ("rival", "names"), [("champion", ["pink champion", "blue champion"]), ("champion-1", ["champion-1", "champion"])]
+)
+def test_two_agents_of_one_name_are_told_apart(rival, names, tmp_path):
     duel = tmp_path / "duel.json"
     ships = [{"position": [100, 100]}, {"position": [500, 400]}]
     duel.write_text(json.dumps({"num_asteroids": 1, "time_limit": 0.1, "ship_states": ships}), encoding="utf-8")
-    page = replay("paper", tmp_path / "page.html", scenarios=duel, side=1).read_text(encoding="utf-8")
-    assert re.findall(r"</i> <b>(.*?)</b>", page) == ["pink paper", "blue paper"]
+    page = replay("champion", tmp_path / "page.html", scenarios=duel, side=1, rival=rival).read_text(encoding="utf-8")
+    assert re.findall(r"</i> <b>(.*?)</b>", page) == names

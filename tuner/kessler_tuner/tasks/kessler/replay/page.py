@@ -28,6 +28,7 @@ from kessler_tuner.report.pages import AFTER, band_colours
 from kessler_tuner.report.rule_views import Palette, palette_of, viewer_data, words_of
 from kessler_tuner.report.templates import render
 from kessler_tuner.study.guard import guarded
+from kessler_tuner.tasks.kessler.evaluation import names_of
 from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
 from kessler_tuner.tasks.kessler.replay.deaths import accounts_of
 from kessler_tuner.tasks.kessler.replay.phrases import Conditions, signed_conditions
@@ -82,7 +83,10 @@ def replay(
     recording, shown = record(player, scenario, other, side, log)
     if len(recording.ships) == MAX_FRAMES:
         notices.warning("The page shows the game's first %s frames.", f"{MAX_FRAMES:,}")
-    names = [(player if ship == side else other or player).name for ship in range(scenario.ships)]
+    own, theirs = player.name, (other or player).name
+    if own == theirs and rival is not None and rival != agent:
+        own, theirs = names_of([agent, rival])
+    names = [own if ship == side else theirs for ship in range(scenario.ships)]
     write_text(out, replay_page(shown or Agent(player.name, ()), names, side, recording))
     if recording.failure:
         raise InputError(f"{recording.failure}\n{out} shows the game up to then.", recording.failed)
