@@ -20,6 +20,7 @@ PREPARED: dict[str, Callable[[Decision], None]] = {
     "gun": Decision.load_gun,
     "forecast": Decision.foresee,
     "intercepts": Decision.aim,
+    "plan": Decision.aim,
     "sectors": Decision.count_sectors,
     "routes": Decision.scout,
 }

@@ -22,6 +22,7 @@ from kessler_agent.senses.aiming import (
 )
 from kessler_agent.senses.declaration import Constants
 from kessler_agent.senses.forecast import NOBODY, OWN_BULLET, Forecast, first_hit, play_forward, shoot, time_off_map
+from kessler_agent.senses.plans import Plan
 from kessler_agent.senses.routes import Routes, begin_routes, check_stop
 
 Command = tuple[float, float, bool, bool]  # thrust, turn_rate, fire, mine
@@ -114,6 +115,7 @@ class Decision:
     target: Target
     shot: Shot
     sectors: Sectors
+    plan: Plan
     intercepts: Intercepts
     forecast: Forecast
     routes: Routes
@@ -137,6 +139,7 @@ class Decision:
             self.foresee()
             aim_at_all(self.intercepts, self.forecast, self.world, sight_of(self.gun), self.constants.aim_margin)
             self.aimed_at = self.changed
+            self.plan.swept = self.plan.screens_listed = self.plan.raced = False
 
     def count_sectors(self) -> None:
         if self.counted_at < self.changed:

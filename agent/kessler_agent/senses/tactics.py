@@ -1,16 +1,17 @@
 """The senses of a duel: ways out, what a mine or a shot is worth, and the rival's lives."""
 
-from kessler_agent.game.geometry import TINY, first_contact, greater, lesser, nearest_offset
+from kessler_agent.game.geometry import TINY, first_contact, greater, lesser, nearest_offset, wrap
 from kessler_agent.game.world import FUSE_TIME, NEVER, RELOAD_TIME, SHIP_RADIUS, UNLIMITED, Asteroid, Ship, World
 from kessler_agent.senses.danger import course_at, next_collision
 from kessler_agent.senses.declaration import ENDLESS, Constants, asteroid_sense, senses_in, ship_sense
 from kessler_agent.senses.forecast import OWN_MINE, RIVAL_BULLET, RIVAL_MINE, Forecast
 from kessler_agent.senses.routes import FORESIGHT, RIVAL_CLEARANCE, SAFE_RADIUS, Routes
-from kessler_agent.senses.sites import find_site, harvest_here
+from kessler_agent.senses.sites import find_site, harvest_at, harvest_here, list_unclaimed
 from kessler_agent.senses.supplies import UNLIMITED_READING
 from kessler_agent.senses.ways import room_to_rival, room_to_site, search_escapes
 
 LEAVING = 0.7  # s more that it takes to leave a blast than to dodge an asteroid
+RIPENING_TIME = 0.3  # s
 BULLETS_PER_MINE = 20.0
 SPARE_HITS = 40.0  # Hits that must outlast the bullets, for a mine to wait for them.
 
@@ -79,6 +80,23 @@ def getaway(world: World, ship: Ship, routes: Routes) -> float:
 def harvest(world: World, ship: Ship, routes: Routes) -> float:
     """What a mine laid now would catch, with the splits that the ship has time and bullets for."""
     return harvest_here(routes, world, ship) if ship.mines != 0 else 0.0
+
+
+@ship_sense(
+    unit="hits",
+    words={
+        -1: "a mine would bring {abs} less in a moment",
+        0: "a mine would bring no more in a moment",
+        TINY: "a mine would bring {} more in a moment",
+    },
+)
+def ripening(world: World, ship: Ship, routes: Routes, harvest: float) -> float:
+    """How much more a mine would bring if the ship kept its course and laid it 0.3 s later."""
+    if ship.mines == 0 or world.time_limit - world.time < FUSE_TIME + RIPENING_TIME + RELOAD_TIME:
+        return 0.0
+    x, y, blast = ship.x + ship.vx * RIPENING_TIME, ship.y + ship.vy * RIPENING_TIME, FUSE_TIME + RIPENING_TIME
+    list_unclaimed(routes, world, ship, blast)
+    return harvest_at(routes, wrap(x, world.width), wrap(y, world.height), blast) - harvest
 
 
 @ship_sense(
