@@ -52,6 +52,7 @@ class RememberedTyping:
 
 
 REMEMBERED_TYPING = RememberedTyping()
+OPERATIONS: dict[tuple[Any, Signature], Any] = {}  # What writes each operator of our own code, by its types.
 
 
 class StandIn(Signature):  # type: ignore[misc]
@@ -68,6 +69,18 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
     def pre_block(self, block: Any) -> None:
         super().pre_block(block)
         self.line = None
+
+    def alloca_lltype(self, name: str, lltype: Any, datamodel: Any = None) -> Any:
+        """Numba's own also measures the type for a debugger, which takes longer than all the rest."""
+        return cgutils.alloca_once(self.builder, lltype, name=name)
+
+    def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
+        """Our own code counts no references, so it need not load the old value first."""
+        if self.library.guarded or name in self._singly_assigned_vars:
+            super().storevar(value, name, argidx)
+        else:
+            self._alloca_var(name, self.typeof(name))
+            self.builder.store(value, self.getvar(name))
 
     def fault_word(self, word: int, kind: Any) -> Any:
         return self.builder.bitcast(self.builder.gep(self.function.args[1], [INDEX(word)]), kind.as_pointer())
@@ -103,8 +116,10 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
         context = self.context
         found = REMEMBERED_TYPING.resolve_function_type(operation, self.fndesc.calltypes[expression].args, {})
         values = [self._cast_var(*each) for each in zip((expression.lhs, expression.rhs), found.args, strict=True)]
-        apply = context.get_function(context.typing_context.resolve_value_type(operation), found)
-        return context.cast(self.builder, apply(self.builder, values), found.return_type, wanted)
+        if (operation, found) not in OPERATIONS:
+            kind = context.typing_context.resolve_value_type(operation)
+            OPERATIONS[operation, found] = context.get_function(kind, found)
+        return context.cast(self.builder, OPERATIONS[operation, found](self.builder, values), found.return_type, wanted)
 
     def remainder(self, expression: Any) -> Any:
         """An angle is seldom more than a turn out, and then its remainder needs no division."""
