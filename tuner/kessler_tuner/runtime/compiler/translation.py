@@ -1,5 +1,6 @@
 """One function, from Python to LLVM's unoptimised code, through Numba's typing and lowering."""
 
+import dis
 import inspect
 import operator
 from collections.abc import Sequence
@@ -282,7 +283,7 @@ class LowerPass(compiler_machinery.LoweringPass):  # type: ignore[misc]
 def is_formula(function: FunctionType) -> bool:
     """Whether a function is short and has no loop. A loop that calls one vectorises only if it is inlined."""
     code = function.__code__
-    return (len(code.co_code) < 920 and "range" not in code.co_names) or code in INFERENCE
+    return (len(list(dis.get_instructions(code))) < 220 and "range" not in code.co_names) or code in INFERENCE
 
 
 class Pipeline(compiler.CompilerBase):  # type: ignore[misc]

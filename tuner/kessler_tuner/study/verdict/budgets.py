@@ -19,6 +19,8 @@ PROOF = 8  # Times the cases of one comparison. To show that a loss is small tak
 SCREENING = 32  # Times the cases of one comparison, shared among all the mixtures of edits.
 PROOF_PRECISION = 0.4  # Of the tolerance: the half-width of the interval that proves edits harmless.
 WORTH_PRECISION = 0.125  # Of the gain: the half-width of the interval of a rule's or a change's worth.
+TEST_PRECISION = 0.1  # Of the gain: the half-width of the test's interval, for which it goes beyond an ample test.
+AMPLE_TEST = 1_000  # Cases.
 
 
 class Budget(NamedTuple):
@@ -60,4 +62,5 @@ def weighing_cases(edits: int, budget: int) -> int:
 
 def editing_cases(edits: int, budget: int, screen: bool) -> int:
     """The usual number, from weighing the edits to proving the chosen ones harmless."""
-    return weighing_cases(edits, budget) + budget * (PROOF * 6 + (SCREENING if screen else 0))
+    weighing = (edits + 1) * FEWEST_CASES + budget * SCREENING if screen else weighing_cases(edits, budget)
+    return weighing + budget * PROOF * 6

@@ -96,6 +96,7 @@ class Judge:
         changes = self.weighed_changes(winner.agent) if self.search.trials else []
         if returned := winner.agent != self.start:
             winner = winner._replace(agent=with_points_named(winner.agent))
+        self.test_games = self.games_to_test()
         rates, watched = task.firing(winner.agent, self.test_games) or (None, "play")
         agents = [self.start, winner.agent] if returned else [self.start]
         self.announce("Testing", len(agents) * self.test_games)
@@ -138,6 +139,14 @@ class Judge:
             return self.games
         needed = budgets.cases_for(half_width, self.confirmed.gain, self.confirmed.cases) / times
         return int(min(self.games, max(needed, budgets.FEWEST_CASES)))
+
+    def games_to_test(self) -> int:
+        """A gain that is large beside the noise needs no more than an ample test."""
+        if self.settings.test_games or self.confirmed is None or not self.task.endless:
+            return self.test_games
+        gain = self.confirmed.gain
+        needed = budgets.cases_for(budgets.TEST_PRECISION * gain.mean, gain, self.confirmed.cases)
+        return int(min(self.test_games, max(budgets.AMPLE_TEST, needed)))
 
     def games_to_weigh(self, count: int) -> int:
         """Worths are only reported, so where games are slow and there are many to find, they get none."""

@@ -84,7 +84,8 @@ def harmless(
     Returns each edit with what it lost by itself, and what they all lost on the fresh games.
     """
     tolerance, games, stream, share, screen = allowed_loss
-    worth = alone = losses(task, names, edited, stream, games)
+    # Where the mixtures weigh the edits, a few games of each alone show which of them do anything.
+    worth = alone = losses(task, names, edited, stream, min(games, FEWEST_CASES) if screen else games)
     if screen and (active := [name for name in names if alone[name].mean and math.isfinite(alone[name].mean)]):
         worth = alone | screened(task, active, edited, stream, games)
     hopeful = [name for name in names if worth[name].low is None or (worth[name].low or 0.0) <= share * tolerance]

@@ -14,7 +14,7 @@ from kessler_tuner.study.task import Candidate, Task
 from kessler_tuner.study.verdict.budgets import RACE, rounds
 from kessler_tuner.study.verdict.evidence import check, violation
 
-TO_DROP = 0.99  # The confidence that it takes to drop a finalist. It is high because the race looks many times.
+TO_DROP = 0.9  # The confidence that it takes to drop a finalist. One that is dropped by mistake was hardly the better.
 TIMED_CASES = 2  # For each finalist, under a constraint on a timed measure.
 
 

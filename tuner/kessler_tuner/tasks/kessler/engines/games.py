@@ -22,9 +22,11 @@ MODELLED_VERSION = "2.4.0"
 
 def play_games(players: Sequence[Player], matches: Sequence[Match], engine: Engine) -> Scores:
     """Every player plays every match, in this thread."""
+    if engine.name == "kessler":
+        return play_real(players, matches, engine)
     from kessler_tuner.tasks.kessler.engines.fast import play_fast  # Numba is slow to import.
 
-    return play_fast(players, matches) if engine.name == "fast" else play_real(players, matches, engine)
+    return play_fast(players, matches)
 
 
 def choose_engine(wanted: Engine, players: Sequence[Player], matches: Sequence[Match]) -> Engine:

@@ -16,6 +16,8 @@ from kessler_tuner.tasks.kessler.players import Player
 
 Games = tuple[Sequence[Player], Sequence[Match], Engine]
 
+FEW_GAMES = 4  # In kesslergame. Agents play so many in about the time that it takes to start other processes.
+
 one_game_at_a_time = threading.Lock()  # kesslergame seeds the global random generator, and a Dask worker has threads.
 
 
@@ -45,7 +47,8 @@ def play(workers: Workers, players: Sequence[Player], matches: Sequence[Match], 
     tasks: list[Games] = [(players[rows], matches[columns], engine) for rows, columns in blocks]
     scores = Scores(np.zeros((len(players), len(matches)), SCORE), {})
     everyone = [*players, *(match.rival for match in matches)]
-    results = workers.map(play_task, tasks, partial(play_singly, workers), place_for(workers, engine, everyone))
+    where = place_for(workers, engine, everyone) or ("here" if scores.table.size <= FEW_GAMES else None)
+    results = workers.map(play_task, tasks, partial(play_singly, workers), where)
     for (rows, columns), result in zip(blocks, results, strict=True):
         place(result, scores, rows.start, columns.start)
     return scores
