@@ -19,7 +19,7 @@ from kessler_tuner import evaluate
 from kessler_tuner.api.studies import open_task, read_study
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
-from kessler_tuner.study.search.generations import Search
+from kessler_tuner.study.search.generations import Generations
 from kessler_tuner.study.verdict.budgets import VALIDATION
 from kessler_tuner.study.verdict.selection import Race
 
@@ -52,7 +52,7 @@ def winner(name, seed, workers):
     task = open_task(replace(study, sampler=sampler and sampler(seed)), workers)
     if name == "baseline":
         two_fixed_games(task)
-    search, trials = Search(task, task.space(())), GAMES // cost
+    search, trials = Generations(task, task.space(())), GAMES // cost
     while search.trials < trials:
         for trial in search.play(trials):
             search.absorb(trial)

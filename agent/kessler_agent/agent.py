@@ -40,6 +40,8 @@ class Agent:
     code: Code | None = None  # Where its own senses and policies are declared.
     # For each answer that is a class, the system that scores each class. The highest score wins, and the first a tie.
     classes: dict[str, dict[str, str]] = field(default_factory=dict)
+    observations: tuple[str, ...] = ()  # If it acts in an environment: the name of each number that it observes.
+    first_action: int = 0  # The number of its first class, where the classes are an environment's actions.
 
     def system(self, name: str | None = None) -> System:
         """The named system, or else the first."""
@@ -118,6 +120,9 @@ def own_first(own: dict[str, Declaration], built_in: dict[str, Declaration]) -> 
 def agent_from_table(table: Table, code: Code | None = None) -> Agent:
     """Build an agent from a table of the right shape, and check what it means."""
     agent = Agent(table["name"], (), description=table.get("description", ""), code=code)
+    if observations := table.get("observations"):
+        check_names(observations, "observations", MAX_NAMES)
+        agent = replace(agent, observations=tuple(observations), first_action=table.get("first_action", 0))
     if "policy" in table:
         agent = replace(agent, policy=resolve_name(table["policy"], agent.policies, "policy"))
     elif code:
@@ -173,13 +178,15 @@ def check_playable(agent: Agent, policy: Policy) -> None:
 
 
 def agent_to_table(agent: Agent) -> Table:
-    own_version = 3 if agent.classes else 2 if agent.code else 1
+    own_version = 3 if agent.classes or agent.observations else 2 if agent.code else 1
     table = {
         "format_version": max([own_version, *map(format_version_of, agent.systems)]),
         "name": agent.name,
         "description": agent.description,
         "code": agent.code and agent.code.name,
         "policy": agent.policy,
+        "observations": list(agent.observations),
+        "first_action": agent.first_action,
         "zones": {name: plain_number(value) for name, value in agent.zones.items()},
         "constants": {name: plain_number(value) for name, value in agent.constants.items()},
         "classes": agent.classes,

@@ -110,6 +110,12 @@ def audit(
     )
 
 
+def faults(agent: Agent, start: Agent) -> list[str]:
+    """What the audit finds wrong with the rules and terms themselves."""
+    empty = [fault for system in agent.systems for fault in empty_rules(system, plays=bool(agent.policy))]
+    return [*problems(agent, start, {}), *empty, *(each for system in agent.systems for each in conflicts(system))]
+
+
 def membership_sums(variable: Variable) -> list[float]:
     """The sum is linear between corners, so its extremes lie at them. A lone term's partner is its own NOT."""
     if len(sets_of(variable)) < 2 or (isinstance(variable, Input) and variable.words):
@@ -161,7 +167,7 @@ def problems(agent: Agent, start: Agent | None, trends: Trends) -> Iterator[str]
             was = before.get((system.name, name))
             if isinstance(was, Output) and isinstance(variable, Output) and (blank := blank_terms(was)):
                 was, variable = without(was, blank), without(variable, blank)  # They had no meaning to keep.
-            if isinstance(was, Output) and was.baseline is not None:
+            if isinstance(variable, Output) and variable.baseline is not None:
                 was = None  # A scorecard's points mean only what they are.
             if variable.universe:
                 found = sampled_problems(variable, was)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kessler_agent.agent import Agent
-from kessler_agent.fuzzy.model import Rule, System
+from kessler_agent.fuzzy.model import Output, Rule, System
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import sums_to_one
 from kessler_spaces.terms import OUTPUT, Variable, peak, term_text, tops, variables
@@ -26,7 +26,7 @@ class Change(NamedTuple):
 
 class Difference:
     def __init__(self, start: Agent, agent: Agent) -> None:
-        self.start, self.agent = start, agent
+        self.start, self.agent = start, agent = comparable(start, agent), agent
         self.systems = list(zip(start.systems, agent.systems, strict=True))
         self.rules = {before.name: paired_rules(before, after) for before, after in self.systems}
         self.changes = [*self.changed_variables(), *self.changed_rules(), *self.changed_settings()]
@@ -77,6 +77,21 @@ class Difference:
         return replace(agent, systems=tuple(systems), zones=zones, constants=constants)
 
 
+def comparable(start: Agent, agent: Agent) -> Agent:
+    """The start with the systems, inputs and points that were grown, though with no rule that uses them."""
+    known, systems = {system.name: system for system in start.systems}, []
+    for after in agent.systems:
+        before = known.pop(after.name, replace(after, rules=()))
+        inputs = {each.name: each for each in (*after.inputs, *before.inputs)}
+        if after.output.baseline is not None:
+            was = before.output
+            terms = after.output.terms | was.terms if before.rules else after.output.terms
+            output = replace(after.output, terms=terms, baseline=was.default, default=was.default)
+            before = replace(after, rules=before.rules, output=output)
+        systems.append(replace(before, inputs=tuple(inputs.values())))
+    return replace(start, systems=(*systems, *known.values()))
+
+
 def paired_rules(before: System, after: System) -> dict[str, tuple[Rule | None, Rule | None]]:
     """Each rule as it was and as it is, by its conditions, in the start's order."""
     left: dict[object, list[int]] = {}
@@ -101,6 +116,9 @@ def described(old: Variable, new: Variable) -> tuple[str, str]:
     if old.terms.keys() != new.terms.keys():
         return terms_text(old, list(old.terms)), terms_text(new, list(new.terms))
     names = [name for name in old.terms if old.terms[name] != new.terms[name]]
+    if isinstance(old, Output) and isinstance(new, Output) and old.baseline != new.baseline:
+        was_text, now_text = (f"baseline = {x.baseline:g}, {terms_text(x, names)}".rstrip(", ") for x in (old, new))
+        return was_text, now_text
     if sums_to_one(old) and sums_to_one(new) and len(tops(old)) == len(old.terms) > 1:
         was, now = ({name: peak(each.terms[name], each) for name in tops(old)} for each in (old, new))
         if moved := [name for name in was if was[name] != now[name]]:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from kessler_agent.errors import InputError
 from kessler_agent.fuzzy.model import And, Is, Not, Rule, System
 from kessler_agent.fuzzy.sentences import format_antecedent
-from kessler_spaces.coverage import AT_ENDS, BETWEEN, Cases, Coverage
+from kessler_spaces.coverage import Cases, Coverage
 from kessler_spaces.grid import is_multiple
 from kessler_spaces.parameters import Parameter, Plan, Values, choice
-from kessler_spaces.tables import Table
 from kessler_spaces.terms import ranked
 from kessler_spaces.trends import Trends, broken_trends, carries_trend, meaning, rules_below
 
@@ -51,11 +50,7 @@ class RulePlan:
         first = len(plan.parameters)
         self.old = [self.plan_old(plan, index, trends) for index in range(len(system.rules))]
         self.new = [self.plan_new(plan, number) for number in range(1, spare + 1) if self.conditions]
-        fills = self.learning and coverage.has_gaps
-        free = [each for each in system.inputs if f"{system.name}.{each.name}" not in trends]
-        self.tables = [Table(plan, each, coverage) for each in free if fills]
-        # What no point of the space may leave uncovered.
-        self.required = BETWEEN | AT_ENDS if self.tables else coverage.at_start
+        self.required = coverage.at_start  # What no point of the space may leave uncovered.
         self.unchanged = all(each.low == each.start == each.high for each in plan.parameters[first:])
         self.frozen = [
             rule.antecedent

@@ -19,7 +19,6 @@ from kessler_spaces.links import Links, Ordering
 from kessler_spaces.other_inference import with_other_inference
 from kessler_spaces.parameters import Bounds, Cube, Parameter, Plan, Point, Values, choice
 from kessler_spaces.rules import RulePlan
-from kessler_spaces.tables import share_out
 from kessler_spaces.terms import shapes_of, top, variables
 from kessler_spaces.trends import Trends, broken_trends, carries_trend, resolve_trends, trend_orders
 from kessler_spaces.variable_plans import VariablePlans
@@ -38,12 +37,17 @@ class Space:
         links: Links | None = None,
         graded: Collection[str] = (),
         held: Collection[str] = (),
+        grows: bool = False,
     ) -> None:
         """`graded` names inputs that are known to be more than a yes or no, whatever their terms look like.
 
         `held` names parameters, or dotted prefixes of them, that stay as they start unless the space file bounds them.
+        If the study `grows` rules, the space has no new ones, and leaves systems without rules alone.
         """
-        self.agent, self.settings, self.links = agent, settings, links or Links()
+        self.agent, self.settings, self.links, self.grows = agent, settings, links or Links(), grows
+        if grows:
+            settings = settings.model_copy(update={"tune": sorted(settings.groups - {"rules"})})
+            held = [*held, *(system.name for system in agent.systems if not system.rules)]
         self.learns_rules = settings.learns_rules
         with located("trends"):
             self.trends = resolve_trends(settings.trends, agent)
@@ -63,14 +67,14 @@ class Space:
         agent, plans = self.agent, VariablePlans(plan, self.agent, self.links.outputs, graded)
         self.systems = [
             SystemPlan(plans, system, self.trends, spare)
-            for system, spare in zip(agent.systems, single_rules(agent, self.settings), strict=True)
+            for system, spare in zip(agent.systems, single_rules(agent, plan.settings), strict=True)
         ]
-        self.room = room_for_rules(self.systems, self.settings)
+        self.is_frozen = plan.is_frozen
         self.zones = plan_zones(plan, agent)
         self.constants = {name: plan_constant(plan, agent, name) for name in agent.constants}
         plan.check_names()
         self.out_of_bounds = [x.name for x in plan.parameters if plan.excludes_start(x)]
-        if not plan.free:
+        if not (plan.free or self.grows):
             raise InputError(
                 "Nothing is left to tune. Add to `tune`, freeze less, give the constants bounds, "
                 "or set keep_meaning = false."
@@ -127,6 +131,9 @@ class Space:
             return points
         return np.array([add_moves(self.start, point, self.cube.runs) for point in points])
 
+    def may_grow(self, system: str) -> bool:
+        return not self.is_frozen(f"{system}.new1") and f"systems.{system}" not in self.agent.unread()
+
     def protects(self, system: str, rule: Rule) -> bool:
         """Whether pruning must leave a rule alone, because it carries a trend or the space file freezes it."""
         plan = next(each for each in self.systems if each.system.name == system)
@@ -152,8 +159,11 @@ class Space:
         )
 
     def build(self, values: Values) -> Agent:
-        tables = [[table.offer(values) for table in each.rules.tables] for each in self.systems]
-        added = share_out(tables, [each.rules.singles(values) for each in self.systems], self.room)
+        room = (self.settings.max_rules or math.inf) - sum(len(system.rules) for system in self.agent.systems)
+        added = []
+        for each in self.systems:
+            added.append([rule for count, rule in enumerate(each.rules.singles(values)) if count < room])
+            room -= len(added[-1])
         return replace(
             self.agent,
             systems=tuple(each.build(values, rules) for each, rules in zip(self.systems, added, strict=True)),
@@ -200,7 +210,7 @@ def outlines(agent: Agent) -> list[tuple[float, ...]]:
 
 
 def single_rules(agent: Agent, settings: SpaceSettings) -> list[int]:
-    """How many new rules each system may try, besides its tables. `Space.room` limits how many are used at once."""
+    """How many new rules each system may try. `max_rules` limits how many are used at once."""
     count, systems = sum(len(system.rules) for system in agent.systems), len(agent.systems)
     spare = SPARE_RULES if settings.max_rules is None else settings.max_rules - count
     if spare < 0:
@@ -209,19 +219,6 @@ def single_rules(agent: Agent, settings: SpaceSettings) -> list[int]:
         return [0] * systems
     shares = (len(range(index, spare, systems)) for index in range(systems))
     return [max(share, min(spare, SPARE_RULES)) for share in shares]
-
-
-def room_for_rules(systems: list[SystemPlan], settings: SpaceSettings) -> int:
-    """How many rules may be added to the whole agent."""
-    sizes = [max(len(table.rows) for table in each.rules.tables) for each in systems if each.rules.tables]
-    if settings.max_rules is None:
-        return SPARE_RULES * len(systems) + sum(sizes)
-    count = sum(len(each.system.rules) for each in systems)
-    if (least := count + len(sizes)) > settings.max_rules:
-        raise InputError(
-            f"It takes {least} rules to cover every system's inputs. Allow at least that many.", "max_rules"
-        )
-    return settings.max_rules - count
 
 
 def plan_zones(plan: Plan, agent: Agent) -> dict[str, int]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import tomlkit
-from pydantic import BeforeValidator, StrictFloat
+from pydantic import BeforeValidator, StrictFloat, StrictInt
 
 from kessler_agent.agent import Agent, agent_from_table, agent_to_table
 from kessler_agent.errors import InputError, located
@@ -27,6 +27,8 @@ class AgentSection(Section):
     zones: dict[str, StrictFloat] | None = None
     constants: dict[str, StrictFloat] | None = None
     classes: dict[str, dict[str, str]] | None = None
+    observations: list[str] | None = None
+    first_action: StrictInt | None = None
     systems: dict[str, SystemSection] | None = None
 
 

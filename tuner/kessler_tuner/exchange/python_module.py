@@ -73,6 +73,13 @@ def word(inputs, name, words):
 
 
 {inspect.getsource(word_key)}'''
+ACT = '''def act(observation):
+    """The action to give the environment's step()."""
+    names = {observations!r}
+    values = observation if getattr(observation, "ndim", isinstance(observation, (list, tuple))) else [observation]
+    outputs = rules(**dict(zip(names, values, strict=True)))
+    return {action}
+'''
 JOINS = {"min": "min({})", "max": "max({})", "product": "prod([{}])", "probor": "probor([{}])"}
 OWN_NAMES = "inputs fired total strength value membership probor given number word min max sum prod inf nan"
 RESERVED = {*map(str.lower, keyword.kwlist), *OWN_NAMES.split()}
@@ -88,6 +95,8 @@ def python_module(agent: Agent, systems: Sequence[System]) -> str:
             lines.append(f"    classes = {classes!r}")
             lines.append(f"    outputs[{answer!r}] = max(classes, key=lambda each: outputs[classes[each]])")
     parts = ["\n".join([*lines, "    return outputs\n"])]
+    if agent.observations and len(systems) == len(agent.systems):
+        parts.insert(0, act_function(agent))
     for system, function in zip(systems, functions, strict=True):
         body = Arithmetic(system).lines() if is_plain(system) else by_inference(system)
         parts.append("\n    ".join([f"def {function}(inputs):", *body]) + "\n")
@@ -100,6 +109,16 @@ def python_module(agent: Agent, systems: Sequence[System]) -> str:
             "RULE_BASES = {name: RuleBase([system_from_table(name, each)]) for name, each in SYSTEMS.items()}\n"
         )
     return "\n\n".join([HEADER, *parts])
+
+
+def act_function(agent: Agent) -> str:
+    if agent.classes:
+        answer, classes = next(iter(agent.classes.items()))
+        action = f"{list(classes)!r}.index(outputs[{answer!r}])"
+        action += f" + {agent.first_action}" if agent.first_action else ""
+    else:
+        action = f"[outputs[name] for name in {[system.name for system in agent.systems]!r}]"
+    return ACT.format(observations=list(agent.observations), action=action)
 
 
 def is_plain(system: System) -> bool:

@@ -29,9 +29,9 @@ from kessler_tuner.study.folder.ownership import clear_for_new_study, study_begu
 from kessler_tuner.study.folder.resolved import Resolved, versions
 from kessler_tuner.study.folder.trials_table import csv_lines
 from kessler_tuner.study.origins import stamped, with_true_origin
-from kessler_tuner.study.search.generations import Search
+from kessler_tuner.study.search.search import Search
 from kessler_tuner.study.settings import StudySettings
-from kessler_tuner.study.summary import FOLDER_VERSION, Extension, Outcome, ParameterRecord, Summary
+from kessler_tuner.study.summary import FOLDER_VERSION, GROWTH, Extension, Outcome, ParameterRecord, Summary
 from kessler_tuner.study.verdict.conclusion import Judgement
 
 PARAMETERS = "the parameters"
@@ -84,7 +84,7 @@ class Recorder:
             name = f"the data in {each.name}"  # Files in different folders may share a name.
             found[name] = found.get(name, "") + text_digest(each.read_bytes())
         found |= {"the agent": digest(format_agent(with_true_origin(self.space.agent))), **self.task.digests}
-        return found | {PARAMETERS: digest(repr([(x.name, x.low, x.high, x.choices) for x in self.space.parameters]))}
+        return found | {PARAMETERS: digest(repr([(x.name, x.low, x.high, x.choices) for x in self.search.parameters]))}
 
     def begin(self, resolved: Resolved, finished: Summary | None) -> None:
         self.finished, self.ledger = finished, Ledger(self.folder)
@@ -186,11 +186,13 @@ class Recorder:
         study, settings = self.task.study, self.task.study.settings
         flags = {"trials": self.search.trials or settings.trials, "seed": settings.seed}
         for key in sorted(study.overridden):
-            if key in ("optimiser", "validation_games") or key not in StudySettings.model_fields:
+            if key in ("optimiser", "validation_games", "max_rules") or key not in StudySettings.model_fields:
                 flags[key] = getattr(settings, key, None) or 0
         if settings.test_games and with_test_games:
             flags["test_games"] = settings.test_games
         words = [word for key, value in flags.items() if value or key == "seed" for word in (flag_of(key), value)]
+        if settings.grow and "grow" in study.overridden:
+            words.append("--grow")
         if settings.whole_gain:
             words.append("--whole-gain")
         return command_line("tune", study.spec or names.RERUN, *words)
@@ -212,7 +214,7 @@ class Recorder:
             description=study.settings.description,
             command=self.command(),
             seed=study.settings.seed,
-            optimiser=study.optimiser,
+            optimiser=GROWTH if task.grows else study.optimiser,
             task=task.name,
             title=task.title,
             cases_digest=task.cases_digest,
@@ -227,7 +229,7 @@ class Recorder:
             trends=dict(self.space.trends),
             parameters=[
                 ParameterRecord(name=each.name, low=each.low, high=each.high, choices=list(each.choices))
-                for each in self.space.parameters
+                for each in self.search.parameters
             ],
             held=self.held,
             population=study.settings.population,

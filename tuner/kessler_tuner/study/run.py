@@ -18,7 +18,8 @@ from kessler_tuner.study.folder.journal import Journal
 from kessler_tuner.study.folder.ownership import locked, study_begun_in
 from kessler_tuner.study.folder.trials_table import TrialsTable
 from kessler_tuner.study.recording import Recorder
-from kessler_tuner.study.search.generations import Search
+from kessler_tuner.study.search.generations import Generations
+from kessler_tuner.study.search.growth.trials import RuleGrowth
 from kessler_tuner.study.summary import FOLDER_VERSION, Summary
 from kessler_tuner.study.task import Task
 from kessler_tuner.study.time_limit import sizes_within
@@ -39,11 +40,11 @@ class Run:
         began = time.monotonic()
         task.check()
         whole, begun = task.space(()), study_begun_in(folder)
-        self.held = begun.held if begun else sorted(task.unused(whole))
+        self.held = begun.held if begun else sorted(() if task.grows else task.unused(whole))
         self.space = task.space(self.held) if self.held else whole
         # Where cases are slow, screening the parameters takes long enough to count against a time limit.
         self.search_seconds = (task.study.settings.time or math.inf) - (time.monotonic() - began if task.slow else 0.0)
-        self.search = Search(task, self.space)
+        self.search = (RuleGrowth if task.grows else Generations)(task, self.space)
         self.warnings = task.warnings
         moving = {each.name for each in self.space.parameters}
         if still := [each.name for each in whole.parameters if each.name not in moving]:
@@ -70,15 +71,16 @@ class Run:
             self.recorder.begin(resolved, finished)
             for warning in self.warnings:
                 log.warning(warning)
-            journal = Journal(self.folder / JOURNAL, task.study.name, task.objective, self.space.parameters)
-            table = TrialsTable(self.folder / TRIALS, search.measures, self.space.parameters, settings.population)
+            journal = Journal(self.folder / JOURNAL, task.study.name, task.objective, search.parameters)
+            table = TrialsTable(self.folder / TRIALS, search.measures, search.parameters, settings.population)
             for trial in journal.recover():
                 search.absorb(trial)
                 table.add([trial])
             table.save()
             if finished and self.is_finished(finished, search.trials):
                 self.recorder.save_as_finished()
-                more = f" its {search.trials} trials. To go on, ask for more with --trials" if search.trials else ""
+                more = f" its {search.trials} trials. To go on, ask for more with --trials"
+                more = more if search.trials >= settings.trials > 0 else ""
                 log.info("This study has finished%s.", more)
             else:
                 self.go_on(journal, table)
@@ -94,7 +96,8 @@ class Run:
     def is_finished(self, summary: Summary, trials: int) -> bool:
         study, outcome = self.task.study, summary.outcome
         played = max(trials, summary.extension.trials) if summary.extension else trials
-        if not (outcome and study.settings.trials <= trials == played == summary.trials):
+        has_ended = study.settings.trials <= trials or (self.search.trials == trials and self.search.exhausted)
+        if not (outcome and has_ended and trials == played == summary.trials):
             return False
         tested = outcome.test_games or (outcome.test.cases if self.task.endless else None)
         for key, size in [("test_games", tested), ("validation_games", outcome.validation_games)]:
@@ -125,7 +128,7 @@ class Run:
         began = saved = time.monotonic()
         first = search.trials
         try:
-            while search.trials < settings.trials:
+            while search.trials < settings.trials and not search.exhausted:
                 spent, left = time.monotonic() - began, math.nan
                 if search.trials > first:
                     left = spent / (search.trials - first) * (settings.trials - search.trials)
@@ -158,7 +161,7 @@ class Run:
         self.task.countdown = Countdown(self.progress, search.seconds / max(search.cases, 1))
         judgement = Judge(search).conclude()
         errors.take(self.task.tracebacks)
-        warnings = search.unfair_inferences()
+        warnings = search.warnings()
         if errors.text:
             whole = f" All of them did in {self.search.failed:,} of the trials." if self.search.failed else ""
             warnings.append(f"Some cases failed.{whole} See {ERRORS}.")

@@ -93,6 +93,10 @@ class Sample:
             means += share * (table[:, cases].cumsum(axis=1)[:, -1] / cases.sum())  # sum() reorders by the shape.
         return means
 
+    def weighted_scores(self) -> Floats:
+        """By agent and case, so that a plain mean counts the parts by their weights."""
+        return self.figures[SCORE] * sum(share * cases / cases.mean() for share, cases in self.strata(SCORE))
+
     def limits_of_cases(self, name: str) -> Floats:
         declared = np.array(self.measures[name].limits, dtype=float)[:, None].repeat(self.size, axis=1)
         return self.limits.get(name.rpartition(".")[2], declared)

@@ -3,6 +3,7 @@
 import math
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from functools import partial
 from typing import Any, NamedTuple
@@ -25,17 +26,32 @@ class Rules(RuleBase):
         self.constants = dict(agent.constants)
 
 
+class RecordingRules(Rules):
+    """It notes every number that it is given, whether its rules read it or not."""
+
+    def __init__(self, agent: Agent, seen: dict[str, list[float]]) -> None:
+        super().__init__(agent)
+        self.seen = seen
+
+    def run(self, columns: Mapping[str, Sequence[float]]) -> list[list[float]]:
+        for name, values in columns.items():
+            with suppress(TypeError, ValueError):
+                self.seen.setdefault(name, []).extend(list(map(float, values)))
+        return super().run(columns)
+
+
 class Scorer(NamedTuple):
     score: Callable[[Rules, Any], Any]
     measures: Mapping[str, Measure]
     code: UserObject  # Where `score` runs.
     seconds: float  # For each call.
     afresh: bool = False  # Whether each call gets its own copy of the variables of the code's file.
+    rules_of: Callable[[Agent], Any] = Rules  # What `score` is given.
 
     def table(self, agents: Sequence[Agent], cases: Sequence[Any]) -> tuple[Floats, list[str]]:
         """By agent, case and measure, with NaN where a call failed; and the tracebacks of those."""
         table, errors = np.full((len(agents), len(cases), len(self.measures)), np.nan), []
-        call, rule_bases = self.code.caller(self.afresh), list(map(Rules, agents))
+        call, rule_bases = self.code.caller(self.afresh), list(map(self.rules_of, agents))
         left = iter(list(np.ndindex(table.shape[:2])))
 
         def go_on() -> None:

@@ -13,12 +13,13 @@ from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located
 from kessler_agent.files.agents import BUILT_IN_AGENTS
 from kessler_agent.files.documents import Caseless, FormatVersion, Portable, Section, validate
+from kessler_agent.fuzzy.definition import MAX_RULES
 from kessler_spaces.files import Listed, SpaceSettings, read_space
 from kessler_tuner.runtime.dependencies import listed_files
 from kessler_tuner.runtime.user_objects import UserObject
 
 MAX_GAMES = 100_000
-MAY_DEFAULT = ("agent", "space", "objective", "constraints", "pareto", "trials")  # Keys that a task may redefine.
+MAY_DEFAULT = ("agent", "space", "objective", "constraints", "pareto", "trials", "max_rules")  # Keys that a task may redefine.
 OptimiserName = Literal["cma-es", "ga", "nsga-ii", "tpe", "random"]
 OPTIMISERS = get_args(OptimiserName)
 
@@ -42,6 +43,8 @@ class StudySettings(Section):
     task: Source = None
     agent: Source
     space: Source = "standard"
+    grow: bool | None = None
+    max_rules: Annotated[StrictInt | None, Field(ge=1, le=MAX_RULES)] = None  # In place of the space's.
     triangles: bool = False
     files: Annotated[list[Annotated[str | Path, Portable]], Listed] = Field(default=[])  # Copied with its code.
 
@@ -129,9 +132,8 @@ class Study:
 
     def space(self) -> tuple[SpaceSettings, str]:
         """The space's settings, and the place to blame for what is wrong with them."""
-        space = self.settings.space
+        space, named = self.settings.space, isinstance(self.settings.space, str | Path)
         with located("space"):
-            if isinstance(space, str | Path):
-                found = read_space(str(space), self.home)
-                return found, str(self.home / space) if (self.home / space).is_file() else "space"
-            return validate(SpaceSettings, space), "space"
+            found = read_space(str(space), self.home) if named else validate(SpaceSettings, space)
+        place = str(self.home / space) if named and (self.home / space).is_file() else "space"
+        return found.model_copy(update={"max_rules": self.settings.max_rules or found.max_rules}), place

@@ -11,6 +11,7 @@ from kessler_tuner.study.digits import Written, written
 from kessler_tuner.study.measures import UNLIMITED, Measure, Measures, scale_of
 
 FOLDER_VERSION = 3
+GROWTH = "growth"  # In place of an optimiser's name, where rules were grown by play.
 
 Finding = Literal["helped", "did not help", "cannot tell"]
 Status = Literal["met", "missed", "unsettled"]
@@ -256,3 +257,7 @@ class Summary(Record):
     held: list[str] = Field(default=[])  # The parameters that stayed still, because no case exercises them.
     extension: Extension | None = None
     outcome: Outcome | None = None  # None while the study runs, or if it was interrupted.
+
+    @property
+    def grew_by_play(self) -> bool:
+        return self.optimiser == GROWTH

@@ -14,6 +14,8 @@ import numpy as np
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located
+from kessler_agent.fuzzy.model import System
+from kessler_spaces.growth.decisions import Decisions
 from kessler_spaces.space import Space
 from kessler_tuner.runtime.captures import captures
 from kessler_tuner.runtime.dependencies import needed_files, opened_by
@@ -28,13 +30,14 @@ from kessler_tuner.study.intervals import Floats
 from kessler_tuner.study.measures import OF_EVERY_TASK, SCORE, Measure, Measures
 from kessler_tuner.study.objective import Objective, Part, read_objective
 from kessler_tuner.study.samples import Sample, rule_figures
-from kessler_tuner.study.scoring import Rules, Scorer
+from kessler_tuner.study.scoring import RecordingRules, Rules, Scorer
 from kessler_tuner.study.settings import Study, StudySettings
 from kessler_tuner.study.summary import Finding, Panel, Results
 
 PROBE = Draw("validation", -1, 2)  # Shows whether `score` ever answers, and what it reads.
 REFERENCE = Draw("search", -1, 32)  # On which the starting agent shows what a bad case costs.
 COLUMNS = ("trial", "generation", "state", "violation", "agent", "seed", "case")  # Of trials.csv and test.csv.
+WATCHED_DECISIONS = 1_000
 HUNG = "TimeoutError: No answer came"
 
 log = logging.getLogger(__name__)
@@ -66,6 +69,7 @@ class Task:
     kind = "unseen seeds"  # What `measure` uses, in words.
     slow = False  # Whether a case takes a good part of a second, so that the stages after the search must be sparing.
     chaotic = False  # Whether the least change to an agent gives it other luck, as in a game.
+    cannot_grow = ""  # Why its rules cannot be grown by play, if they cannot.
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -99,7 +103,35 @@ class Task:
     def space(self, held: Collection[str]) -> Space:
         settings, place = self.study.space()
         with located(place):
-            return Space(self.start, settings, held=held)
+            return Space(self.start, settings, held=held, grows=self.grows)
+
+    @cached_property
+    def grows(self) -> bool:
+        """Whether rules are grown by play. Unless the study says, they are where there are none to tune."""
+        settings, systems = self.settings, self.start.systems
+        obstacle = self.cannot_grow
+        if settings.pareto or settings.optimiser or self.study.sampler:
+            obstacle = "Rules grow by a search of their own, with no optimiser, sampler or pareto."
+        if settings.grow and obstacle:
+            raise InputError(f"{obstacle} Leave this out.", "grow")
+        if settings.grow is not None or obstacle:
+            return bool(settings.grow)
+        lacking = [not system.rules for system in systems or self.blank_systems()]
+        return any(lacking) and (self.study.space()[0].learns_rules or (all(lacking) and bool(systems)))
+
+    def blank_systems(self) -> list[System]:
+        """Scorecards without rules, for the systems that the agent may have and leaves out."""
+        return []
+
+    def watch(self, agent: Agent, draw: Draw) -> Mapping[str, Decisions]:
+        """What each system is asked on these cases, with every input that its rules might read."""
+        seen: dict[str, list[float]] = {}
+        self.scorer._replace(rules_of=partial(RecordingRules, seen=seen)).table([agent], self.draw(draw)[0])
+        count = max(map(len, seen.values()), default=0)
+        rows = np.random.default_rng(0).permutation(count)[:WATCHED_DECISIONS]
+        columns = {name: np.array(x)[rows, None] for name, x in seen.items() if len(x) == count > 0}
+        columns = {name: column for name, column in columns.items() if np.isfinite(column).all()}
+        return {system.name: Decisions(columns) for system in agent.systems}
 
     def unused(self, space: Space) -> Collection[str]:
         """The parameters, or their prefixes, that the cases never exercise. The search holds them still."""

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 
-from kessler_tuner.study.search.generations import Search
+from kessler_tuner.study.search.search import Search
 from kessler_tuner.study.verdict.budgets import CONFIRMING, SLOW_TEST, SLOW_VALIDATION, editing_cases, weighing_cases
 from kessler_tuner.study.verdict.conclusion import Judge
 from kessler_tuner.study.verdict.pruning import places

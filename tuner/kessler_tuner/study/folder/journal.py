@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Trial:
     number: int
-    point: list[float]  # As the optimiser asked for it.
+    notes: dict[str, Any]  # What its search needs in order to resume, such as the point that the optimiser asked for.
     params: dict[str, float | str]  # As they were played.
     figures: dict[str, float]  # Empty if it failed.
     violation: float  # Of the constraints. It is infinite if the trial failed.
@@ -182,10 +182,11 @@ class Journal:
             state=TrialState.COMPLETE if trial.figures else TrialState.FAIL,
             values=[trial.figures[name] for name in self.objective.optimised] if trial.figures else None,
             user_attrs=trial.figures,
-            system_attrs={"number": trial.number, "point": trial.point, "cases": trial.cases},
+            system_attrs={"number": trial.number, **trial.notes, "cases": trial.cases},
             constraints={"violation": trial.violation} if trial.figures and self.objective.constraints else None,
         )
-        frozen.params, frozen.distributions = trial.params, self.distributions
+        frozen.params = trial.params
+        frozen.distributions = self.distributions or {x: around(float(y)) for x, y in trial.params.items()}
         frozen.datetime_start, frozen.datetime_complete = trial.began, trial.ended
         return frozen
 
@@ -196,7 +197,12 @@ def from_optuna(frozen: FrozenTrial, number: int) -> Trial:
         raise ValueError("The trial is out of its turn.")
     violation = sum(frozen.constraints.values()) if frozen.state == TrialState.COMPLETE else math.inf
     times = frozen.datetime_start, frozen.datetime_complete
-    return Trial(number, own["point"], frozen.params, frozen.user_attrs, float(violation), own["cases"], *times)
+    return Trial(number, own, frozen.params, frozen.user_attrs, float(violation), own["cases"], *times)
+
+
+def around(value: float) -> BaseDistribution:
+    """For a parameter that was proposed, and not drawn from a range."""
+    return FloatDistribution(min(value, 0.0), max(value, 0.0))
 
 
 def distribution_of(parameter: Parameter, step: float | None = None) -> BaseDistribution:

@@ -23,7 +23,8 @@ class TrialsTable:
         self.path, self.measures, self.population = path, measures, population
         # A trial of an earlier release may lack a parameter, which then had its starting value.
         self.starts = {each.name: each.choices[int(each.start)] if each.choices else each.start for each in parameters}
-        self.waiting = bytearray(csv_lines([["trial", "generation", "state", *measures, "violation", *self.starts]]))
+        columns = ["trial", "generation", "state", *measures, "violation", *(self.starts or ["changes"])]
+        self.waiting = bytearray(csv_lines([columns]))
         self.begun = False
 
     def add(self, trials: Iterable[Trial]) -> None:
@@ -32,8 +33,9 @@ class TrialsTable:
     def row(self, trial: Trial) -> list[object]:
         state, violation = ("complete", trial.violation) if trial.figures else ("failed", None)
         values = [trial.params.get(name, start) for name, start in self.starts.items()]
-        figures = map(trial.figures.get, self.measures)
-        return [trial.number, trial.number // self.population, state, *figures, violation, *values]
+        changes = values or ["; ".join(f"{name} = {value}" for name, value in trial.params.items())]  # Of grown rules.
+        generation = trial.notes.get("generation", trial.number // self.population)
+        return [trial.number, generation, state, *map(trial.figures.get, self.measures), violation, *changes]
 
     def save(self) -> None:
         with suppress(InputError, OSError):

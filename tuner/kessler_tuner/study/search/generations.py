@@ -1,4 +1,4 @@
-"""The search: generations of trials, each generation on cases of its own."""
+"""The search of a space: generations of trials, each generation on cases of its own."""
 
 import math
 from collections import Counter
@@ -7,7 +7,6 @@ from datetime import datetime
 
 import numpy as np
 
-from kessler_agent.agent import Agent
 from kessler_spaces.space import INFERENCES, Space
 from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.folder.journal import Trial
@@ -16,6 +15,7 @@ from kessler_tuner.study.measures import SCORE
 from kessler_tuner.study.search.cma_es import CmaEs
 from kessler_tuner.study.search.ranking import Batch, joined
 from kessler_tuner.study.search.samplers import OptunaOptimiser
+from kessler_tuner.study.search.search import Search
 from kessler_tuner.study.task import Candidate, Task
 
 MARGIN = 0.1  # A point this far outside the cube still stands for the bound. Further out, it is reflected back.
@@ -40,31 +40,21 @@ def inside(points: Floats) -> Floats:
     return np.where((points >= 0.0) & (points <= 1.0), points, reflected.clip(0.0, 1.0))
 
 
-class Search:
-    """Its state follows from the trials that it has absorbed, whether they were just played or read from a journal."""
-
+class Generations(Search):
     def __init__(self, task: Task, space: Space) -> None:
-        self.settings, self.space, self.task = task.study.settings, space, task
-        self.objectives = task.objective.optimised
-        self.constraints = [each for each in task.objective.constraints if not each.timed]
-        self.measures = list(dict.fromkeys([SCORE, *task.recorded, *task.objective.named]))
+        super().__init__(task, space)
+        self.parameters = space.parameters
         self.optimiser: CmaEs | OptunaOptimiser  # A study resumes by telling it every generation again.
         if task.study.optimiser == "cma-es":
             self.optimiser = CmaEs(space.start, self.settings.population, self.settings.step * space.scales)
         else:
             self.optimiser = OptunaOptimiser(task.study, space, task.objective)
-        self.trials = self.failed = self.cases = 0
-        self.failed_in_a_row = 0
-        self.seconds = 0.0
         self.pending: list[Trial] = []  # Of a generation that is not yet whole.
         self.elite: Batch | None = None
-        self.by_size: dict[float, list[Trial]] = {}  # The best with each number of rules, when that is traded off.
         self.inferences = {each.name: Counter[object]() for each in space.parameters if each.choices == INFERENCES}
         self.centres: list[Floats] = []  # Of each generation. Being averages, they owe less to luck than any trial.
-        self.latest_score = math.nan  # The mean of the last whole generation.
 
     def play(self, total: int) -> list[Trial]:
-        """The rest of this generation, as far as `total` trials in all."""
         began = datetime.now()
         generation, done = divmod(self.trials, self.settings.population)
         points = self.optimiser.ask(np.random.default_rng([self.settings.seed, generation])).copy()
@@ -72,28 +62,15 @@ class Search:
             points[0] = self.space.start
         points = points.round(DECIMALS)[done : done + total - self.trials]
         sample = self.task.sample(self.space.decode(inside(points)), Draw("search", generation, self.task.trial_size))
-        means = np.array([sample.means(name) for name in self.measures]).T.tolist()
-        ended = datetime.now()
-        trials: list[Trial] = []
-        for point, values, row in zip(points.tolist(), self.space.values(inside(points)).tolist(), means, strict=True):
-            params = {
-                each.name: each.choices[int(value)] if each.choices else value
-                for each, value in zip(self.space.parameters, values, strict=True)
-            }
-            figures = dict(zip(self.measures, row, strict=True)) if math.isfinite(row[0]) else {}
-            violation = sum(each.violation(figures[each.measure]) for each in self.constraints) if figures else math.inf
-            number = self.trials + len(trials)
-            trials.append(Trial(number, point, params, figures, float(violation), sample.size, began, ended))
-        return trials
+        params = [
+            {x.name: x.choices[int(value)] if x.choices else value for x, value in zip(self.parameters, row, strict=True)}
+            for row in self.space.values(inside(points)).tolist()
+        ]
+        return self.trials_of(sample, params, [{"point": point} for point in points.tolist()], began)
 
     def absorb(self, trial: Trial) -> None:
-        if not self.pending or self.pending[-1].began != trial.began:
-            self.seconds += trial.ended.timestamp() - trial.began.timestamp()
+        super().absorb(trial)
         self.pending.append(trial)
-        self.trials += 1
-        self.cases += trial.cases
-        self.failed += not trial.figures
-        self.failed_in_a_row = 0 if trial.figures else self.failed_in_a_row + 1
         for name, counts in self.inferences.items():
             counts[trial.params.get(name)] += 1
         if trial.figures and "rules" in self.objectives:
@@ -113,7 +90,7 @@ class Search:
         signs = [-self.task.objective.measures[name].sign for name in self.objectives]
         return Batch(
             np.array([each.number for each in trials]),
-            np.array([each.point for each in trials]),
+            np.array([each.notes["point"] for each in trials]),
             np.array([[each.figures.get(name, 0.0) for name in self.objectives] for each in trials]) * signs,
             np.array([each.violation for each in trials]),
         )
@@ -124,7 +101,6 @@ class Search:
         return joined(self.batch(self.pending), self.elite).best(FRONT_TRIALS if self.settings.pareto else BEST_TRIALS)
 
     def finalists(self) -> list[Candidate]:
-        """The starting agent, and then the search's favourites, the likeliest first."""
         found: list[tuple[str, Floats, int | None]] = []
         last = len(self.centres)
         if last and not self.settings.pareto:
@@ -143,7 +119,7 @@ class Search:
             working = best.take(np.flatnonzero(np.isfinite(best.violations))[:most])
             found += [(f"trial {n}", inside(x), int(n)) for n, x in zip(working.numbers, working.points, strict=True)]
         sized = [each for size in sorted(self.by_size) for each in self.by_size[size]]
-        found += [(f"trial {each.number}", inside(np.array(each.point)), each.number) for each in sized]
+        found += [(f"trial {each.number}", inside(np.array(each.notes["point"])), each.number) for each in sized]
         finalists = [Candidate("start", self.space.agent)]
         for origin, point, trial in found:
             [agent] = self.space.decode(point[None])
@@ -151,7 +127,7 @@ class Search:
                 finalists.append(Candidate(origin, agent, trial))
         return finalists
 
-    def unfair_inferences(self) -> list[str]:
+    def warnings(self) -> list[str]:
         """A search soon favours TSK or Mamdani, often by luck, and then says little of the other."""
         return [
             f"{name} was {inference} in only {counts[inference]:,} of {self.trials:,} trials, so that inference had no "
@@ -160,6 +136,3 @@ class Search:
             for inference in INFERENCES
             if counts[inference] < FAIR_SHARE * self.trials
         ]
-
-    def leader(self) -> Agent:
-        return self.finalists()[:2][-1].agent

@@ -9,7 +9,7 @@ from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.summary import Estimate
 
 # Streams of validation cases: a choice is never judged by its own. A set of edits takes two.
-RACE, WORTH, CONFIRMATION, SIZES, PRUNING, PUTTING_BACK = 0, 2, 3, 4, 10, 12
+RACE, WORTH, CONFIRMATION, SIZES, GROWTH, PRUNING, PUTTING_BACK = 0, 2, 3, 4, 5, 10, 12
 ROUNDS = 4  # Each doubles the cases played so far.
 FIRST_ROUND = 16  # Cases, at least.
 CONFIRMING = 2  # Times a finalist's cases. Only two agents play them.

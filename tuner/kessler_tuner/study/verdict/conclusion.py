@@ -13,7 +13,7 @@ from kessler_tuner.study.cases import ENOUGH_TO_TELL, Draw
 from kessler_tuner.study.file_names import CLOSEST, FRONT, WHOLE
 from kessler_tuner.study.measures import SCORE
 from kessler_tuner.study.samples import Sample
-from kessler_tuner.study.search.generations import Search
+from kessler_tuner.study.search.search import Search
 from kessler_tuner.study.summary import ChangeRecord, Estimate, Evidence, Finalist, Loss, Outcome, RuleRecord
 from kessler_tuner.study.task import Candidate
 from kessler_tuner.study.verdict import budgets
@@ -30,10 +30,12 @@ from kessler_tuner.study.verdict.evidence import (
     worsened,
 )
 from kessler_tuner.study.verdict.front import fill_sizes, shown_front
+from kessler_tuner.study.verdict.growth import growth_panels, new_rules, steps_to
 from kessler_tuner.study.verdict.pruning import Place, droppable, may_shrink, places, without, worths
 from kessler_tuner.study.verdict.selection import Race
 
 SLOW_WORTHS = 0.1  # Of the search's games: the most that weighing the rules may take, where games are slow.
+GROWN_WORTHS = 0.04  # And what it takes, where rules were grown.
 TOLERANCE = 0.1  # Of the gain: what pruning may lose, unless the study says.
 CHANGES_TOLERANCE = 0.15  # And what putting changes back may lose.
 CHANGES_SHARE, SLOW_CHANGES_SHARE = 1 / 80, 1 / 320  # Of the search's games: the most for one comparison of changes.
@@ -64,7 +66,8 @@ class Judge:
         self.longest_confirmation = max(self.usual_confirmation, self.test_games)
         self.front_games = max(self.usual_confirmation, self.settings.test_games or 0)
         self.most_for_a_change = int(search.cases * (SLOW_CHANGES_SHARE if slow else CHANGES_SHARE))
-        self.puts_back = not (self.settings.whole_gain or self.settings.pareto)
+        self.puts_back = not (self.settings.whole_gain or self.settings.pareto or self.task.grows)
+        self.from_nothing = not places(self.start)
         self.screens = self.task.chaotic and not slow
         usually_prunes = self.space.learns_rules and not self.settings.pareto
         self.prunes = usually_prunes if self.settings.prune is None else self.settings.prune
@@ -93,10 +96,13 @@ class Judge:
         games = self.games_to_weigh(rules)
         self.announce("Weighing the rules", budgets.weighing_cases(rules, games) or math.nan)
         worth = worths(task, winner.agent, WORTH, games) if games else {}
-        changes = self.weighed_changes(winner.agent) if self.search.trials else []
+        changes = self.weighed_changes(winner.agent) if self.search.trials and not (task.grows and self.from_nothing) else []
         if returned := winner.agent != self.start:
             winner = winner._replace(agent=with_points_named(winner.agent))
         self.test_games = self.games_to_test()
+        steps = steps_to(self.search.steps, winner.origin)
+        self.announce("Retracing the growth", len(steps) * games or math.nan)
+        growth = growth_panels(task, steps, games)
         rates, watched = task.firing(winner.agent, self.test_games) or (None, "play")
         agents = [self.start, winner.agent] if returned else [self.start]
         self.announce("Testing", len(agents) * self.test_games)
@@ -104,6 +110,8 @@ class Judge:
         if returned and (test.overrules_validation or not task.endless):
             self.evidence = weigh(task, agents, sample, test.kind)
         finding, verdict = verdict_of(self.evidence, test, task, returned, CLOSEST in self.others)
+        if task.grows and not (self.from_nothing or new_rules(self.start, winner.agent)):
+            verdict += " No new rule was shown to help."
         checked = audit(winner.agent, self.start, self.space.trends, rates, watched)
         outcome = Outcome(
             verdict=task.verdict(finding, verdict, winner.agent),
@@ -111,7 +119,7 @@ class Judge:
             helped=finding == "helped",
             evidence=self.evidence,
             winner=winner.origin,
-            test=test,
+            test=test.model_copy(update={"panels": [*growth, *test.panels]}),
             validation_games=self.games,
             test_games=self.test_games,
             finalists=records,
@@ -152,6 +160,8 @@ class Judge:
         """Worths are only reported, so where games are slow and there are many to find, they get none."""
         gain = abs(self.confirmed.gain.mean) if self.confirmed else 0.0
         games = min(self.enough_for(budgets.WORTH_PRECISION * gain), budgets.VALIDATION.most)
+        if self.task.grows:  # A share of a gain from nothing would be far more than most rules are worth.
+            games = min(self.games, max(budgets.FEWEST_CASES, int(GROWN_WORTHS * self.search.cases / (count + 1))))
         if self.task.slow:
             games = min(games, int(SLOW_WORTHS * self.search.cases / (count + 1)))
         fewest = budgets.FEWEST_CASES if self.task.chaotic else ENOUGH_TO_TELL
@@ -192,7 +202,10 @@ class Judge:
         # Where a cost has fallen almost to nothing, a share of the gain would be many times what is left of it.
         at_stake = gain if self.task.chaotic else min(gain, abs(record.figures[SCORE]))
         agent = self.with_few_changes(leader.agent, self.tolerance(CHANGES_TOLERANCE * at_stake))
-        return leader._replace(agent=self.pruned_if_harmless(agent, self.tolerance(TOLERANCE * gain)))
+        spare = TOLERANCE * gain
+        if any(not system.rules for system in self.start.systems):  # Its gain says nothing of what a rule is worth.
+            spare = min(spare, usual.gain.mean - (usual.gain.low or 0.0))
+        return leader._replace(agent=self.pruned_if_harmless(agent, self.tolerance(spare)))
 
     def tolerance(self, usual: float) -> float:
         return usual if self.settings.tolerance is None else self.settings.tolerance

@@ -12,6 +12,8 @@ import numpy as np
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located, plural
+from kessler_agent.fuzzy.model import System
+from kessler_spaces.growth.decisions import Decisions
 from kessler_spaces.space import Space
 from kessler_tuner.exchange.formats import is_foreign
 from kessler_tuner.runtime.digests import digest
@@ -29,6 +31,7 @@ from kessler_tuner.study.settings import Study
 from kessler_tuner.study.summary import Results
 from kessler_tuner.study.task import Firing, Task
 from kessler_tuner.tasks.kessler import referee
+from kessler_tuner.tasks.kessler.blanks import blank_systems
 from kessler_tuner.tasks.kessler.controllers.copies import check_copy, keep_copy
 from kessler_tuner.tasks.kessler.controllers.genes import Setup
 from kessler_tuner.tasks.kessler.controllers.needs import controller_files
@@ -77,6 +80,7 @@ class KesslerTask(Task):
         require_kesslergame()
         if isinstance(self.player, UserController):
             self.own_files = (CONTROLLER, CONTROLLER_SETUP)
+            self.cannot_grow = "Rules grow only in an agent file, and not in a Python controller."
             if self.player.taken or self.player.setup.genes or self.settings.alternate:
                 self.study = with_usual_sizes(study)
                 self.settings = self.study.settings  # type: ignore[assignment]
@@ -128,6 +132,16 @@ class KesslerTask(Task):
         settings, links = own_space(self.player, self.study, settings)
         with located(place):
             return Space(self.start, settings, links, held=held)
+
+    def blank_systems(self) -> list[System]:
+        return blank_systems(self.start)
+
+    def watch(self, agent: Agent, draw: Draw) -> Mapping[str, Decisions]:
+        from kessler_tuner.tasks.kessler.engines.decisions import recorded_decisions  # Numba is slow to import.
+
+        # One game against each rival says more than both sides of half as many.
+        matches = [each for each in self.matches(draw._replace(stop=2 * draw.stop))[0] if not each.side]
+        return recorded_decisions(agent, matches[:: max(1, len(matches) // draw.stop)])
 
     def unused(self, space: Space) -> Collection[str]:
         def scores(agents: Sequence[Agent], draw: Draw, longest: float) -> Scores:

@@ -41,6 +41,7 @@ class RowsTask(Task):
 
     settings: TableSettings
     case_name, trial_size = "row", 256
+    cannot_grow = 'Nothing is played here. A table grows rules with --target, or with "rules" in its space.'
 
     @property
     def source(self) -> Any:

@@ -1,0 +1,114 @@
+"""Playing sketches on shared cases, and choosing among them on fresh ones."""
+
+import math
+from collections.abc import Generator, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from kessler_spaces.growth.sketches import Sketch
+from kessler_tuner.study.intervals import Floats
+
+ROUNDS = (1 / 8, 1 / 8, 1 / 4, 1 / 2)  # The shares of a race's cases.
+RACE = 48  # Times a trial's cases.
+OUTLYING = 1.2  # Standard deviations.
+FEWEST_CASES = 16  # In a round.
+HOLDS, CLEAR, BEHIND = 1.5, 3.0, 2.0  # Standard errors of a gain that is kept, or ends a race, and of a gap that does.
+
+Result = TypeVar("Result")
+
+
+import os
+DEBUG = print if os.environ.get("GROW_DEBUG") else lambda *a, **k: None
+
+
+class Effort(NamedTuple):
+    population: int  # Trials in a generation.
+    cases: int  # For each trial.
+    most_cases: int
+
+    @property
+    def race_cases(self) -> int:
+        """The most for each sketch in a race."""
+        return RACE * self.cases
+
+    def doubled(self) -> "Effort":
+        return self._replace(cases=min(2 * self.cases, self.most_cases))
+
+
+class Generation(NamedTuple):
+    """Sketches that are to play the same cases, which no earlier generation has played."""
+
+    sketches: Sequence[Sketch]
+    cases: int
+
+
+class Scores(NamedTuple):
+    table: Floats  # [sketch, case]. One that failed has the worst score of each case.
+    violations: Floats  # Of the constraints.
+
+    @property
+    def means(self) -> Floats:
+        return np.asarray(self.table.mean(axis=1))
+
+    def gap(self, one: int, other: int) -> float:
+        """By how many standard errors the one is ahead."""
+        if self.violations[one] != self.violations[other]:
+            return math.copysign(math.inf, self.violations[other] - self.violations[one])
+        differences = self.table[one] - self.table[other]
+        mean, error = float(differences.mean()), float(differences.std() / math.sqrt(len(differences)))
+        return mean / error if error else mean and math.copysign(math.inf, mean)
+
+    def leader(self) -> int:
+        return int(np.lexsort((-self.means, self.violations))[0])
+
+    def followed_by(self, more: "Scores") -> "Scores":
+        counts = self.table.shape[1], more.table.shape[1]
+        violations = np.average([self.violations, more.violations], axis=0, weights=counts)
+        return Scores(np.hstack([self.table, more.table]), violations)
+
+    def drawn_in(self) -> "Scores":
+        """Each as it differs from the others on its case. A few large differences would drown out all the rest."""
+        differences = self.table - np.median(self.table, axis=0)
+        limit = OUTLYING * np.sqrt(np.mean(differences**2))
+        return self._replace(table=differences.clip(-limit, limit))
+
+    def of(self, rows: Sequence[int]) -> "Scores":
+        return Scores(self.table[list(rows)], self.violations[list(rows)])
+
+
+Play = Generator[Generation, Scores, Result]
+
+
+def play_off(sketches: Sequence[Sketch], cases: int, until_clear: bool) -> Play[tuple[list[Sketch], Scores]]:
+    """Those that lasted, with their scores. The first always does, and any other stops once it is clearly behind."""
+    running, scores = list(sketches), None
+    for share in ROUNDS:
+        more = yield Generation(running, max(FEWEST_CASES, round(share * cases)))
+        scores = more if scores is None else scores.followed_by(more)
+        leader = scores.leader()
+        rows = [row for row in range(len(running)) if row == 0 or scores.gap(leader, row) < BEHIND]
+        is_clear = until_clear and scores.gap(leader, 0) > (CLEAR if len(rows) == 2 else 2.0 * CLEAR)
+        running, scores = [running[row] for row in rows], scores.of(rows)
+        if is_clear or len(running) == 1:
+            break
+    assert scores is not None
+    return running, scores
+
+
+def race(holder: Sketch, challengers: Sequence[Sketch], cases: int) -> Play[tuple[Sketch, float]]:
+    """The winner, and its gain in standard errors. That is the holder, unless a challenger's gain holds.
+
+    Of those within a standard error of the best, the one with the fewest rules wins.
+    """
+    if not (entrants := distinct([holder, *challengers]))[1:]:
+        return holder, 0.0
+    running, scores = yield from play_off(entrants, cases, until_clear=True)
+    rows = [row for row in range(len(running)) if scores.gap(row, 0) > HOLDS and scores.gap(scores.leader(), row) < 1.0]
+    best = min(rows, key=lambda row: (running[row].size, -scores.means[row]), default=0)
+    return running[best], scores.gap(best, 0)
+
+
+def distinct(sketches: Sequence[Sketch]) -> list[Sketch]:
+    agents = [each.agent for each in sketches]
+    return [each for index, each in enumerate(sketches) if each.agent not in agents[:index]]

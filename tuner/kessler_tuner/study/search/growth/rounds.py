@@ -1,0 +1,174 @@
+"""The learner: round after round, it screens edits, tunes the numbers, drops what does not pay, and keeps what holds.
+
+A round that gains little is followed by one with twice the cases for each trial.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kessler_agent.agent import Agent
+from kessler_spaces.audit import faults
+from kessler_spaces.growth.decisions import Decisions, Watched
+from kessler_spaces.growth.edits import Edit, edits_of, with_plain_rules, without_rule
+from kessler_spaces.growth.sketches import Sketch, Stock
+from kessler_tuner.study.search.growth.racing import DEBUG, CLEAR, Effort, Generation, Play, distinct, play_off, race
+from kessler_tuner.study.search.growth.screening import screen
+from kessler_tuner.study.search.growth.tuning import tune
+
+WEIGHING = 12  # Times a trial's cases, on which the sketch plays without each rule.
+TAKEN_TOGETHER = (1, 2, 4, 8)  # Of the best edits, or of the least useful rules.
+NEWCOMERS = 6  # The next best rules. They join the tuning with no points, as some rules pay only along with others.
+HARMLESS = 0.5  # Standard errors of a loss that a smaller sketch may show.
+
+Place = tuple[str, int]  # A system, and the index of a rule that it has grown.
+
+
+class Learner:
+    def __init__(
+        self,
+        stock: Stock,
+        watch: Callable[[Agent], Mapping[str, Decisions]],
+        max_rules: int,
+        effort: Effort,
+        seed: int,
+    ) -> None:
+        self.watch, self.max_rules, self.random = watch, max_rules, np.random.default_rng(seed)
+        self.effort = effort
+        self.kept = [stock.start()]  # Each beat the one before on fresh cases, or did as well with fewer rules.
+        self.promising: list[Sketch] = []  # What the tuning has found since, which is still to be pruned.
+        self.faults = len(faults(self.kept[0].agent, stock.space.agent))
+        self.latest: tuple[Agent, dict[str, Watched]] | None = None
+
+    def learn(self) -> Play[None]:
+        newcomers, widens = list[Edit](), True
+        while True:
+            sketch = self.kept[-1]
+            wider = with_plain_rules(sketch, self.watched(sketch)) if widens else with_newcomers(sketch, newcomers)
+            tuning_gain = yield from self.tuning(wider)
+            screening_gain, newcomers = yield from self.screening()
+            gain, widens = max(tuning_gain, screening_gain), widens and tuning_gain > CLEAR
+            DEBUG("END", self.effort.cases, tuning_gain, screening_gain, flush=True)
+            if not gain and self.effort == self.effort.doubled():
+                break
+            if gain < CLEAR:
+                self.effort = self.effort.doubled()
+        self.keep((yield from self.pruned(self.kept[-1], 0)))
+
+    def tuning(self, sketch: Sketch) -> Play[float]:
+        """The gain that was kept, in standard errors."""
+        tuned = yield from self.tuned(sketch)
+        DEBUG("tuned", tuned.agent != sketch.agent, tuned.size)
+        if tuned.agent == sketch.agent:
+            return 0.0
+        return (yield from self.challenge((yield from self.within_limit(tuned))))
+
+    def screening(self) -> Play[tuple[float, list[Edit]]]:
+        """The gain that was kept, and the edits, the best first."""
+        sketch = self.kept[-1]
+        edits = edits_of(sketch, self.watched(sketch), self.random)
+        ranked = yield from screen(sketch, edits, self.effort, self.random)
+        DEBUG("screened", len(edits), [(e.place if isinstance(e.place,str) else (e.system, [c.input for c in e.place[1]] if isinstance(e.place[1],tuple) else e.place[1], e.place[2:]), e.way, round(float(g), 2)) for e, g in ranked[:8]])
+        gaining = [edit.apply for edit, gain in ranked if gain > 0.0]
+        edited = [made(sketch, gaining[:count]).without_idle_rules() for count in TAKEN_TOGETHER]
+        winner, gain = yield from race(sketch, list(filter(self.is_readable, edited)), self.effort.race_cases)
+        if winner.size > self.max_rules:
+            gain = yield from self.challenge((yield from self.within_limit(winner)))
+        else:
+            self.keep(winner)
+        return gain, [edit for edit, _ in ranked]
+
+    def challenge(self, challengers: Sequence[Sketch]) -> Play[float]:
+        winner, gain = yield from race(self.kept[-1], challengers, self.effort.race_cases)
+        self.keep(winner)
+        self.promising.clear()
+        return gain
+
+    def unproven(self) -> list[Sketch]:
+        """For a search that ends in the middle of a round: its latest find, less the rules that alter fewest decisions."""
+        if not self.promising:
+            return []
+        sketch = self.promising[-1].without_idle_rules()
+        watched = sketch.watched(self.watch(sketch.whole))
+        while sketch.size > self.max_rules:
+            sketch = min(without(sketch, [[x] for x in places_of(sketch)], watched), key=lambda x: x.distance(watched))
+        return [sketch] if self.is_readable(sketch) else []
+
+    def keep(self, sketch: Sketch) -> None:
+        if sketch is not self.kept[-1] and self.is_readable(sketch):
+            self.kept.append(sketch)
+
+    def is_readable(self, sketch: Sketch) -> bool:
+        """As much as the starting agent is."""
+        return len(faults(sketch.agent, sketch.stock.space.agent)) <= self.faults
+
+    def watched(self, sketch: Sketch) -> dict[str, Watched]:
+        if not self.latest or self.latest[0] != sketch.whole:
+            self.latest = sketch.whole, sketch.watched(self.watch(sketch.whole))
+        return self.latest[1]
+
+    def tuned(self, sketch: Sketch) -> Play[Sketch]:
+        tuned = yield from tune(sketch, self.watched(sketch), self.effort, self.random, self.promising.append)
+        return tuned.without_idle_rules()
+
+    def within_limit(self, sketch: Sketch) -> Play[list[Sketch]]:
+        """Without the rules that do not pay. If others must go too, the rest are tuned again to make up for them."""
+        forced = False
+        while True:
+            excess = max(0, sketch.size - self.max_rules)
+            smaller = yield from self.pruned(sketch, -(-excess // 2))
+            DEBUG("  pruned", sketch.size, smaller.size)
+            sketch, dropped, forced = smaller, sketch.size - smaller.size, forced or excess > 0
+            if sketch.size <= self.max_rules and dropped < TAKEN_TOGETHER[-2]:
+                break
+            if smaller.size + dropped > self.max_rules and not places_of(sketch):
+                return []
+        if forced:
+            sketch = yield from self.tuned(sketch)
+        fewer = [] if self.is_readable(sketch) else without(sketch, [[x] for x in places_of(sketch)], self.watched(sketch))
+        return [each for each in [sketch, *fewer] if self.is_readable(each) and each.size <= self.max_rules]
+
+    def pruned(self, sketch: Sketch, fewest: int) -> Play[Sketch]:
+        """Without so many of its least useful rules, and as many more as lose nothing to speak of."""
+        if not (places := places_of(sketch)):
+            return sketch
+        watched = self.watched(sketch)
+        scores = yield Generation(without(sketch, [[each] for each in places], watched), WEIGHING * self.effort.cases)
+        places = [places[row] for row in np.lexsort((-scores.means, scores.violations))]
+        first, *others = without(sketch, [places[: fewest + count] for count in (0, *TAKEN_TOGETHER)], watched)
+        entrants = distinct([first if fewest else sketch, *others])
+        running, scores = yield from play_off(entrants, self.effort.race_cases, until_clear=False)
+        return next(running[row] for row in reversed(range(len(running))) if scores.gap(0, row) <= HARMLESS)
+
+
+def places_of(sketch: Sketch) -> list[Place]:
+    return [(name, index) for name, card in sketch.cards.items() for index in range(len(card.amounts))]
+
+
+def without(sketch: Sketch, sets: Sequence[Sequence[Place]], watched: Mapping[str, Watched]) -> list[Sketch]:
+    """A smaller sketch for each set of rules."""
+    found = []
+    for places in sets:
+        cards = dict(sketch.cards)
+        for name, index in places:
+            cards[name] = without_rule(cards[name], index, watched.get(name))
+        found.append(replace(sketch, cards=cards).without_idle_rules())
+    return found
+
+
+def made(sketch: Sketch, changes: Sequence[Callable[[Sketch], Sketch | None]]) -> Sketch:
+    for change in changes:
+        sketch = change(sketch) or sketch
+    return sketch
+
+
+def with_newcomers(sketch: Sketch, ranked: Sequence[Edit]) -> Sketch:
+    def count(each: Sketch) -> int:
+        return sum(len(card.amounts) for card in each.cards.values())
+
+    wanted = count(sketch) + NEWCOMERS
+    for edit in ranked:
+        if edit.idle and count(sketch) < wanted:
+            sketch = edit.idle(sketch) or sketch
+    return sketch

@@ -1,0 +1,128 @@
+"""Growth as a study's search: each agent that the learner has play is a trial."""
+
+import math
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+
+import numpy as np
+
+from kessler_agent.agent import Agent
+from kessler_agent.errors import InputError
+from kessler_agent.fuzzy.model import Rule, System
+from kessler_agent.fuzzy.sentences import format_antecedent
+from kessler_spaces.growth.decisions import Decisions
+from kessler_spaces.growth.sketches import Stock
+from kessler_spaces.space import Space
+from kessler_tuner.study.cases import Draw
+from kessler_tuner.study.folder.journal import Trial
+from kessler_tuner.study.search.growth.racing import Effort, Generation, Scores
+from kessler_tuner.study.search.growth.rounds import Learner
+from kessler_tuner.study.search.search import Search
+from kessler_tuner.study.task import Candidate, Task
+
+NEW_RULES = 8  # The most, unless the study says or the agent has more than half as many systems.
+FIRST_CASES, FIRST_GAMES = 2, 4  # For each trial. A game has more luck in it.
+WATCHED_CASES = 12
+FINALISTS = 3  # Of the agents that were kept last.
+
+
+class RuleGrowth(Search):
+    """A trial's parameters are the numbers in which it differs from the agent that was kept last."""
+
+    def __init__(self, task: Task, space: Space) -> None:
+        super().__init__(task, space)
+        settings, stock = self.settings, Stock(space, task.blank_systems())
+        if not stock.systems:
+            raise InputError("No system can take a new rule. Freeze less, or leave out grow.")
+        count = sum(len(system.rules) for system in space.agent.systems)
+        max_rules = space.settings.max_rules or count + max(NEW_RULES, 2 * len(stock.systems))
+        first = min(FIRST_GAMES if task.chaotic else FIRST_CASES, task.trial_size)
+        self.learner = Learner(stock, self.watch, max_rules, Effort(settings.population, first, task.trial_size), settings.seed)
+        self.learning, self.generation = self.learner.learn(), 0
+        self.wanted: Generation | None = None
+        self.scores: Scores | None = None  # Of the last generation, until the learner has been sent them.
+        self.params: list[dict[str, float | str]] = []  # Of the wanted generation.
+        self.pending: list[Trial] = []
+
+    @property
+    def exhausted(self) -> bool:
+        return self.next_generation() is None
+
+    def watch(self, agent: Agent) -> Mapping[str, Decisions]:
+        return self.task.watch(agent, Draw("search", -1_000 - self.generation, WATCHED_CASES))
+
+    def next_generation(self) -> Generation | None:
+        if self.wanted is None and self.learning.gi_frame:  # type: ignore[attr-defined]
+            try:
+                self.wanted = self.learning.send(self.scores) if self.scores else next(self.learning)
+            except StopIteration:
+                return None
+            kept = dict(numbers_of(self.leader()))
+            self.params = [changes_from(kept, dict(numbers_of(each.agent))) for each in self.wanted.sketches]
+        return self.wanted
+
+    def play(self, total: int) -> list[Trial]:
+        began, wanted = datetime.now(), self.next_generation()
+        assert wanted is not None
+        rows = slice(len(self.pending), len(self.pending) + total - self.trials)
+        agents = [each.agent for each in wanted.sketches[rows]]
+        sample = self.task.sample(agents, Draw("search", self.generation, wanted.cases))
+        notes = [{"generation": self.generation, "scores": each} for each in sample.weighted_scores().tolist()]
+        return self.trials_of(sample, self.params[rows], notes, began)
+
+    def absorb(self, trial: Trial) -> None:
+        """A trial that the learner would no longer ask for, as on another kind of machine, only counts."""
+        super().absorb(trial)
+        wanted = self.next_generation()
+        if not wanted or (trial.notes.get("generation"), trial.params) != (self.generation, self.params[len(self.pending)]):
+            return
+        self.pending.append(trial)
+        if len(self.pending) == len(wanted.sketches):
+            table = np.array([each.notes["scores"] for each in self.pending], dtype=float)
+            worst = np.nan_to_num(np.fmin.reduce(table))
+            violations = np.array([each.violation for each in self.pending])
+            scores = Scores(np.where(np.isnan(table), worst, table), violations)
+            self.scores = scores.drawn_in() if self.task.chaotic else scores
+            self.latest_score = float(table[0].mean())
+            self.wanted, self.pending, self.generation = None, [], self.generation + 1
+            self.task.after_generation(self.trials, self.leader)
+
+    @property
+    def steps(self) -> list[Agent]:
+        self.next_generation()
+        return [self.space.agent, *(each.agent for each in (*self.learner.kept[1:], *self.learner.unproven()))]
+
+    def finalists(self) -> list[Candidate]:
+        start, *later = [Candidate(f"step {number}", agent) for number, agent in enumerate(self.steps)]
+        return [start._replace(origin="start"), *later[::-1][:FINALISTS]]
+
+    def leader(self) -> Agent:
+        return self.learner.kept[-1].agent
+
+
+def numbers_of(agent: Agent) -> Iterator[tuple[str, float]]:
+    for group, values in {"zones": agent.zones, "constants": agent.constants}.items():
+        yield from ((f"{group}.{name}", value) for name, value in values.items())
+    for system in agent.systems:
+        if system.output.baseline is not None:
+            yield f"{system.name}.baseline", system.output.baseline
+        for rule in system.rules:
+            yield amount_of(system, rule)
+        variables = [(each.name, each) for each in system.inputs]
+        for name, variable in variables if system.output.baseline is not None else [*variables, ("output", system.output)]:
+            numbers = [x for term in variable.terms.values() for x in (term if isinstance(term, tuple) else [term])]
+            corners = sorted({x for x in numbers if isinstance(x, float | int) and math.isfinite(x)})
+            yield from ((f"{system.name}.{name}.corner{place}", x) for place, x in enumerate(corners, 1))
+
+
+def amount_of(system: System, rule: Rule) -> tuple[str, float]:
+    """A scorecard's rule has points, and any other a weight."""
+    name, term = f"{system.name}: IF {format_antecedent(rule.antecedent)}", system.output.terms[rule.consequent]
+    if system.output.baseline is not None and isinstance(term, float):
+        return name, term * rule.weight
+    return f"{name} THEN {rule.consequent}", rule.weight
+
+
+def changes_from(before: Mapping[str, float], after: Mapping[str, float]) -> dict[str, float | str]:
+    dropped: dict[str, float | str] = {name: 0.0 for name in before if name not in after and ": IF " in name}
+    return dropped | {name: float(value) for name, value in after.items() if before.get(name) != value}
