@@ -26,6 +26,7 @@ STUDIES = {
     "function": {"agent": "heater.toml", "cost": "cost.py:cost"},
     "scorecard": {"examples": "rows.csv", "target": "power", "trials": 0},
     "table": {"agent": "heater.toml", "examples": "rows.csv"},
+    "gym": {"environment": "CartPole-v1"},
     "kessler": {"agent": "paper", "scenarios": "short.json"},
     "own": {"agent": "heater.toml", "task": "heating.py:Heating", "wanted": 18},
 }

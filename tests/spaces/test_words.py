@@ -1,7 +1,7 @@
 """Every point of every default space keeps the meaning of the starting agent's words."""
 
 from dataclasses import replace
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 import pytest
@@ -9,7 +9,6 @@ import tomli
 from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
-from kessler_agent.errors import InputError
 from kessler_agent.files.agents import BUILT_IN_AGENTS, check_agent, format_agent, read_agent
 from kessler_spaces.audit import audit
 from kessler_spaces.files import SpaceSettings
@@ -218,36 +217,6 @@ def test_the_audit_says_which_word_has_drifted(old, new, complaint):
     result = audit(check_agent(tomli.loads(text.replace(old, new))), MARKSMAN)
     assert not result.passed
     assert complaint in "\n".join(result.lines())
-
-
-def without_rules(agent):
-    return replace(agent, systems=tuple(replace(system, rules=()) for system in agent.systems))
-
-
-@pytest.mark.parametrize("cap", [4, 8, 12, None])
-def test_learnt_rules_cover_every_systems_inputs_within_the_cap(cap):
-    start = without_rules(MARKSMAN)
-    assert not audit(start).passed
-    agents = points(Space(start, SpaceSettings(tune=["everything"], max_rules=cap)), 0, 12)
-    for agent in agents:
-        result = audit(agent, start)
-        assert not result.problems and not result.conflicts, result.lines()
-        assert set(result.coverage.values()) == {1.0} and result.rules <= (cap or 24)
-    assert all(a != b for a, b in pairwise(agents))
-
-
-def test_a_tight_cap_leaves_room_for_any_one_systems_whole_table():
-    space = Space(without_rules(MARKSMAN), SpaceSettings(tune=["rules"], max_rules=6))
-    wanted = {"thrust.by.speed.rank": 1, "thrust.by.speed.reversing.then": 1, "thrust.by.speed.forward.then": 0}
-    point = [wanted.get(each.name, start) for each, start in zip(space.parameters, space.start, strict=True)]
-    [agent] = space.decode(np.array([point]))
-    assert [rule.consequent for rule in agent.system("thrust").rules] == ["forward", "coast", "back"]
-    assert [len(system.rules) for system in agent.systems] == [1, 3, 1, 1]
-
-
-def test_a_cap_too_low_to_cover_the_inputs_is_refused():
-    with pytest.raises(InputError, match="It takes 4 rules"):
-        Space(without_rules(MARKSMAN), SpaceSettings(tune=["rules"], max_rules=3))
 
 
 def test_a_space_does_not_allow_dropping_rules_that_leaves_a_gap():

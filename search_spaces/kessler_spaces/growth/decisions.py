@@ -59,7 +59,7 @@ class Watched:
 
     @property
     def ranks(self) -> bool:
-        return self.shape[1] > 1
+        return bool(self.shape[1] > 1)
 
     @cached_property
     def size(self) -> float:

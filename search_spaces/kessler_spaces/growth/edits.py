@@ -62,7 +62,9 @@ def with_plain_rules(sketch: Sketch, watched: Mapping[str, Watched]) -> Sketch:
     Together they are a linear model. As in a logistic regression, the first class needs none.
     """
     plain = {
-        name: [x for source in each.inputs if each.tells_apart(x := each.plain_condition(source, sketch.cards[name].draft))]
+        name: [
+            x for source in each.inputs if each.tells_apart(x := each.plain_condition(source, sketch.cards[name].draft))
+        ]
         for name, each in watched.items()
         if takes_points(each.system) and [name] != each.classes[:1]
     }
@@ -150,7 +152,9 @@ class Editor:
         inputs = {each.input: watched.inputs[each.input] for each in conditions}
         if not np.ptp(truth) or self.is_known(conditions):
             return
-        rising = bool(np.corrcoef(truth.ravel(), watched.columns[conditions[-1].input].argsort(None).argsort())[0, 1] > 0)
+        rising = bool(
+            np.corrcoef(truth.ravel(), watched.columns[conditions[-1].input].argsort(None).argsort())[0, 1] > 0
+        )
         place = (self.name, conditions[:-1], conditions[-1].input)
         plain = watched.plain_condition(conditions[-1].input, self.card.draft)
         for consequent, amount, shift in self.with_points(truth) if self.takes_points else self.with_weights(truth):

@@ -42,7 +42,7 @@ class Sketch:
     cards: Mapping[str, Card]
 
     def with_card(self, system: str, card: Card | None) -> "Sketch | None":
-        return card and replace(self, cards={**self.cards, system: card})
+        return replace(self, cards={**self.cards, system: card}) if card else None
 
     def with_point(self, point: Sequence[float]) -> "Sketch":
         return replace(self, point=tuple(np.clip(point, 0.0, 1.0).tolist()))
@@ -56,7 +56,10 @@ class Sketch:
                 largest = max(abs(x) for name in names for x in (cards[name].shift, *cards[name].amounts))
                 output = self.stock.systems[names[0]].output
                 factor = (output.high - output.low) / 2.0 / largest if largest else 1.0
-                cards |= {x: cards[x].with_amounts([factor * y for y in cards[x].amounts], factor * cards[x].shift) for x in names}
+                cards |= {
+                    x: cards[x].with_amounts([factor * y for y in cards[x].amounts], factor * cards[x].shift)
+                    for x in names
+                }
         return replace(self, cards=cards)
 
     def without_idle_rules(self) -> "Sketch":

@@ -34,6 +34,7 @@ STUDY_KEYS = {
     "parts": ("A weighted mix of kinds of game, each with its own scenarios, games, rivals and objective.", None),
     "optimiser": ("cma-es, ga, nsga-ii, tpe or random.", '"cma-es"'),
     "trials": ("In all. Raise it and run tune again to go on.", "1600"),
+    "grow": ("Add the rules that the agent is missing.", "true"),
     "population": ("Trials in a generation.", "32"),
     "step": ("The size of the first moves, from 0.05 (a polish) to 0.4 (a wide search).", "0.2"),
     "stage_trials": ("After each this many trials, the leader joins the rivals.", None),
@@ -87,7 +88,7 @@ def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
     texts = {
         "study.toml": commented("Run it with: kessler-tuner tune study.toml", table, keys),
         "agent.toml": AGENT_NOTES + agent_text,
-        "space.toml": space_text(Space(agent, source.space()[0])),
+        "space.toml": space_text(Space(agent, source.space()[0], grows=not any(x.rules for x in agent.systems))),
         **code_texts,
     }
     if "cost" in table:

@@ -45,6 +45,7 @@ def tune(
     sampler: BaseSampler | None = None,
     target: str | None = None,
     max_rules: int | None = None,
+    grow: bool = False,
     kind: str | None = None,
     files: Sequence[str | Path] = (),
 ) -> Any:
@@ -55,11 +56,14 @@ def tune(
     returns a StudyResult; or with `repeats`, which runs that many seeds from `seed` onwards, a RepeatsResult.
     `sampler` is any Optuna sampler, in place of the study's optimiser. `files` are added to the study's own.
 
-    `study` may also be a CSV file or a pandas table, from which rules are grown to predict its column `target`.
+    `study` may also be a CSV file or a pandas table, from which rules are grown to predict its column `target`;
+    or "gym:ID", for a Gymnasium environment. With `grow`, a study that plays adds the rules that its agent lacks.
     """
     overrides = {"trials": trials, "time": time, "seed": seed, "engine": engine, "test_games": test_games}
     overrides |= {"validation_games": validation_games, "target": target, "max_rules": max_rules, "kind": kind}
-    opened = read_study(study, overrides | {"optimiser": optimiser, "whole_gain": whole_gain or None})
+    opened = read_study(
+        study, overrides | {"optimiser": optimiser, "grow": grow or None, "whole_gain": whole_gain or None}
+    )
     if files:
         opened = opened.with_settings(files=[*opened.settings.files, *listed_files(files)])
     if sampler is not None:

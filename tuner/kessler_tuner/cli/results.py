@@ -34,12 +34,12 @@ def print_study(result: StudyResult) -> None:
     say(outcome.verdict, "")
     print_figures(formats_of(summary), "", main_figures(summary, outcome.test.figures))
     print_front(summary, outcome, MOST_OF_THE_FRONT)
-    if not summary.trials:  # The rules were grown, so there is no change to tell of.
+    if result.all_grown:
         say(*at_most(MOST_GROWN_LINES, scorecard_text(result.best).splitlines()), "")
     elif outcome.changes:
         links = links_of(system_changes(result))
         say("What changed, the most important first:" if outcome.changes[0].worth else "What changed:")
-        say(*at_most(MOST_CHANGES, [f"  {change_text(each, links)}" for each in outcome.changes]), "")
+        say(*at_most(MOST_CHANGES, [f"  {change_text(each, links)}{gain_of(each)}" for each in outcome.changes]), "")
     if notes := [*summary.warnings, *audit_failures(outcome), *panel_lines(outcome)]:
         say(*at_most(MOST_NOTES, notes), "")
     print_next_steps(result, outcome)
@@ -102,6 +102,11 @@ def change_text(change: ChangeRecord, links: dict[str, Link]) -> str:
     if then and now.startswith(antecedent + then):  # Only a rule's consequent or weight has changed.
         now = now.removeprefix(antecedent + then).partition(" IS ")[2]
     return f"{name}: {change.was} → {now} {change.unit}".rstrip()
+
+
+def gain_of(change: ChangeRecord) -> str:
+    """Of a new rule."""
+    return f", which gains {change.worth}" if change.was == NO_RULE and change.worth else ""
 
 
 def with_loss(text: str, loss: Estimate | None) -> str:

@@ -12,7 +12,9 @@ from kessler_tuner.runtime.shell import command_line
 SeedOption = Annotated[int | None, Option(help="The same seed gives the same result.")]
 JobsOption = Annotated[int | None, Option(help="How many cores to use.", show_default="all")]
 ENGINE_HELP = "fast (the compiled simulator) or kessler (the game itself)."
-STUDY_HELP = "A study file, your controller's file.py, a table.csv, or a built-in study such as pilot or champion."
+STUDY_HELP = (
+    "A study file, your controller's file.py, a table.csv, gym:ID, or a built-in study such as pilot or champion."
+)
 
 
 def tune(
@@ -38,7 +40,8 @@ def tune(
     ] = False,
     optimiser: Annotated[str | None, Option(help="cma-es, ga (a genetic algorithm), nsga-ii, tpe or random.")] = None,
     target: Annotated[str | None, Option(metavar="COLUMN", help="For a table: the column to predict.")] = None,
-    max_rules: Annotated[int | None, Option(help="For a table: the most rules to grow.", show_default="12")] = None,
+    max_rules: Annotated[int | None, Option(help="The most rules in all, where rules are grown.")] = None,
+    grow: Annotated[bool, Option("--grow", help="Look for the rules that the agent is missing.")] = False,
     kind: Annotated[str | None, Option(help="For a table: whether the target is a number or a class.")] = None,
     files: Annotated[
         list[Path] | None, Option(help="A further file or folder that your code needs. It may be repeated.")
@@ -65,6 +68,7 @@ def tune(
             optimiser=optimiser,
             target=target,
             max_rules=max_rules,
+            grow=grow,
             kind=kind,
             files=files or (),
         )

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.definition import Table, plain_number, system_to_table
+from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import Curve, Input, Output, System, trapezoid
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import Audit, audit
@@ -57,11 +58,17 @@ def class_lines(agent: Agent) -> list[str]:
 
 
 def scorecard_text(agent: Agent) -> str:
-    """The rules of a grown agent, and below them the terms, which its systems share."""
+    """The rules of a grown agent, and below them the terms."""
     lines = class_lines(agent) + [line for system in agent.systems for line in scorecard_lines(system) or ()]
-    inputs = {each.name: each for system in agent.systems for each in system.inputs if not each.words}
+    readers: dict[tuple[str, str], list[str]] = {}
+    for system in agent.systems:
+        for each in [x for x in system.inputs if not x.words and x.name in RuleBase([system]).inputs]:
+            text = ", ".join(f"{name} {term_text(term)}" for name, term in each.terms.items())
+            readers.setdefault((each.name, text), []).append(system.name)
+    names = [name for name, _ in readers]
     terms = [
-        f"{x.name}: {', '.join(f'{name} {term_text(term)}' for name, term in x.terms.items())}" for x in inputs.values()
+        f"{name}: {text}" if names.count(name) == 1 else f"{name}, in {' and '.join(systems)}: {text}"
+        for (name, text), systems in readers.items()
     ]
     return "\n".join(map(printable, [*lines, "", *terms])).rstrip()
 

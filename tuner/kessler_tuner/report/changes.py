@@ -76,7 +76,7 @@ def system_change(before: System, after: System, outcome: Outcome | None) -> Sys
 
 def changes_of(study: StudyResult) -> list[ChangeRecord]:
     """As they were weighed, if the winner is still what was tested. Otherwise as its file has them."""
-    if not study.summary.planned_trials:  # The rules were grown, and so all are new.
+    if study.all_grown:
         return []
     if (outcome := study.summary.outcome) and outcome.changes and not study.edited:
         return outcome.changes

@@ -48,7 +48,7 @@ def resume_command(study: StudyResult) -> tuple[str, str]:
         flags[flags.index("--trials") + 1] = str((summary.extension or summary).planned_trials)
     if (resolved := resolved_in(folder)) and (seconds := resolved.study.get("time")):
         flags += ["--time", f"{seconds:g}"]
-    has_sampler = summary.optimiser not in OPTIMISERS
+    has_sampler = summary.optimiser not in OPTIMISERS and not summary.grew_by_play
     if can_rerun(folder) and not has_sampler:
         return command_line("tune", folder / RERUN, *flags, "--out", folder), ""
     if spec == RERUN or has_sampler:

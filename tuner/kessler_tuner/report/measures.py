@@ -147,3 +147,10 @@ def whisker(estimate: Estimate, beside: list[Estimate]) -> Whisker:
     least, width = min(ends), max(ends) - min(ends)
     places = (0.0, estimate.mean, *(estimate.mean if x is None else x for x in (estimate.low, estimate.high)))
     return Whisker(*(round(100.0 * (x - least) / (width or 1.0), 1) for x in places))
+
+
+def search_in_words(summary: Summary) -> str:
+    """It follows a number of trials."""
+    if summary.grew_by_play:
+        return "that grew rules"
+    return f"of {plural(len(summary.parameters), 'parameter')} by {summary.optimiser.upper()}"

@@ -56,7 +56,7 @@ def plots_of(study: StudyResult, trials: pd.DataFrame) -> dict[str, Figure]:
     plots = {
         f"terms {system.name} {name}": each
         for system in best.systems
-        for name, each in term_figures(start if summary.planned_trials else None, best, system, palette).items()
+        for name, each in term_figures(None if study.all_grown else start, best, system, palette).items()
     }
     if best.zones:
         plots["zones"] = zones_figure(start, best)

@@ -49,7 +49,7 @@ def report_page(study: StudyResult) -> str:
         changes=changes,
         links=links_of(systems),
         systems=systems,
-        grown=not summary.planned_trials,
+        grown=study.all_grown,
         settings=setting_changes(start, best),
         palette=palette,
         moved_terms=moved_terms,

@@ -67,6 +67,7 @@ def study_as_it_began(table: Table, resolved: Table, built_in: bool) -> Table:
     if built_in and version < FOLDER_VERSION:
         table = {key: value for key, value in resolved["study"].items() if key != "time"}
 
+    table = {"grow": False} | table  # Its rules were learnt as parameters.
     if "the controller" in resolved["digests"]:  # Its terms were tuned, even if they came from a chromosome.
         table = {"genes": {}} | table
 

@@ -19,7 +19,15 @@ from kessler_tuner.runtime.dependencies import listed_files
 from kessler_tuner.runtime.user_objects import UserObject
 
 MAX_GAMES = 100_000
-MAY_DEFAULT = ("agent", "space", "objective", "constraints", "pareto", "trials", "max_rules")  # Keys that a task may redefine.
+MAY_DEFAULT = (
+    "agent",
+    "space",
+    "objective",
+    "constraints",
+    "pareto",
+    "trials",
+    "max_rules",
+)  # Keys that a task may redefine.
 OptimiserName = Literal["cma-es", "ga", "nsga-ii", "tpe", "random"]
 OPTIMISERS = get_args(OptimiserName)
 

@@ -9,5 +9,10 @@ BUILT_IN_TASKS = {
     "gym": UserObject("GymTask", module="kessler_tuner.tasks.gym"),
     "kessler": UserObject("KesslerTask", module="kessler_tuner.tasks.kessler.task"),
 }
-TASK_OF_KEY = {"cost": "function", "target": "scorecard", "examples": "table", "environment": "gym"}  # If a study names no task.
+TASK_OF_KEY = {
+    "cost": "function",
+    "target": "scorecard",
+    "examples": "table",
+    "environment": "gym",
+}  # If a study names no task.
 DEFAULT_TASK = "kessler"

@@ -112,37 +112,36 @@ class GymTask(Task):
         if sorted(system.name for system in own.systems) != sorted(names):
             raise InputError(f"It needs a system for each action, and no others: {', '.join(names)}.")
         if unknown := set(RuleBase(own.systems).inputs) - set(blank.observations):
-            raise InputError(f'Nothing is called "{min(unknown)}". The observations are: {", ".join(blank.observations)}.')
+            raise InputError(
+                f'Nothing is called "{min(unknown)}". The observations are: {", ".join(blank.observations)}.'
+            )
         systems = tuple(map(own.system, names))
-        if not blank.classes:
-            systems = tuple(replace(x, output=replace(x.output, clamp=True)) for x in systems)
+        if not blank.classes:  # So that the export keeps within the action's limits too.
+            limits = [{"low": x.output.low, "high": x.output.high, "clamp": True} for x in blank.systems]
+            systems = tuple(replace(x, output=replace(x.output, **y)) for x, y in zip(systems, limits, strict=True))  # type: ignore[arg-type]
         return replace(blank, name=own.name, description=own.description, systems=systems)
 
     def blank_agent(self) -> Agent:
         """A scorecard for each action. Of discrete ones the highest score wins, and a continuous one is its score."""
-        from gymnasium import spaces
+        from gymnasium.spaces import Discrete
 
-        observed, acted = self.environment.observation_space, self.environment.action_space
-        if not (isinstance(acted, spaces.Discrete) or (isinstance(acted, spaces.Box) and len(acted.shape) == 1)):
-            raise InputError(f"Its actions are {acted}. They must be one Discrete, or a Box of one dimension.")
-        spec = getattr(self.environment, "spec", None)
+        observed, acted, spec = self.environment.observation_space, self.environment.action_space, self.environment.spec
         usual = CLASSIC.get(spec.name, ("", "")) if spec and not spec.namespace else ("", "")
         observations = named("observation", observation_count(observed), self.settings.observations, usual[0])
-        discrete = isinstance(acted, spaces.Discrete)
-        actions = named(ACTION, int(acted.n) if discrete else acted.shape[0], self.settings.actions, usual[1])
+        ranges = action_ranges(acted)
+        actions = named(ACTION, len(ranges), self.settings.actions, usual[1])
         if both := {name.casefold() for name in observations} & {name.casefold() for name in (*actions, ACTION)}:
             raise InputError(f'"{min(both)}" names both an observation and an action. Rename one.')
-        if discrete:
-            systems = [blank_scorecard(name, -POINTS, POINTS, 0.0) for name in actions]
-        else:
-            limits = zip(*(np.nan_to_num(x, posinf=POINTS, neginf=-POINTS) for x in (acted.low, acted.high)), strict=True)
-            ranges = [(float(str(low)), float(str(high))) for low, high in limits]  # As they print, for float32.
-            systems = [blank_scorecard(x, *y, sum(y) / 2.0, clamp=True) for x, y in zip(actions, ranges, strict=True)]
-        if isinstance(observed, spaces.Discrete) and observed.n <= MOST_WORDS:
+        systems = [
+            blank_scorecard(name, low, high, (low + high) / 2.0, clamp=not isinstance(acted, Discrete))
+            for name, (low, high) in zip(actions, ranges, strict=True)
+        ]
+        if isinstance(observed, Discrete) and observed.n <= MOST_WORDS:
             systems = [replace(each, inputs=(states(observations[0], observed),)) for each in systems]
-        classes = {ACTION: {name: name for name in actions}} if discrete else {}
-        first = int(acted.start) if discrete else 0
-        return Agent("no rules", tuple(systems), classes=classes, observations=observations, first_action=first)
+        agent = Agent("no rules", tuple(systems), observations=observations)
+        if isinstance(acted, Discrete):
+            return replace(agent, classes={ACTION: {name: name for name in actions}}, first_action=int(acted.start))
+        return agent
 
     @property
     def title(self) -> str:
@@ -186,16 +185,18 @@ class GymTask(Task):
 
     def check(self) -> None:
         if self.maker:
-            return super().check()
-        self.probe()
-        self.digests["the environment"] = str(self.id)
+            super().check()
+        else:
+            self.probe()
 
     def keep(self, inputs: Inputs) -> dict[str, Any]:
         return super().keep(inputs) if self.maker else {}
 
     def panels(self, agents: Sequence[Agent], sample: Sample) -> list[Panel]:
         returns: Floats = sample.figures["return"]
-        data = [{"type": "histogram", "x": returns[row].tolist(), "name": x} for row, x in ((0, "start"), (-1, "winner"))]
+        data = [
+            {"type": "histogram", "x": returns[row].tolist(), "name": x} for row, x in ((0, "start"), (-1, "winner"))
+        ]
         layout = {"xaxis": {"title": {"text": "return"}}, "yaxis": {"title": {"text": "episodes"}}}
         text = f"{plural(sample.size, 'episode')} in Gymnasium {version('gymnasium')}."
         if math.isfinite(worst := returns[-1].min()):
@@ -221,9 +222,21 @@ def observation_count(space: Any) -> int:
     return math.prod(space.shape)
 
 
+def action_ranges(space: Any) -> list[tuple[float, float]]:
+    """Of each action's system."""
+    from gymnasium import spaces
+
+    if isinstance(space, spaces.Discrete):
+        return [(-POINTS, POINTS)] * min(int(space.n), MAX_NAMES + 1)
+    if not (isinstance(space, spaces.Box) and len(space.shape) == 1 and np.issubdtype(space.dtype, np.floating)):
+        raise InputError(f"Its actions are {str(space)[:200]}. They must be one Discrete, or a flat Box of floats.")
+    lows, highs = (np.nan_to_num(each, posinf=POINTS, neginf=-POINTS) for each in (space.low, space.high))
+    return [(float(str(low)), float(str(high))) for low, high in zip(lows, highs, strict=True)]  # As float32 prints.
+
+
 def named(kind: str, size: int, given: Sequence[str] | None, usual: str) -> tuple[str, ...]:
     if size > MAX_NAMES:
-        raise InputError(f"It has {size:,} {kind}s, and the limit is {MAX_NAMES}.")
+        raise InputError(f"It has more {kind}s than the limit of {MAX_NAMES}.")
     if given is None:
         return tuple(usual.split() if len(usual.split()) == size else (f"{kind}_{index}" for index in range(size)))
     if len(set(given)) != size or len(given) != size:

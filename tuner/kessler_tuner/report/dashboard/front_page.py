@@ -83,7 +83,7 @@ def search_view(saved: Saved) -> SearchView:
     chart = progress_figure(trials, main_measure(summary, summary.objectives[0]), formats_of(summary))
     chart = {"data": chart["data"][1:], "layout": chart["layout"] | {"height": SMALL_CHART}}  # Without single trials.
     shares = importance(trials, summary, summary.objectives[0])
-    chance = chance_share(trials, len(summary.parameters))
+    chance = chance_share(trials, len(summary.parameters) or 1)
     labels = parameter_labels(study) if has_same_variables(study) else {}
     return SearchView(chart, {labels.get(name, name): share for name, share in shares.items() if share > chance})
 

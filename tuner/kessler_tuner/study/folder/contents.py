@@ -11,6 +11,7 @@ from kessler_agent.files.agents import BUILT_IN_AGENTS, read_agent
 from kessler_agent.files.documents import read_data, validate
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import Audit, audit
+from kessler_spaces.changes import comparable
 from kessler_tuner.runtime.digests import file_digest
 from kessler_tuner.runtime.spreadsheet import as_text
 from kessler_tuner.study import migrations
@@ -42,6 +43,12 @@ class StudyResult:
         for each in outcome.test.figures if outcome else ():
             lines.append(f"  {each.measure}: {each}")
         return "\n".join(lines)
+
+    @property
+    def all_grown(self) -> bool:
+        """Whether every rule is new, so that there is no change to tell of."""
+        from_nothing = not any(system.rules for system in self.start.systems)
+        return not self.summary.planned_trials or (self.summary.grew_by_play and from_nothing)
 
     @property
     def edited(self) -> bool:
@@ -146,4 +153,5 @@ def read_folder(folder: str | Path) -> StudyResult:
     folder = Path(folder)
     summary = read_summary(folder)
     best = LEADER if summary.outcome is None and (folder / LEADER).exists() else BEST
-    return StudyResult(folder, summary, *(read_agent(folder / name, run=False) for name in (START, best)))
+    start, winner = (read_agent(folder / name, run=False) for name in (START, best))
+    return StudyResult(folder, summary, comparable(start, winner) if summary.grew_by_play else start, winner)

@@ -63,7 +63,10 @@ class Generations(Search):
         points = points.round(DECIMALS)[done : done + total - self.trials]
         sample = self.task.sample(self.space.decode(inside(points)), Draw("search", generation, self.task.trial_size))
         params = [
-            {x.name: x.choices[int(value)] if x.choices else value for x, value in zip(self.parameters, row, strict=True)}
+            {
+                x.name: x.choices[int(value)] if x.choices else value
+                for x, value in zip(self.parameters, row, strict=True)
+            }
             for row in self.space.values(inside(points)).tolist()
         ]
         return self.trials_of(sample, params, [{"point": point} for point in points.tolist()], began)

@@ -96,7 +96,9 @@ class Judge:
         games = self.games_to_weigh(rules)
         self.announce("Weighing the rules", budgets.weighing_cases(rules, games) or math.nan)
         worth = worths(task, winner.agent, WORTH, games) if games else {}
-        changes = self.weighed_changes(winner.agent) if self.search.trials and not (task.grows and self.from_nothing) else []
+        changes = (
+            self.weighed_changes(winner.agent) if self.search.trials and not (task.grows and self.from_nothing) else []
+        )
         if returned := winner.agent != self.start:
             winner = winner._replace(agent=with_points_named(winner.agent))
         self.test_games = self.games_to_test()

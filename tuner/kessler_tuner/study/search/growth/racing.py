@@ -18,10 +18,6 @@ HOLDS, CLEAR, BEHIND = 1.5, 3.0, 2.0  # Standard errors of a gain that is kept, 
 Result = TypeVar("Result")
 
 
-import os
-DEBUG = print if os.environ.get("GROW_DEBUG") else lambda *a, **k: None
-
-
 class Effort(NamedTuple):
     population: int  # Trials in a generation.
     cases: int  # For each trial.

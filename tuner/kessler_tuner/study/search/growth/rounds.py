@@ -3,6 +3,7 @@
 A round that gains little is followed by one with twice the cases for each trial.
 """
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from kessler_spaces.audit import faults
 from kessler_spaces.growth.decisions import Decisions, Watched
 from kessler_spaces.growth.edits import Edit, edits_of, with_plain_rules, without_rule
 from kessler_spaces.growth.sketches import Sketch, Stock
-from kessler_tuner.study.search.growth.racing import DEBUG, CLEAR, Effort, Generation, Play, distinct, play_off, race
+from kessler_tuner.study.search.growth.racing import CLEAR, Effort, Generation, Play, distinct, play_off, race
 from kessler_tuner.study.search.growth.screening import screen
 from kessler_tuner.study.search.growth.tuning import tune
 
@@ -23,6 +24,8 @@ NEWCOMERS = 6  # The next best rules. They join the tuning with no points, as so
 HARMLESS = 0.5  # Standard errors of a loss that a smaller sketch may show.
 
 Place = tuple[str, int]  # A system, and the index of a rule that it has grown.
+
+log = logging.getLogger(__name__)
 
 
 class Learner:
@@ -49,7 +52,7 @@ class Learner:
             tuning_gain = yield from self.tuning(wider)
             screening_gain, newcomers = yield from self.screening()
             gain, widens = max(tuning_gain, screening_gain), widens and tuning_gain > CLEAR
-            DEBUG("END", self.effort.cases, tuning_gain, screening_gain, flush=True)
+            log.debug("Screening on %d cases gained %.1f standard errors.", self.effort.cases, screening_gain)
             if not gain and self.effort == self.effort.doubled():
                 break
             if gain < CLEAR:
@@ -59,7 +62,6 @@ class Learner:
     def tuning(self, sketch: Sketch) -> Play[float]:
         """The gain that was kept, in standard errors."""
         tuned = yield from self.tuned(sketch)
-        DEBUG("tuned", tuned.agent != sketch.agent, tuned.size)
         if tuned.agent == sketch.agent:
             return 0.0
         return (yield from self.challenge((yield from self.within_limit(tuned))))
@@ -69,7 +71,6 @@ class Learner:
         sketch = self.kept[-1]
         edits = edits_of(sketch, self.watched(sketch), self.random)
         ranked = yield from screen(sketch, edits, self.effort, self.random)
-        DEBUG("screened", len(edits), [(e.place if isinstance(e.place,str) else (e.system, [c.input for c in e.place[1]] if isinstance(e.place[1],tuple) else e.place[1], e.place[2:]), e.way, round(float(g), 2)) for e, g in ranked[:8]])
         gaining = [edit.apply for edit, gain in ranked if gain > 0.0]
         edited = [made(sketch, gaining[:count]).without_idle_rules() for count in TAKEN_TOGETHER]
         winner, gain = yield from race(sketch, list(filter(self.is_readable, edited)), self.effort.race_cases)
@@ -86,7 +87,7 @@ class Learner:
         return gain
 
     def unproven(self) -> list[Sketch]:
-        """For a search that ends in the middle of a round: its latest find, less the rules that alter fewest decisions."""
+        """For a search that ends within a round: its latest find, less the rules that alter its outputs least."""
         if not self.promising:
             return []
         sketch = self.promising[-1].without_idle_rules()
@@ -118,7 +119,7 @@ class Learner:
         while True:
             excess = max(0, sketch.size - self.max_rules)
             smaller = yield from self.pruned(sketch, -(-excess // 2))
-            DEBUG("  pruned", sketch.size, smaller.size)
+            log.debug("Pruning kept %d of %d rules.", smaller.size, sketch.size)
             sketch, dropped, forced = smaller, sketch.size - smaller.size, forced or excess > 0
             if sketch.size <= self.max_rules and dropped < TAKEN_TOGETHER[-2]:
                 break
@@ -126,7 +127,9 @@ class Learner:
                 return []
         if forced:
             sketch = yield from self.tuned(sketch)
-        fewer = [] if self.is_readable(sketch) else without(sketch, [[x] for x in places_of(sketch)], self.watched(sketch))
+        fewer = (
+            [] if self.is_readable(sketch) else without(sketch, [[x] for x in places_of(sketch)], self.watched(sketch))
+        )
         return [each for each in [sketch, *fewer] if self.is_readable(each) and each.size <= self.max_rules]
 
     def pruned(self, sketch: Sketch, fewest: int) -> Play[Sketch]:

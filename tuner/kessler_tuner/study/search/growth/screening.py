@@ -26,7 +26,9 @@ PRIOR = 0.2  # The spread of an edit's own effect, as a share of that of the tri
 SHARED = {"family": 1.0, "system": 0.5}  # The spread of the effect that these have in common, beside that.
 
 
-def screen(sketch: Sketch, edits: Sequence[Edit], effort: Effort, random: np.random.Generator) -> Play[list[tuple[Edit, float]]]:
+def screen(
+    sketch: Sketch, edits: Sequence[Edit], effort: Effort, random: np.random.Generator
+) -> Play[list[tuple[Edit, float]]]:
     """The best edit of each place, with its estimated gain, the best first. Empty if no trial beat the sketch."""
     edits = sorted(edits, key=lambda each: random.random() / (PLAIN_ODDS if each.is_plain else 1.0))
     population, cases = effort.population, effort.cases
@@ -84,7 +86,7 @@ class Regression:
     """Ridge regression of scores on the edits that were made. What an edit shows counts for its family too."""
 
     def __init__(self, edits: Sequence[Edit]) -> None:
-        groups = {
+        groups: dict[str, list[Hashable]] = {
             "family": [(each.place, each.way) for each in edits],
             "system": [(each.system, each.idle is None) for each in edits],
         }
@@ -103,7 +105,7 @@ class Regression:
         sizes, spreads = [len(each) for each in self.generations], np.array([each.std() for each in self.generations])
         scores = np.concatenate(self.generations) / np.repeat((spreads + spreads.mean()) / 2.0, sizes)
         edits = PRIOR * indicators(self.made, self.features.shape[0]) @ self.features
-        cases = indicators([[number] for number in np.repeat(np.arange(len(sizes)), sizes)])
+        cases = indicators([[number] for number, size in enumerate(sizes) for _ in range(size)])
         solution = lsqr(sparse.hstack([edits, cases]), scores, damp=1.0)[0]
         return np.asarray(PRIOR * self.features @ solution[: self.features.shape[1]])
 

@@ -13,6 +13,7 @@ from kessler_agent.fuzzy.sentences import format_antecedent
 from kessler_spaces.growth.decisions import Decisions
 from kessler_spaces.growth.sketches import Stock
 from kessler_spaces.space import Space
+from kessler_spaces.terms import OUTPUT, Variable
 from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.folder.journal import Trial
 from kessler_tuner.study.search.growth.racing import Effort, Generation, Scores
@@ -37,7 +38,9 @@ class RuleGrowth(Search):
         count = sum(len(system.rules) for system in space.agent.systems)
         max_rules = space.settings.max_rules or count + max(NEW_RULES, 2 * len(stock.systems))
         first = min(FIRST_GAMES if task.chaotic else FIRST_CASES, task.trial_size)
-        self.learner = Learner(stock, self.watch, max_rules, Effort(settings.population, first, task.trial_size), settings.seed)
+        self.learner = Learner(
+            stock, self.watch, max_rules, Effort(settings.population, first, task.trial_size), settings.seed
+        )
         self.learning, self.generation = self.learner.learn(), 0
         self.wanted: Generation | None = None
         self.scores: Scores | None = None  # Of the last generation, until the learner has been sent them.
@@ -74,7 +77,10 @@ class RuleGrowth(Search):
         """A trial that the learner would no longer ask for, as on another kind of machine, only counts."""
         super().absorb(trial)
         wanted = self.next_generation()
-        if not wanted or (trial.notes.get("generation"), trial.params) != (self.generation, self.params[len(self.pending)]):
+        if not wanted or (trial.notes.get("generation"), trial.params) != (
+            self.generation,
+            self.params[len(self.pending)],
+        ):
             return
         self.pending.append(trial)
         if len(self.pending) == len(wanted.sketches):
@@ -108,8 +114,10 @@ def numbers_of(agent: Agent) -> Iterator[tuple[str, float]]:
             yield f"{system.name}.baseline", system.output.baseline
         for rule in system.rules:
             yield amount_of(system, rule)
-        variables = [(each.name, each) for each in system.inputs]
-        for name, variable in variables if system.output.baseline is not None else [*variables, ("output", system.output)]:
+        variables: dict[str, Variable] = {each.name: each for each in system.inputs}
+        if system.output.baseline is None:
+            variables[OUTPUT] = system.output
+        for name, variable in variables.items():
             numbers = [x for term in variable.terms.values() for x in (term if isinstance(term, tuple) else [term])]
             corners = sorted({x for x in numbers if isinstance(x, float | int) and math.isfinite(x)})
             yield from ((f"{system.name}.{name}.corner{place}", x) for place, x in enumerate(corners, 1))

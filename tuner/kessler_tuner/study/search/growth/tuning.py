@@ -1,5 +1,6 @@
 """Tuning points, corners and constants together, with CMA-ES."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from kessler_spaces.growth.sketches import Sketch
 from kessler_spaces.growth.terms import Scale
 from kessler_tuner.study.intervals import Floats
 from kessler_tuner.study.search.cma_es import CmaEs
-from kessler_tuner.study.search.growth.racing import DEBUG, Effort, Generation, Play, race
+from kessler_tuner.study.search.growth.racing import Effort, Generation, Play, race
 from kessler_tuner.study.search.ranking import Batch
 
 GENERATIONS = 12  # Between races.
@@ -26,9 +27,11 @@ RIDGE = 0.01  # It limits the points of a rule that seldom fires.
 
 Move = Callable[[Card, Floats], Card]
 
+log = logging.getLogger(__name__)
+
 
 class Coordinates:
-    """A sketch's numbers as a vector, in which each step of 1 alters the recorded outputs about as much as any other."""
+    """A sketch's numbers as a vector, in which each step of 1 alters the recorded outputs as much as any other."""
 
     def __init__(self, sketch: Sketch, watched: Mapping[str, Watched]) -> None:
         self.sketch, self.watched, self.count = sketch, watched, len(sketch.point)
@@ -83,7 +86,13 @@ def corner_moves(card: Card, scales: Sequence[Scale], watched: Watched) -> tuple
     return int(ends[-1]), move
 
 
-def tune(sketch: Sketch, watched: Mapping[str, Watched], effort: Effort, random: np.random.Generator, note: Callable[[Sketch], object]) -> Play[Sketch]:
+def tune(
+    sketch: Sketch,
+    watched: Mapping[str, Watched],
+    effort: Effort,
+    random: np.random.Generator,
+    note: Callable[[Sketch], object],
+) -> Play[Sketch]:
     """It goes on while the centre of the search gains on fresh cases. When that stalls, each trial gets more cases.
 
     `note` is given each sketch that is the best so far.
@@ -108,7 +117,7 @@ def tune(sketch: Sketch, watched: Mapping[str, Watched], effort: Effort, random:
         vectors = [lately, (lately + best_vector) / 2.0]
         challengers = list(map(coordinates.at, vectors))
         winner, gap = yield from race(best, challengers, effort.race_cases)
-        DEBUG("  cma", coordinates.count, effort.cases, round(gap,1), round(scores.means[0]), round(scores.means[1:].mean()), round(optimiser.strategy._sigma,2), flush=True)
+        log.debug("Tuning %d numbers on %d cases gained %.1f standard errors.", coordinates.count, effort.cases, gap)
         if gap:
             best, best_vector, has_stalled = winner, vectors[challengers.index(winner)], False
             note(best)

@@ -64,7 +64,9 @@ class Recorder:
         """A copy of the agent stands in for a rival that is Python code."""
         rival = match.rival if isinstance(match.rival, Agent) else self.agent
         if beyond_simulator(Engine(), [match]):
-            run_game(match.scenario, [Noted(self), *(controller_for(rival, True) for _ in range(match.scenario.ships - 1))])
+            run_game(
+                match.scenario, [Noted(self), *(controller_for(rival, True) for _ in range(match.scenario.ships - 1))]
+            )
             return
         game, ships = simulator(), range(match.scenario.ships)
         game.start(match.scenario.start, [self.compiled, CompiledAgent(rival)][: len(ships)])
@@ -83,7 +85,9 @@ class Recorder:
             if asked:
                 options = max(each.shape[1] for each in asked)
                 alike = [each for each in asked if each.shape[1] == options]
-                kept = np.random.default_rng(0).permutation(len(alike))[: MOST_RANKINGS if options > 1 else MOST_DECISIONS]
+                kept = np.random.default_rng(0).permutation(len(alike))[
+                    : MOST_RANKINGS if options > 1 else MOST_DECISIONS
+                ]
                 columns = dict(zip(rows, map(bounded, np.stack([alike[each] for each in kept], axis=1)), strict=True))
                 output = self.agent.system(name).output
                 found[name] = Decisions(columns, role.threshold(output.low, output.high) if role.choice else None)
