@@ -45,7 +45,9 @@ class Learner:
         self.latest: tuple[Agent, dict[str, Watched]] | None = None
 
     def learn(self) -> Play[None]:
-        newcomers, widens = list[Edit](), True
+        newcomers, widens = list[Edit](), not self.kept[0].size
+        if not widens:  # What an agent lacks is likelier to be one rule than a little of everything.
+            _, newcomers = yield from self.screening()
         while True:
             sketch = self.kept[-1]
             wider = with_plain_rules(sketch, self.watched(sketch)) if widens else with_newcomers(sketch, newcomers)
