@@ -2,7 +2,7 @@
 
 python benchmarks/pictures.py [STUDY_FOLDER]
 
-Without a folder it first runs the `paper` study. The replay is the champion's duel with `champion-2`.
+Without a folder it first runs the `paper` study. The replay is the champion's duel with the marksman.
 """
 
 import shutil
@@ -16,10 +16,12 @@ import kessler_tuner
 
 PICTURES = Path(__file__).resolve().parents[1] / "docs" / "pictures"
 WIDTH = 1280
-# A moment with much to see: of the mines that are laid, the one among most asteroids.
+# A moment with much to see: a crowd, the ship in its midst, and a target that two rules choose.
 BUSIEST_MOMENT = """() => {
-  const busy = ({ ranked, clauses }) => ranked + 1000 * clauses.some(([does]) => does === "Lays a mine");
-  replay.show(replay.game.decisions.reduce((best, each) => (busy(each) > busy(best) ? each : best)).frame);
+  const { ships, size, decisions } = replay.game;
+  const central = (frame) => size.every((side, n) => Math.abs(ships[frame][0][n] / side - 0.5) < 0.3);
+  const busy = ({ frame, ranked, clauses }) => (ranked && central(frame) ? ranked + 1000 * clauses[0][4].length : 0);
+  replay.show(decisions.reduce((best, each) => (busy(each) > busy(best) ? each : best)).frame);
 }"""
 
 
@@ -40,7 +42,7 @@ def main(folder: str | None = None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         report = kessler_tuner.report(folder or kessler_tuner.tune("paper", Path(scratch, "paper")).folder)
         replay = kessler_tuner.replay(
-            "champion", Path(scratch, "duel.html"), scenarios="mixed-duel:3", rival="champion-2"
+            "champion", Path(scratch, "duel.html"), scenarios="dense-duel:1", rival="marksman"
         )
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=program)

@@ -77,6 +77,7 @@ def first_clauses(agent, game):
     return record(agent, scenario.lasting(0.01), None, 0)[0].decisions[0][0].clauses
 
 
+PARTLY_HIGH = "which only partly counts as “high”"
 INPUTS = {
     "distance": {"range": [0, 400], "terms": {"high": [0, 400, 400]}},
     "size": {"range": [1, 4], "terms": {"low": [1, 1, 4]}},
@@ -131,7 +132,7 @@ def test_a_rule_that_acts_against_its_plain_reading_is_said_to(others, size, rev
         (360, 4, 1, "Fires because the target is 360 px away (rule 1)."),
         (240, 1, 1, "Fires because the target is 240 px away (rule 1), and the target is of size 1 (rule 2)."),
         (360, 4, 3, "Holds fire because the ship has 3 lives left (rule 3)."),
-        (80, 4, 1, "Holds fire because the target is 80 px away, which is only partly “high” (rule 1 is too weak)."),
+        (80, 4, 1, f"Holds fire because the target is 80 px away, {PARTLY_HIGH}, so rule 1 is too weak."),
         (340, 4, 1, "Fires, but only just, because the target is 340 px away (rule 1)."),
     ],
 )
@@ -269,7 +270,7 @@ def test_a_ship_that_wants_to_stand_still_says_that_it_is_braking():
         if clause.does == "Wants to stand still"
     ]
     at_full_thrust = [outcome for outcome, ship in said if abs(ship.actions[0]) == 480]
-    assert at_full_thrust and all("it brakes from" in outcome for outcome in at_full_thrust)
+    assert at_full_thrust and all("so it brakes" in outcome for outcome in at_full_thrust)
 
 
 def test_the_recording_goes_on_while_a_bullet_outlives_the_last_ship():

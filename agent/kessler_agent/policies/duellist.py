@@ -20,7 +20,7 @@ GUARDING, HARVESTING, SHOOTING, SNIPING, EVADING, RAMMING, PROSPECTING = range(7
 AS_MARKSMAN = vars(marksman)["declares"]
 
 NOT_SOUGHT, NOT_FOUND = -2.0, -1.0  # What is reported of an escape in place of its room.
-TRIP_OUTCOMES = {0.0: "The way that it takes is not clear", FORESIGHT: "The way looks clear"}
+TRIP_OUTCOMES = {0.0: "It goes, though it may come to harm on the way", FORESIGHT: "It goes, and sees no danger"}
 ESCAPE_OUTCOMES = {
     NOT_SOUGHT: "",
     NOT_FOUND: "But no route is safer than braking",
@@ -34,7 +34,7 @@ CRUISE = Role(
     MAX_SPEED,
     words=("Wants to cruise forwards", "Wants to back away", "Wants to stand still"),
     optional=True,
-    outcomes="For that, it brakes from {} px/s",
+    outcomes="Its present {} px/s is too fast for that, so it brakes",
 )
 
 

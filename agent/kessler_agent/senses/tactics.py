@@ -134,7 +134,11 @@ def patience(world: World, ship: Ship, rival: Ship, hits_left: float) -> float:
 @ship_sense(
     unit="bullets",
     kind="count",
-    words={0: "the mines need every bullet", 1: "the ship has {} to spare", ENDLESS: "bullets are unlimited"},
+    words={
+        0: "the last bullets are being saved to split asteroids for the mines",
+        1: "the ship has {} to spare",
+        ENDLESS: "bullets are unlimited",
+    },
 )
 def surplus(world: World, ship: Ship, hits_left: float) -> float:
     """The bullets beyond 20 for each mine, or beyond the fewer that there will be asteroids and time for."""
@@ -185,7 +189,7 @@ def life_lead(ship: Ship, rival: Ship) -> float:
     return float(ship.lives - rival.lives) if rival.lives > 0 else 0.0
 
 
-@ship_sense(unit="hits", words="each of the rival's lives is worth {} to it")
+@ship_sense(unit="hits", words="the rival can expect {} from each of its lives")
 def stake(world: World, ship: Ship, rival: Ship, hits_left: float) -> float:
     """The hits that the rival can still expect, for each of its lives. It is taken to have as many bullets as we do."""
     hits = lesser(0.5 * hits_left, (world.time_limit - world.time) / RELOAD_TIME)

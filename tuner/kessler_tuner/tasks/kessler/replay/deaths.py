@@ -118,7 +118,7 @@ class Story:
             cause = ", when the asteroid splits off a larger one"
             reach = 0.5 * (MAX_THRUST - DRAG) * ((death.frame + 1 - foreseen) * collision.dt) ** 2
             if reach < SHIP_RADIUS:
-                cause += f". That is too late to dodge: in the time left, full thrust gains {number(reach, 2)} px"
+                cause += f". That is too late to dodge: full thrust moves a ship {number(reach, 2)} px in that time"
         else:
             cause = "" if death.cause == "ship" else f", when {self.victim} moves into its path"
         return foreseen, Line(f"The two are first on a collision course at {self.seconds(foreseen)}{cause}.")

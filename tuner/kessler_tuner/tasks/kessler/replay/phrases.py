@@ -118,12 +118,13 @@ class Conditions:
         name, degree = condition.variable, self.degree(condition, value)
         variable, sense, unit = self.variables[name], self.senses[name], self.unit(name)
         fits = degree >= (0.5 if holds else 1.0)
-        extent = "" if fits else "not " if degree == 0.0 else "only partly "
         if not (sense and sense.words):
+            extent = "" if fits else "only partly " if degree else "not "
             return f"{self.subject(name)} is {extent}{condition.term} ({amount(value, unit, 2)})"
         words = words_for(sense.words, value)
         if "{" in words and not fits:
-            return f"{fill(words, value, unit)}, which is {extent}“{condition.term}”"
+            counts = "only partly counts" if degree else "does not count"
+            return f"{fill(words, value, unit)}, which {counts} as “{condition.term}”"
         small = self.degree(condition, variable.high) < self.degree(condition, max(0.0, variable.low))
         return fill(words, value, unit, stress="only " if small and round(value, 4) > 0.0 else "")
 

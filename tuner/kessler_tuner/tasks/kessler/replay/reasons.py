@@ -57,7 +57,7 @@ class Explainer:
             why = because({rule: facts(rule) for rule in rules}, opening)
         elif rules := self.missing_rule(case, reference, side):
             extent = "is too weak" if case.strengths[rules[0]] else "does not apply"
-            why = f" because {listed(facts(rules[0], holds=False).values())} (rule {rules[0] + 1} {extent})"
+            why = f" because {listed(facts(rules[0], holds=False).values())}, so rule {rules[0] + 1} {extent}"
         else:
             why = ", on the balance of its rules" if any(case.strengths) else ", as no rule applies"
         figures, rules = f"{system.name} is {phrases.amount(case.output, self.role.unit)}", rules[:MOST_RULES]

@@ -256,10 +256,11 @@ class Replay {
     }));
   }
 
-  /** A scorecard's bars, or else the figures and the rules in words. */
+  /** A scorecard's bars if any rule gives points, or else the figures and the rules in words. */
   figures(system, workings, other, cited, aside = "") {
-    if (!system?.labels) return element("small", { className: "soft" }, aside);
-    return pointsTable(system, workings.map((each) => caseOf(this.game, system, each)), ["target", other], cited);
+    const cases = system?.labels ? workings.map((each) => caseOf(this.game, system, each)) : [];
+    if (!cases.some(({ strengths }) => strengths.some(Boolean))) return element("small", { className: "soft" }, aside);
+    return pointsTable(system, cases, ["target", other], cited);
   }
 
   describeAction(frame, decision) {
