@@ -1,8 +1,8 @@
-"""Remakes docs/pictures/report.png and replay.png. It needs chromium on PATH.
+"""Remakes the pictures in docs/pictures. It needs chromium on PATH.
 
 python benchmarks/pictures.py [STUDY_FOLDER]
 
-Without a folder it first runs the `paper` study. The replay is the champion's duel with the marksman.
+Without a folder it first runs the `quickstart` study. The replay is the champion's duel with the marksman.
 """
 
 import shutil
@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 import kessler_tuner
 
@@ -32,24 +32,24 @@ def open_page(browser: Browser, path: Path, height: int) -> Page:
     return page
 
 
-def save(page: Page, name: str) -> None:
-    page.screenshot(path=PICTURES / name)
+def save(part: Page | Locator, name: str) -> None:
+    part.screenshot(path=PICTURES / name)
     print(f"Wrote {PICTURES / name}: {(PICTURES / name).stat().st_size // 1000} kB")
 
 
 def main(folder: str | None = None) -> None:
     program = shutil.which("chromium") or sys.exit("There is no chromium on PATH.")
     with tempfile.TemporaryDirectory() as scratch:
-        report = kessler_tuner.report(folder or kessler_tuner.tune("paper", Path(scratch, "paper")).folder)
+        report = kessler_tuner.report(folder or kessler_tuner.tune("quickstart", Path(scratch, "study")).folder)
         replay = kessler_tuner.replay(
             "champion", Path(scratch, "duel.html"), scenarios="dense-duel:1", rival="marksman"
         )
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=program)
-            page = open_page(browser, report, 800)
-            bottom = page.evaluate("document.querySelector('#terms figure').getBoundingClientRect().bottom")
-            page.set_viewport_size({"width": WIDTH, "height": round(bottom) + 10})
+            page = open_page(browser, report, 960)
             save(page, "report.png")
+            page.add_style_tag(content=".save { display: none }")
+            save(page.locator("#terms .grid"), "terms.png")
             page = open_page(browser, replay, 760)
             page.evaluate(BUSIEST_MOMENT)
             save(page, "replay.png")

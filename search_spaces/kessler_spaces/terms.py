@@ -108,7 +108,7 @@ def slope_span(system: System, name: str) -> float:
 
 def term_text(term: Consequent) -> str:
     if isinstance(term, Linear):
-        sloped = "".join(f" + {plain_number(slope)} × {name}" for name, slope in term.slopes.items())
+        sloped = "".join(f" {'-' if x < 0 else '+'} {plain_number(abs(x))} × {name}" for name, x in term.slopes.items())
         return f"= {plain_number(term.constant)}{sloped}"
     if isinstance(term, Curve):
         return ", ".join(f"{key} {value}" for key, value in curve_to_table(term).items()).join("()")

@@ -20,7 +20,6 @@ from kessler_tuner.runtime.user_objects import UserObject, user_object
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study import migrations
 from kessler_tuner.study.file_names import RERUN, RESOLVED
-from kessler_tuner.study.folder.ownership import study_begun_in
 from kessler_tuner.study.settings import Study, StudySettings
 from kessler_tuner.study.summary import FOLDER_VERSION
 from kessler_tuner.study.task import Task
@@ -100,6 +99,8 @@ def settings_of(task: UserObject, table: dict[str, Any]) -> StudySettings:
 
 def as_it_began(study: Study, folder: Path) -> Study:
     """For a folder that an earlier release began."""
+    from kessler_tuner.study.folder.ownership import study_begun_in  # It imports Optuna, which `init` does not need.
+
     if not (begun := study_begun_in(folder)) or begun.first_version == FOLDER_VERSION:
         return study
     given = {key: getattr(study.settings, key) for key in study.settings.model_fields_set}

@@ -124,8 +124,8 @@ def pruning_note(outcome: Outcome) -> str:
 def put_back_note(outcome: Outcome) -> str:
     if (loss := outcome.putting_back) is None:
         return ""
-    undone = f"Undone, as they hardly matter: {plural(len(outcome.put_back), 'more change')}."
-    return f"{undone} That lost {loss_in_words(loss)}. {WHOLE} in the study's folder has every change."
+    undone = f"Undoing {plural(len(outcome.put_back), 'other change')} lost {loss_in_words(loss)}."
+    return f"{undone} The agent with every change is {WHOLE}, in the study's folder."
 
 
 def loss_in_words(loss: Loss) -> str:

@@ -195,7 +195,7 @@ class ScorecardTask(RowsTask):
 
 def number_measures(target: str) -> Measures:
     return Measures(
-        squared_error=Measure("minimize", f"{target}, squared", (0.0, math.inf), label="mean squared error"),
+        squared_error=Measure("minimize", f"{target}²", (0.0, math.inf), label="mean squared error"),
         error=Measure("minimize", target, (0.0, math.inf), label="mean absolute error"),
     )
 
