@@ -94,10 +94,10 @@ def export(
 def convert(
     agent: AgentArgument,
     out: Annotated[Path, Option(help="The agent file to write, such as mamdani.toml.")],
-    to: Annotated[str | None, Option(help="tsk or mamdani. If not given, each system takes the other core.")] = None,
-    triangles: Annotated[bool, Option("--triangles", help="Refit curves as triangles, and keep the core.")] = False,
+    to: Annotated[str | None, Option(help="tsk or mamdani. If not given, each system becomes the other kind.")] = None,
+    triangles: Annotated[bool, Option("--triangles", help="Only refit curves as triangles.")] = False,
 ) -> None:
-    """Turn an agent into its nearest form under the other core, or in triangles, and say how far its outputs moved."""
+    """Turn TSK into Mamdani, Mamdani into TSK, or curves into triangles, and say how far the outputs moved."""
     print(kessler_tuner.convert(agent, out, to=to, triangles=triangles), f"Wrote {out}", sep="\n")
 
 
