@@ -21,7 +21,7 @@ PREPARED: dict[str, Callable[[Decision], None]] = {
     "forecast": Decision.foresee,
     "intercepts": Decision.aim,
     "plan": Decision.aim,
-    "sectors": Decision.count_sectors,
+    "sectors": Decision.aim,
     "routes": Decision.scout,
 }
 BY_POSITION = ("world", "ship", "asteroid")  # What the first arguments are, if their names mean nothing else.

@@ -1,23 +1,15 @@
 """What code shares with the compiler: how it declares a list, and functions that become an instruction or two."""
 
-from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from kessler_agent.fuzzy.steps import Floats
 
 Number = TypeVar("Number", int, float)
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def capacity_of(hint: Any) -> int | None:
     """Of a field that is a list, which is declared as `Annotated[Floats, capacity]`."""
     return int(get_args(hint)[1]) if get_origin(hint) is Annotated and get_args(hint)[0] == Floats else None
-
-
-def separate_rows(function: Function) -> Function:
-    """Marks a function that reaches each list that it writes by one argument alone. Its loops then need no checks."""
-    vars(function)["has_separate_rows"] = True
-    return function
 
 
 def padded(count: int) -> int:

@@ -15,7 +15,6 @@ from kessler_agent.senses.aiming import (
     Sectors,
     Target,
     aim_at_all,
-    fill_sectors,
     place_gun,
     sight_of,
     wraps_first,
@@ -104,7 +103,6 @@ class Decision:
     loaded_at: int
     foreseen_at: int
     aimed_at: int
-    counted_at: int
     chosen_at: int
     scouted_at: int
     mode: int
@@ -139,19 +137,13 @@ class Decision:
             self.foresee()
             aim_at_all(self.intercepts, self.forecast, self.world, sight_of(self.gun), self.constants.aim_margin)
             self.aimed_at = self.changed
-            self.plan.swept = self.plan.screens_listed = self.plan.raced = False
-
-    def count_sectors(self) -> None:
-        if self.counted_at < self.changed:
-            self.aim()
-            fill_sectors(self.sectors, self.intercepts, self.forecast)
-            self.counted_at = self.changed
+            self.sectors.filled = self.plan.swept = self.plan.screens_listed = self.plan.raced = False
 
     @service
     def scout(self) -> None:
         """See what braking would bring, and forget the other routes."""
         if self.scouted_at < max(self.changed, self.chosen_at):
-            self.count_sectors()
+            self.aim()
             ship, gun, self.scouted_at = self.ship, self.gun, self.clock
             begin_routes(self.routes, self.world, ship, self.rival, self.forecast, self.constants.clearance)
             self.routes.aim = self.target.turn + bearing(gun.facing_x, gun.facing_y, ship.facing_x, ship.facing_y)

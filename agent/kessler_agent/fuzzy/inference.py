@@ -22,8 +22,8 @@ from kessler_agent.fuzzy.steps import (
     Buffer,
     Floats,
     Step,
+    separate_rows,
 )
-from kessler_agent.intrinsics import separate_rows
 
 
 def run_steps(steps: Sequence[Step], first: int, last: int, buffer: Buffer, cases: int) -> None:

@@ -5,12 +5,13 @@ membership, a firing strength). A system is a list of steps, and a step computes
 New rules are only new steps, so nothing is ever recompiled, and each step is a loop that a compiler can vectorise.
 """
 
-from collections.abc import MutableSequence, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, MutableSequence, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 Floats = MutableSequence[float]
 """A list in plain Python, which indexes it fastest, and an array once compiled."""
 Buffer = Sequence[Floats]
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The basic operations, which are all that triangles, the usual operators and a centroid in closed form need.
 # The first of them write the `target` row.
@@ -57,3 +58,9 @@ class Step(NamedTuple):
     b: float = 0.0
     c: float = 0.0
     d: float = 0.0
+
+
+def separate_rows(function: Function) -> Function:
+    """Marks a function that reaches each row that it writes by one argument alone. Compiled, it checks no overlap."""
+    vars(function)["has_separate_rows"] = True
+    return function

@@ -8,7 +8,8 @@ capacity, as `Annotated[Floats, capacity]`. A class with `PUBLIC` shows a user's
 import inspect
 from typing import Annotated, Any, TypeVar, get_origin
 
-from kessler_agent.intrinsics import Function, capacity_of
+from kessler_agent.fuzzy.steps import Function
+from kessler_agent.intrinsics import capacity_of
 
 State = TypeVar("State")
 

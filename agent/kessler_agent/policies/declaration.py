@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from kessler_agent.intrinsics import Function
+from kessler_agent.fuzzy.steps import Function
 from kessler_agent.senses.declaration import Phrases, arguments_of, meaning_of, phrases_of
 
 MAX_MEMORY = 100_000  # Numbers in a policy's memory.

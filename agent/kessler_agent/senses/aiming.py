@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.geometry import bearing, catch_up, greater, wrap
+from kessler_agent.game.state import service
 from kessler_agent.game.world import (
     BULLET_SPEED,
     MAX_SPEED,
@@ -17,7 +18,7 @@ from kessler_agent.game.world import (
     World,
     hits_in,
 )
-from kessler_agent.intrinsics import padded, resize
+from kessler_agent.intrinsics import padded, pick, resize
 from kessler_agent.senses.forecast import NOBODY, Forecast
 
 DEGREES_PER_RADIAN = 180.0 / math.pi
@@ -66,6 +67,7 @@ class Sectors:
 
     PUBLIC = ()
 
+    filled: bool  # That waits until a sense asks.
     hits: Annotated[Floats, SECTORS + 1]
 
 
@@ -138,13 +140,13 @@ def sector_of(turn: float) -> int:
     return sector if 0 <= sector < SECTORS else SECTORS - 1
 
 
+@service
 def fill_sectors(sectors: Sectors, intercepts: Intercepts, forecast: Forecast) -> None:
-    hits = sectors.hits
+    hits, sectors.filled = sectors.hits, True
     for s in range(SECTORS):
         hits[s] = 0.0
     for i in range(forecast.count):
-        if forecast.hit_by[i] == NOBODY:
-            hits[sector_of(intercepts.turn[i])] += hits_in(forecast.size[i])
+        hits[sector_of(intercepts.turn[i])] += pick(forecast.hit_by[i] == NOBODY, hits_in(forecast.size[i]), 0.0)
     before, hits[SECTORS] = hits[SECTORS - 1], hits[0]
     for s in range(SECTORS):
         before, hits[s] = hits[s], before + hits[s] + hits[s + 1]

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+from kessler_agent.fuzzy.steps import Function
 from kessler_agent.game.world import NEVER
-from kessler_agent.intrinsics import Function
 
 Kind = Literal["measure", "count", "flag"]  # Any number, a whole number, or a yes or no (-1, 0 or 1).
 Phrases = str | Mapping[float, str]

@@ -4,7 +4,7 @@ import math
 
 from kessler_agent.game.geometry import TINY, bearing, greater
 from kessler_agent.game.world import BULLET_SPEED, MAX_TURN_RATE, NEVER, Asteroid, Ship
-from kessler_agent.senses.aiming import Gun, Intercepts, Sectors, sector_of
+from kessler_agent.senses.aiming import Gun, Intercepts, Sectors, fill_sectors, sector_of
 from kessler_agent.senses.declaration import ENDLESS, asteroid_sense, senses_in, ship_sense
 from kessler_agent.senses.forecast import OWN_BULLET, OWN_MINE, RIVAL_BULLET, RIVAL_MINE, Forecast
 
@@ -92,8 +92,10 @@ def lead(asteroid: Asteroid, rival: Ship, forecast: Forecast, gun: Gun, intercep
     kind="count",
     words={0: "nothing is left to hit around it", 1: "one hit is to be had around it", 2: "{} are to be had around it"},
 )
-def crowding(asteroid: Asteroid, intercepts: Intercepts, sectors: Sectors) -> float:
+def crowding(asteroid: Asteroid, forecast: Forecast, intercepts: Intercepts, sectors: Sectors) -> float:
     """The hits to be had within about 15° of the asteroid's direction."""
+    if not sectors.filled:
+        fill_sectors(sectors, intercepts, forecast)
     return sectors.hits[sector_of(intercepts.turn[asteroid.number])]
 
 

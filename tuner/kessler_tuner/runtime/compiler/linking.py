@@ -43,7 +43,7 @@ def optimised(function: FunctionType, symbol: str, machine: Any) -> tuple[list[s
     for each in module.functions:
         if each.name == symbol:
             each.linkage = "external"
-    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    options = llvm.create_pipeline_tuning_options(speed_level=3)
     options.loop_vectorization, options.loop_interleaving, options.loop_unrolling = True, False, False
     builder = llvm.create_pass_builder(machine, options)
     builder.getModulePassManager().run(module, builder)

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 from kessler_agent.arguments import Call, policy_arguments, preparation
 from kessler_agent.decision.frame import check_reading, take_action
 from kessler_agent.decision.state import Decision
-from kessler_agent.fuzzy.steps import Floats
+from kessler_agent.fuzzy.steps import Floats, separate_rows
 from kessler_agent.game.world import asteroid_at
-from kessler_agent.intrinsics import padded, separate_rows
+from kessler_agent.intrinsics import padded
 from kessler_agent.policies.catalogue import POLICIES
 from kessler_agent.policies.declaration import MemoryValue
 from kessler_agent.senses.catalogue import SENSES

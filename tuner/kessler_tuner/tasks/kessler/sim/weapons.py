@@ -22,7 +22,7 @@ from kessler_tuner.tasks.kessler.sim.crashes import exposed, lose_life
 from kessler_tuner.tasks.kessler.sim.state import INSTANT, Craft, Game
 from kessler_tuner.tasks.kessler.sim.wreckage import break_by_blast, break_by_impact, clear_wreckage
 
-SPENT = -2.0  # As a bullet's victim.
+SPENT, UNKNOWN = -2.0, -3.0  # As a bullet's victim.
 
 
 def use_weapons(game: Game, craft: Craft, owner: int) -> None:
@@ -59,17 +59,19 @@ def resolve_bullets(game: Game) -> None:
     """Hits count in the order of time, and on a tie in the order of the bullets and then of the asteroids."""
     world, bullets, details = game.world, game.world.bullets, game.bullet_details
     for k in range(bullets.count):
-        find_victim(game, k)
+        details.victim[k] = UNKNOWN
     while True:
         soonest, first = NEVER, -1
         for k in range(bullets.count):
+            if details.victim[k] == UNKNOWN:
+                find_victim(game, k)
             if details.hits_at[k] < soonest:
                 soonest, first = details.hits_at[k], k
         if first < 0:
             break
         victim = int(details.victim[first])
         if game.wreckage.struck[victim] != 0.0:
-            find_victim(game, first)
+            details.victim[first] = UNKNOWN
             continue
         tally = game.crafts[int(details.owner[first])].tally
         tally.hits += 1
