@@ -17,6 +17,7 @@ from kessler_tuner.report.changes import system_change
 from kessler_tuner.study.cases import PURPOSES, Split
 from kessler_tuner.study.measures import UNLIMITED, Measures
 from kessler_tuner.study.samples import Sample, across_seeds
+from kessler_tuner.study.verdict import budgets
 from kessler_tuner.tasks.kessler.measures import OF_GAMES
 from kessler_tuner.tasks.kessler.scenarios.pools import Pool
 
@@ -36,6 +37,13 @@ def sample_of(*rows, groups=None, measure="cost"):
 def test_a_false_claim_is_rare(claim):
     seeds = range(2 if "controller" in claim else 6)
     assert sum(calibration.ERRORS[claim](seed) for seed in seeds) <= ("always meets" not in claim)
+
+
+def test_a_clear_gain_stops_at_an_ample_test_unless_the_study_asks_for_more(monkeypatch):
+    monkeypatch.setattr(budgets, "AMPLE_TEST", 40)
+    sizes = [study(0, slope(30.0), test_games=asked).summary.outcome.test.cases for asked in (None, 60)]
+    assert sizes == [40, 60]
+    assert study(0, nothing, test_games=None).summary.outcome.test.cases == budgets.TEST.fewest
 
 
 def test_a_true_gain_is_found_and_a_true_constraint_is_met():
