@@ -1,6 +1,7 @@
 """Connects an agent's systems to the senses that they read and to the policy that reads them."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from kessler_agent.agent import Agent
 from kessler_agent.arguments import PREPARED, Call, policy_arguments, preparation
 from kessler_agent.decision.state import Decision, Probe
 from kessler_agent.errors import InputError
-from kessler_agent.fuzzy.model import And, Is, Linear, System, conditions
+from kessler_agent.fuzzy.model import And, Antecedent, Is, Linear, Rule, System, conditions
 from kessler_agent.fuzzy.program import Layout, Program
 from kessler_agent.fuzzy.support import support
 from kessler_agent.policies.declaration import Role
@@ -27,6 +28,7 @@ class Stage(NamedTuple):
     foresees: bool
     yes_above: float
     first_probe: int
+    first_deferred: int
     last_probe: int
     first_step: int
     last_step: int
@@ -65,20 +67,29 @@ class Wiring:
         program.extend(chain)
         self.layouts.append(program.layouts)
         parts: set[str] = set()
+        first_deferred = first_probe
         for system, layout in zip(chain, program.layouts.values(), strict=True):
             calls = {name: self.agent.call(name) for name in layout.inputs}
             parts.update(*(call.parts for call in calls.values()))
             rows = {calls[name]: row for name, row in layout.inputs.items()}
             measured: set[tuple[int, Gate]] = set()
-            for name, gate in gates(system, layout, calls) if self.lazy else ((name, NO_GATE) for name in calls):
+            neutral = neutral_readings(system) if self.lazy and role.choice and len(chain) == 1 else {}
+            at_once, deferred = divided(system, neutral.keys())
+            for name, gate in gates(at_once, layout, calls) if self.lazy else ((name, NO_GATE) for name in calls):
                 self.add_probe(calls[name], layout.inputs[name], gate, rows, measured)
+            first_deferred = len(self.probes)
+            for name, gate in gates(deferred, layout, calls):
+                self.add_probe(calls[name], layout.inputs[name], gate, rows, measured)
+            values = {layout.inputs[name]: value for name, value in neutral.items()}
+            for n in range(first_deferred, len(self.probes)):
+                self.probes[n] = self.probes[n]._replace(neutral=values.get(self.probes[n].row, math.nan))
             self.rules += [(system.name, number, row) for number, row in enumerate(layout.rules)]
         return Stage(
             preparation(parts),
             bool(chain),
             not parts.isdisjoint(PREPARED.keys() - {"target", "gun"}),
             role.threshold(chain[-1].output.low, chain[-1].output.high) if chain else 0.0,
-            *(first_probe, len(self.probes)),
+            *(first_probe, first_deferred, len(self.probes)),
             *(first_step, len(program.steps)),
             *(first_rule, len(self.rules)),
             program.layouts[chain[-1].name].output if chain else 0,
@@ -97,15 +108,61 @@ class Wiring:
             self.needs += [rows[need] for need in call.needs]
 
 
+def required_parts(rule: Rule) -> Sequence[Antecedent]:
+    return rule.antecedent.parts if isinstance(rule.antecedent, And) else [rule.antecedent]
+
+
+def inputs_of(rules: Iterable[Rule]) -> set[str]:
+    return {each.variable for rule in rules for each in conditions(rule.antecedent)}
+
+
+def neutral_readings(system: System) -> dict[str, float]:
+    """The inputs that can only lower a scorecard's sum, with readings at which no rule that reads them fires.
+
+    Where the other rules say no by themselves, these need not be measured.
+    """
+    points = [system.output.terms[rule.consequent] for rule in system.rules]
+    if system.output.baseline is None or not all(isinstance(each, float) for each in points):
+        return {}
+    pairs = zip(system.rules, points, strict=True)
+    others = [rule for rule, each in pairs if rule.hedges or not rule.weight or each >= 0.0]  # type: ignore[operator]
+    variables = {each.name: each for each in system.inputs if each.name in inputs_of(system.rules) - inputs_of(others)}
+    readings: dict[str, float] = {}
+
+    def silences(part: Antecedent) -> bool:
+        if not isinstance(part, Is) or part.variable not in variables:
+            return False
+        low, high = support(variables[part.variable], part.term)
+        if math.isfinite(foot := low if low > -math.inf else high):
+            readings.setdefault(part.variable, foot)
+        return part.variable in readings and not low < readings[part.variable] < high
+
+    penalties = [rule for rule in system.rules if not inputs_of([rule]).isdisjoint(variables)]
+    if not all(any(map(silences, required_parts(rule))) for rule in penalties):
+        return {}
+    return {name: readings.get(name, each.low) for name, each in variables.items()}
+
+
+def divided(system: System, names: Collection[str]) -> tuple[System, System]:
+    """The rules that read none of these inputs, and the rest, each with their own inputs."""
+    later = tuple(rule for rule in system.rules if not inputs_of([rule]).isdisjoint(names))
+    now = tuple(rule for rule in system.rules if rule not in later)
+    return (
+        replace(system, rules=now, inputs=tuple(each for each in system.inputs if each.name not in names)),
+        replace(system, rules=later, inputs=tuple(each for each in system.inputs if each.name in inputs_of(later))),
+    )
+
+
 def gates(system: System, layout: Layout, calls: dict[str, Call]) -> list[tuple[str, Gate]]:
     """In "a IS x AND b IS y", b need be measured only while a is at all x. That is worth it for senses of the ship."""
+    variables = {variable.name: variable for variable in system.inputs}
+    calls = {name: call for name, call in calls.items() if name in variables}
     of_ship = {name for name, call in calls.items() if not call.sense.of_asteroid}
     if not of_ship or any(isinstance(term, Linear) for term in system.output.terms.values()):
         return [(name, NO_GATE) for name in calls]
-    variables = {variable.name: variable for variable in system.inputs}
     wanted: list[tuple[str, Gate]] = []
     for rule in system.rules:
-        gate, parts = NO_GATE, rule.antecedent.parts if isinstance(rule.antecedent, And) else [rule.antecedent]
+        gate, parts = NO_GATE, required_parts(rule)
         for part in parts:
             names = [each.variable for each in conditions(part) if each.variable in of_ship]
             wanted += [(name, gate) for name in names]

@@ -36,6 +36,7 @@ class Probe(NamedTuple):
     gate: int = -1
     low: float = 0.0
     high: float = 0.0
+    neutral: float = math.nan  # If it is deferred, a reading at which the rules that read it do not fire.
 
 
 class Reading:
@@ -218,6 +219,7 @@ class Rules:
     foresees: bool  # Whether its senses need the forecast.
     yes_above: float
     first_probe: int
+    first_deferred: int  # From here on, the senses can only turn a yes into a no.
     last_probe: int
     first_step: int
     last_step: int
@@ -238,15 +240,11 @@ class Rules:
     @service
     def about(self, i: int) -> float:
         """The output for one asteroid, or 0 if the agent has no such system."""
-        if not self.given:
-            return 0.0
-        self.prepare(self.decision)
-        check_asteroid(self.decision.asteroids, i)
-        self.ranked, self.asteroid = False, i
-        return run_rules(self, i, 1)[0]
+        return ask(self, i, False) if self.given else 0.0
 
+    @service
     def says_yes(self, i: int) -> bool:
-        return self.given and self.about(i) > self.yes_above
+        return self.given and ask(self, i, True) > self.yes_above
 
     def best(self) -> int:
         """The asteroid that the rules rank highest."""
@@ -268,6 +266,29 @@ def check_asteroid(asteroids: Asteroids, i: int) -> None:
 
 
 @service
+def ask(rules: Rules, i: int, yes_or_no: bool) -> float:
+    """The output for one asteroid. For a `yes_or_no`, that of a no may be too high."""
+    decision = rules.decision
+    rules.prepare(decision)
+    check_asteroid(decision.asteroids, i)
+    rules.ranked, rules.asteroid = False, i
+    measure_senses(decision, rules.first_probe, rules.first_deferred, i, 1)
+    if yes_or_no and rules.first_deferred < rules.last_probe:
+        for n in range(rules.first_deferred, rules.last_probe):
+            probe = decision.probes[n]
+            if not math.isnan(probe.neutral):
+                decision.buffer[probe.row][0] = probe.neutral
+        output = run_rules(rules, 1)[0]
+        if output <= rules.yes_above:
+            note_run(rules, 1)
+            return output
+    measure_senses(decision, rules.first_deferred, rules.last_probe, i, 1)
+    output = run_rules(rules, 1)[0]
+    note_run(rules, 1)
+    return output
+
+
+@service
 def rank(rules: Rules, fragments: bool, zone: float) -> int:
     decision = rules.decision
     if not rules.given:
@@ -278,7 +299,9 @@ def rank(rules: Rules, fragments: bool, zone: float) -> int:
     best, best_rank, best_inside, first = 0, -math.inf, False, 0
     while first < count:
         cases = width if width < count - first else count - first
-        ranks = run_rules(rules, first, cases)
+        measure_senses(decision, rules.first_probe, rules.last_probe, first, cases)
+        ranks = run_rules(rules, cases)
+        note_run(rules, cases)
         top = first_highest(ranks, cases)
         is_settled = is_within(asteroids, first + top, x, y, zone)  # Then none of the others can come before it.
         for i in range(top if is_settled else 0, top + 1 if is_settled else cases):
@@ -291,11 +314,10 @@ def rank(rules: Rules, fragments: bool, zone: float) -> int:
     return best
 
 
-def run_rules(rules: Rules, first: int, cases: int) -> Floats:
-    """The outputs for `cases` asteroids from `first` on."""
-    decision = rules.decision
+def measure_senses(decision: Decision, first_probe: int, last_probe: int, first: int, cases: int) -> None:
+    """For `cases` asteroids from `first` on."""
     buffer, lanes = decision.buffer, 1 if cases == 1 else padded(cases)
-    for n in range(rules.first_probe, rules.last_probe):
+    for n in range(first_probe, last_probe):
         probe = decision.probes[n]
         if probe.gate >= 0 and cases == 1 and not probe.low < buffer[probe.gate][0] < probe.high:
             continue
@@ -310,12 +332,20 @@ def run_rules(rules: Rules, first: int, cases: int) -> Floats:
         value = reading.value
         for i in range(lanes):
             row[i] = value
-    decision.infer(decision.steps, rules.first_step, rules.last_step, buffer, lanes)
+
+
+def run_rules(rules: Rules, cases: int) -> Floats:
+    decision, lanes = rules.decision, 1 if cases == 1 else padded(cases)
+    decision.infer(decision.steps, rules.first_step, rules.last_step, decision.buffer, lanes)
+    return decision.buffer[rules.output]
+
+
+def note_run(rules: Rules, cases: int) -> None:
+    decision = rules.decision
     decision.work += rules.work * cases
     rules.asked_at = decision.clock
     if decision.counts_firing:
         count_firing(rules, cases)
-    return buffer[rules.output]
 
 
 def count_firing(rules: Rules, cases: int) -> None:
