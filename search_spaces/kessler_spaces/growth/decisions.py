@@ -1,5 +1,6 @@
 """Decisions that were recorded in play. They give the terms, and show what a change would alter without a game."""
 
+import math
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from kessler_spaces.growth.terms import Condition, Floats, Scale, above, scale_o
 from kessler_spaces.terms import ranked
 
 RIDGE = 1e-4
+GLUT = 0.15  # Of an input's values: the most that any one number counts for.
 
 
 class Decisions(NamedTuple):
@@ -52,7 +54,7 @@ class Watched:
             self.columns[source] = values.clip(variable.low, variable.high) if variable and variable.clamp else values
             usable = variable or not (source.casefold() in taken or is_label(source))
             if usable and source not in barred and np.ptp(values) > 1e-9 * np.abs(values).max():
-                found = variable or scale_of(source, values.ravel())
+                found = variable or scale_of(source, without_glut(values))
                 if isinstance(found, Input) or found.first_ramps():
                     self.inputs[source] = found
         self.truths: dict[Condition, Floats] = {}
@@ -103,6 +105,17 @@ class Watched:
             return Condition(name, source.terms[ranked(source)[-1]])
         return Condition(name, above(max(draft.ramps(name) or source.first_ramps(), key=lambda x: x[1] - x[0])))
 
+    def usual(self, conditions: Conditions) -> float:
+        """Their median truth; or, of a lone input that is as often below 0 as above, their truth at 0."""
+        if self.ranks:
+            return 0.0
+        if (
+            len(conditions) == 1
+            and min(np.mean(np.sign(self.columns[conditions[0].input]) == x) for x in (-1, 1)) > 0.25
+        ):
+            return float(conditions[0].truth(np.zeros(1))[0])
+        return float(np.median(self.truth(conditions)))
+
     def tells_apart(self, condition: Condition) -> bool:
         return bool(np.ptp(self.truth((condition,)), axis=1 if self.ranks else None).any())
 
@@ -123,3 +136,9 @@ class Watched:
         actions = self.actions(outputs)
         differences = np.abs(actions - self.actions_taken) if actions.dtype == float else actions != self.actions_taken
         return np.asarray(differences.mean(axis=-1))
+
+
+def without_glut(values: Floats) -> Floats:
+    """A reading that is usually the same, such as a time that never comes, has its terms where it varies."""
+    numbers, counts = np.unique(values, return_counts=True)
+    return np.repeat(numbers, np.minimum(counts, math.ceil(GLUT * (counts.sum() - counts.max()))))

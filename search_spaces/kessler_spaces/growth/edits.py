@@ -5,8 +5,9 @@ Recorded decisions give each proposal its sizes, and rule out those that would a
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
-from itertools import combinations, filterfalse
+from itertools import combinations, filterfalse, product
 from typing import NamedTuple
 
 import numpy as np
@@ -48,12 +49,29 @@ def on_card(system: str, change: Callable[[Card], Card | None]) -> Callable[[Ske
     return lambda sketch: sketch.with_card(system, change(sketch.cards[system]))
 
 
-def edits_of(sketch: Sketch, watched: Mapping[str, Watched], random: np.random.Generator) -> list[Edit]:
+def revisions(sketch: Sketch, watched: Mapping[str, Watched]) -> list[Edit]:
+    """The edits that add no rule."""
     edits = list(parameter_edits(sketch))
     for name, each in watched.items():
         editor = Editor(sketch, name, each)
-        edits += [*editor.new_rules(random), *editor.amount_edits(), *editor.corner_edits()]
+        edits += [*editor.amount_edits(), *editor.shorter_rules(), *editor.corner_edits()]
     return edits
+
+
+def additions(sketch: Sketch, watched: Mapping[str, Watched], random: np.random.Generator, longer: bool) -> list[Edit]:
+    """New rules of one condition, and some `longer` ones if they are wanted."""
+    editors = [Editor(sketch, name, each) for name, each in watched.items()]
+    return [edit for each in editors for edit in (*each.new_rules(), *(each.longer_rules(random) if longer else ()))]
+
+
+def switches(sketch: Sketch, watched: Mapping[str, Watched]) -> list[Sketch]:
+    """For each choice that has no rules, the sketch with its baseline on the other side of the threshold."""
+    found = []
+    for name, each in watched.items():
+        if isinstance(each.threshold, float) and not each.system.rules:
+            card = sketch.cards[name].with_more(-1, 0.0, 2.0 * (each.threshold - each.outputs.flat[0]) or each.size)
+            found.append(replace(sketch, cards={**sketch.cards, name: card}))
+    return found
 
 
 def with_plain_rules(sketch: Sketch, watched: Mapping[str, Watched]) -> Sketch:
@@ -99,6 +117,13 @@ def without_rule(card: Card, index: int, watched: Watched | None) -> Card:
     return watched.refitted(smaller, card) if watched else smaller
 
 
+def reworded(card: Card, index: int, conditions: Conditions, watched: Watched) -> Card | None:
+    rule, amount = card.draft.rules[index], card.amounts[index]
+    smaller = card.with_more(index, -amount, 0.0)
+    changed = smaller.with_rule(Proposal(rule.system, conditions), amount, 0.0, card.inputs)
+    return changed and watched.refitted(changed, card)
+
+
 class Editor:
     """The edits of one system."""
 
@@ -108,13 +133,23 @@ class Editor:
         self.takes_points = takes_points(sketch.stock.systems[name])
         self.known = {meaning(rule.antecedent) for rule in sketch.stock.systems[name].rules}
 
-    def new_rules(self, random: np.random.Generator) -> Iterator[Edit]:
-        """Every rule of one condition, and some that add a condition to a rule that there is."""
-        inputs, draft = self.watched.inputs, self.card.draft
-        on_input = {name: conditions_on(source, draft) for name, source in inputs.items()}
-        for conditions in on_input.values():
-            for condition in self.distinct(conditions):
+    def new_rules(self) -> Iterator[Edit]:
+        for source in self.watched.inputs.values():
+            for condition in self.distinct(conditions_on(source, self.card.draft)):
                 yield from self.sized((condition,))
+
+    def shorter_rules(self) -> Iterator[Edit]:
+        """A rule with a condition fewer."""
+        for index, rule in enumerate(self.card.draft.rules):
+            for conditions in combinations(rule.conditions, len(rule.conditions) - 1):
+                if conditions and not self.is_known(conditions):
+                    change = partial(reworded, index=index, conditions=conditions, watched=self.watched)
+                    yield Edit(on_card(self.name, change), self.name, (self.name, index), conditions)
+
+    def longer_rules(self, random: np.random.Generator) -> Iterator[Edit]:
+        """Some that add a condition to a stem: first on the inputs that the system reads, and then on others."""
+        inputs = self.watched.inputs
+        on_input = {name: conditions_on(source, self.card.draft) for name, source in inputs.items()}
         stems = self.stems()
         pairs = [(stem, name) for stem in stems for name in inputs]
         read = {each.name for each in self.watched.system.inputs}
@@ -157,7 +192,9 @@ class Editor:
         )
         place = (self.name, conditions[:-1], conditions[-1].input)
         plain = watched.plain_condition(conditions[-1].input, self.card.draft)
-        for consequent, amount, shift in self.with_points(truth) if self.takes_points else self.with_weights(truth):
+        for consequent, amount, shift in (
+            self.with_points(truth, watched.usual(conditions)) if self.takes_points else self.with_weights(truth)
+        ):
             add = partial(Card.with_rule, rule=Proposal(consequent, conditions), inputs=inputs)
             way = (amount > 0.0) == rising if self.takes_points else (consequent, rising)
             apply = on_card(self.name, partial(add, amount=amount, shift=shift))
@@ -166,20 +203,26 @@ class Editor:
 
     def is_known(self, conditions: Conditions) -> bool:
         """Whether the starting agent has a rule with these conditions."""
-        inputs = {each.input: self.watched.inputs[each.input] for each in conditions}
+        inputs = {
+            each.input: self.card.inputs.get(each.input) or self.watched.inputs[each.input] for each in conditions
+        }
         if not self.known or not all(isinstance(each, Input) for each in inputs.values()):
             return False
         draft = self.card.draft._replace(rules=(Proposal(0, conditions),))
         return meaning(Wording(draft, inputs).antecedent(conditions)) in self.known
 
-    def with_points(self, truth: Floats) -> Iterator[tuple[int, float, float]]:
-        """The baseline moves so that the output stays as it is in the usual case."""
-        usual = 0.0 if self.watched.ranks else float(np.median(truth))
-        for sign in (-1.0, 1.0):
-            points = sign * POINTS * self.watched.size / np.abs(truth - usual).max()
-            outputs = self.watched.outputs + points[:, None, None] * (truth - usual)
+    def with_points(self, truth: Floats, usual: float) -> Iterator[tuple[int, float, float]]:
+        """The baseline moves so that the output stays as it is at the `usual` truth.
+
+        A first rule may also take the place of a constant amount, such as that of a ship which spins.
+        """
+        watched = self.watched
+        is_constant = not watched.system.rules and watched.threshold is None
+        for sign, back in product((-1.0, 1.0), {0.0, -self.card.shift} if is_constant else {0.0}):
+            points = sign * POINTS * watched.size / np.abs(truth - usual).max()
+            outputs = watched.outputs + points[:, None, None] * (truth - usual)
             for amount in self.telling(points, outputs, points[POINTS == 1.0][0]):
-                yield 0, amount, -amount * usual
+                yield 0, amount, back - amount * usual
 
     def with_weights(self, truth: Floats) -> Iterator[tuple[int, float, float]]:
         """A Mamdani system is taken for the average of its terms' peaks."""
@@ -203,7 +246,7 @@ class Editor:
         name, watched = self.name, self.watched
         for index, (rule, amount) in enumerate(zip(self.card.draft.rules, self.card.amounts, strict=True)):
             truth, place = watched.truth(rule.conditions), (name, index)
-            usual = float(np.median(truth)) if self.takes_points and not watched.ranks else 0.0
+            usual = watched.usual(rule.conditions) if self.takes_points else 0.0
             for more in np.array(FACTORS) * amount:
                 if watched.altered(watched.outputs + more * (truth - usual)) or not self.takes_points:
                     change = partial(Card.with_more, index=index, amount=more, shift=-more * usual)

@@ -44,6 +44,10 @@ class Sketch:
     def with_card(self, system: str, card: Card | None) -> "Sketch | None":
         return replace(self, cards={**self.cards, system: card}) if card else None
 
+    def has(self, system: str) -> bool:
+        """Whether its agent has that system. One that has none at all may start on any."""
+        return not self.agent.systems or any(each.name == system for each in self.agent.systems)
+
     def with_point(self, point: Sequence[float]) -> "Sketch":
         return replace(self, point=tuple(np.clip(point, 0.0, 1.0).tolist()))
 

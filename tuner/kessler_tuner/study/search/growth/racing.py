@@ -11,7 +11,6 @@ from kessler_tuner.study.intervals import Floats
 
 ROUNDS = (1 / 8, 1 / 8, 1 / 4, 1 / 2)  # The shares of a race's cases.
 RACE = 48  # Times a trial's cases.
-OUTLYING = 1.2  # Standard deviations.
 FEWEST_CASES = 16  # In a round.
 HOLDS, CLEAR, BEHIND = 1.5, 3.0, 2.0  # Standard errors of a gain that is kept, or ends a race, and of a gap that does.
 
@@ -64,10 +63,9 @@ class Scores(NamedTuple):
         return Scores(np.hstack([self.table, more.table]), violations)
 
     def drawn_in(self) -> "Scores":
-        """Each as it differs from the others on its case. A few large differences would drown out all the rest."""
+        """The root of how each differs from the others on its case, as a few large differences drown out the rest."""
         differences = self.table - np.median(self.table, axis=0)
-        limit = OUTLYING * np.sqrt(np.mean(differences**2))
-        return self._replace(table=differences.clip(-limit, limit))
+        return self._replace(table=np.sign(differences) * np.sqrt(np.abs(differences)))
 
     def of(self, rows: Sequence[int]) -> "Scores":
         return Scores(self.table[list(rows)], self.violations[list(rows)])

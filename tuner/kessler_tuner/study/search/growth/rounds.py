@@ -6,13 +6,14 @@ A round that gains little is followed by one with twice the cases for each trial
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from kessler_agent.agent import Agent
 from kessler_spaces.audit import faults
 from kessler_spaces.growth.decisions import Decisions, Watched
-from kessler_spaces.growth.edits import Edit, edits_of, with_plain_rules, without_rule
+from kessler_spaces.growth.edits import Edit, additions, revisions, switches, with_plain_rules, without_rule
 from kessler_spaces.growth.sketches import Sketch, Stock
 from kessler_tuner.study.search.growth.racing import CLEAR, Effort, Generation, Play, distinct, play_off, race
 from kessler_tuner.study.search.growth.screening import screen
@@ -36,30 +37,50 @@ class Learner:
         max_rules: int,
         effort: Effort,
         seed: int,
+        is_noisy: bool,
     ) -> None:
+        """Where luck `is_noisy`, CMA-ES wastes most of its cases, and is kept for when the screening gains nothing."""
+        self.is_noisy = is_noisy
         self.watch, self.max_rules, self.random = watch, max_rules, np.random.default_rng(seed)
         self.effort = effort
         self.kept = [stock.start()]  # Each beat the one before on fresh cases, or did as well with fewer rules.
         self.promising: list[Sketch] = []  # What the tuning has found since, which is still to be pruned.
+        self.has_stalled = False  # Until then new rules are short, or a long one would do in place of two.
         self.faults = len(faults(self.kept[0].agent, stock.space.agent))
         self.latest: tuple[Agent, dict[str, Watched]] | None = None
 
     def learn(self) -> Play[None]:
+        """An agent without rules begins with a linear model. One that has some is likelier to lack just one more."""
         newcomers, widens = list[Edit](), not self.kept[0].size
-        if not widens:  # What an agent lacks is likelier to be one rule than a little of everything.
-            _, newcomers = yield from self.screening()
+        tunes = widens
+        yield from self.switching(self.kept[0].has)
         while True:
-            sketch = self.kept[-1]
-            wider = with_plain_rules(sketch, self.watched(sketch)) if widens else with_newcomers(sketch, newcomers)
-            tuning_gain = yield from self.tuning(wider)
-            screening_gain, newcomers = yield from self.screening()
-            gain, widens = max(tuning_gain, screening_gain), widens and tuning_gain > CLEAR
-            log.debug("Screening on %d cases gained %.1f standard errors.", self.effort.cases, screening_gain)
-            if not gain and self.effort == self.effort.doubled():
+            sketch, tuned = self.kept[-1], 0.0
+            if tunes:
+                wider = with_plain_rules(sketch, self.watched(sketch)) if widens else with_newcomers(sketch, newcomers)
+                tuned = yield from self.tuning(wider)
+            yield from self.switching(lambda _: True)
+            revised, _ = yield from self.screening(revisions)
+            added, newcomers = yield from self.screening(
+                partial(additions, random=self.random, longer=self.has_stalled)
+            )
+            if added:
+                self.keep((yield from self.pruned(self.kept[-1])))
+            gain, widens = max(tuned, revised, added), widens and tuned > CLEAR and not self.is_noisy
+            if not gain and self.has_stalled and self.effort == self.effort.doubled():
                 break
             if gain < CLEAR:
-                self.effort = self.effort.doubled()
-        self.keep((yield from self.pruned(self.kept[-1], 0)))
+                self.effort, self.has_stalled = self.effort.doubled(), True
+            tunes = not self.is_noisy or not (revised or added)
+        self.keep((yield from self.pruned(self.kept[-1])))
+
+    def switching(self, may_switch: Callable[[str], bool]) -> Play[None]:
+        """A choice without rules is always yes or always no. Any rule that made it say yes might pass for a gain."""
+        sketch = None
+        while sketch is not self.kept[-1]:
+            sketch = self.kept[-1]
+            watched = {name: each for name, each in self.watched(sketch).items() if may_switch(name)}
+            yield from self.challenge(switches(sketch, watched))
 
     def tuning(self, sketch: Sketch) -> Play[float]:
         """The gain that was kept, in standard errors."""
@@ -68,14 +89,17 @@ class Learner:
             return 0.0
         return (yield from self.challenge((yield from self.within_limit(tuned))))
 
-    def screening(self) -> Play[tuple[float, list[Edit]]]:
+    def screening(
+        self, propose: Callable[[Sketch, Mapping[str, Watched]], list[Edit]]
+    ) -> Play[tuple[float, list[Edit]]]:
         """The gain that was kept, and the edits, the best first."""
         sketch = self.kept[-1]
-        edits = edits_of(sketch, self.watched(sketch), self.random)
+        edits = propose(sketch, self.watched(sketch))
         ranked = yield from screen(sketch, edits, self.effort, self.random)
         gaining = [edit.apply for edit, gain in ranked if gain > 0.0]
         edited = [made(sketch, gaining[:count]).without_idle_rules() for count in TAKEN_TOGETHER]
         winner, gain = yield from race(sketch, list(filter(self.is_readable, edited)), self.effort.race_cases)
+        log.debug("Screening on %d cases gained %.1f standard errors.", self.effort.cases, gain)
         if winner.size > self.max_rules:
             gain = yield from self.challenge((yield from self.within_limit(winner)))
         else:
@@ -117,30 +141,33 @@ class Learner:
 
     def within_limit(self, sketch: Sketch) -> Play[list[Sketch]]:
         """Without the rules that do not pay. If others must go too, the rest are tuned again to make up for them."""
-        forced = False
-        while True:
-            excess = max(0, sketch.size - self.max_rules)
-            smaller = yield from self.pruned(sketch, -(-excess // 2))
-            log.debug("Pruning kept %d of %d rules.", smaller.size, sketch.size)
-            sketch, dropped, forced = smaller, sketch.size - smaller.size, forced or excess > 0
-            if sketch.size <= self.max_rules and dropped < TAKEN_TOGETHER[-2]:
-                break
-            if smaller.size + dropped > self.max_rules and not places_of(sketch):
-                return []
-        if forced:
+        is_over = sketch.size > self.max_rules
+        sketch = yield from self.pruned(sketch)
+        if is_over:
             sketch = yield from self.tuned(sketch)
         fewer = (
             [] if self.is_readable(sketch) else without(sketch, [[x] for x in places_of(sketch)], self.watched(sketch))
         )
         return [each for each in [sketch, *fewer] if self.is_readable(each) and each.size <= self.max_rules]
 
-    def pruned(self, sketch: Sketch, fewest: int) -> Play[Sketch]:
+    def pruned(self, sketch: Sketch) -> Play[Sketch]:
+        """Within the limit, and without the rules that do not pay. It goes by steps, as each alters the others' use."""
+        while True:
+            excess = max(0, sketch.size - self.max_rules)
+            smaller = yield from self.smaller(sketch, -(-excess // 2))
+            log.debug("Pruning kept %d of %d rules.", smaller.size, sketch.size)
+            sketch, dropped = smaller, sketch.size - smaller.size
+            if not places_of(sketch) or (not excess and dropped < (TAKEN_TOGETHER[-2] if self.is_noisy else 1)):
+                return sketch
+
+    def smaller(self, sketch: Sketch, fewest: int) -> Play[Sketch]:
         """Without so many of its least useful rules, and as many more as lose nothing to speak of."""
         if not (places := places_of(sketch)):
             return sketch
         watched = self.watched(sketch)
         scores = yield Generation(without(sketch, [[each] for each in places], watched), WEIGHING * self.effort.cases)
-        places = [places[row] for row in np.lexsort((-scores.means, scores.violations))]
+        lengths = [-len(sketch.cards[name].draft.rules[index].conditions) for name, index in places]
+        places = [places[row] for row in np.lexsort((lengths, -scores.means, scores.violations))]
         first, *others = without(sketch, [places[: fewest + count] for count in (0, *TAKEN_TOGETHER)], watched)
         entrants = distinct([first if fewest else sketch, *others])
         running, scores = yield from play_off(entrants, self.effort.race_cases, until_clear=False)

@@ -20,6 +20,7 @@ MOST_MIXED = 6  # Edits in a trial, on average.
 PLAIN_ODDS = 10.0  # By which a plain edit is likelier to be the first of its family that is tried.
 SURVIVING = 0.25
 SHORTER = 0.7  # The trials of each stage, as a share of the last one's.
+FEWEST_GENERATIONS = 3.0  # Of a stage.
 FINALISTS = 8
 MOST_OF_A_FAMILY = 2  # In a stage.
 PRIOR = 0.2  # The spread of an edit's own effect, as a share of that of the trials' scores.
@@ -30,11 +31,13 @@ def screen(
     sketch: Sketch, edits: Sequence[Edit], effort: Effort, random: np.random.Generator
 ) -> Play[list[tuple[Edit, float]]]:
     """The best edit of each place, with its estimated gain, the best first. Empty if no trial beat the sketch."""
+    if not edits:
+        return []
     edits = sorted(edits, key=lambda each: random.random() / (PLAIN_ODDS if each.is_plain else 1.0))
     population, cases = effort.population, effort.cases
     families = [(each.place, each.way) for each in edits]
     running = best_of(range(len(edits)), families, 1)
-    regression, generations, beaten = Regression(edits), max(2.0, len(running) / 2.0 / population), False
+    regression, generations, beaten = Regression(edits), max(FEWEST_GENERATIONS, len(running) / 2.0 / population), False
     while running:
         mixed = min(2 * cases, MOST_MIXED, max(1.0, len(running) / 3.0))
         deck = dealt(running, random)
@@ -54,7 +57,7 @@ def screen(
             return [(edits[index], effects[index] if index in running else 0.0) for index in best]
         count = max(round(SURVIVING * len(running)), round(1.5 * FINALISTS))
         running = best_of(order, families, 1 if count <= 2 * FINALISTS else MOST_OF_A_FAMILY)[:count]
-        generations = max(2.0, SHORTER * generations)
+        generations = max(FEWEST_GENERATIONS, SHORTER * generations)
     return []
 
 

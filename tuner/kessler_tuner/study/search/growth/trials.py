@@ -39,7 +39,12 @@ class RuleGrowth(Search):
         max_rules = space.settings.max_rules or count + max(NEW_RULES, 2 * len(stock.systems))
         first = min(FIRST_GAMES if task.chaotic else FIRST_CASES, task.trial_size)
         self.learner = Learner(
-            stock, self.watch, max_rules, Effort(settings.population, first, task.trial_size), settings.seed
+            stock,
+            self.watch,
+            max_rules,
+            Effort(settings.population, first, task.trial_size),
+            settings.seed,
+            task.chaotic,
         )
         self.learning, self.generation = self.learner.learn(), 0
         self.wanted: Generation | None = None

@@ -38,7 +38,7 @@ class Coordinates:
         self.parts: list[tuple[str, slice, Move]] = []
         for name, each in watched.items():
             card = sketch.cards[name]
-            if card.amounts or not (each.system.rules or each.ranks or each.classes):
+            if card.amounts:
                 self.add(name, *amount_moves(card, each))
         scales = {name: movable_scales(sketch.cards[name].without_idle_rules(), x) for name, x in watched.items()}
         if self.count + 2 * sum(map(len, scales.values())) <= MOST_WITH_CORNERS:

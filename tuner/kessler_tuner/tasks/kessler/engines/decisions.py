@@ -113,7 +113,7 @@ def bounded(readings: Floats) -> Floats:
     if not len(ending):
         return np.sign(readings)
     low, high = np.quantile(ending, [0.02, 0.98])
-    margin = 0.1 * (high - low) or 1.0
+    margin = 0.1 * (high - low) or 2.0
     return np.where(readings >= ENDLESS, high + margin, np.where(readings <= -ENDLESS, low - margin, readings))
 
 

@@ -1,0 +1,128 @@
+"""Growing rules by play, on costs whose best rules are known."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import tomli
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kessler_agent.agent import Agent
+from kessler_agent.files.agents import BUILT_IN_AGENTS, check_agent, format_agent, read_agent
+from kessler_agent.fuzzy.evaluation import RuleBase
+from kessler_spaces.audit import problems
+from kessler_spaces.files import SpaceSettings
+from kessler_spaces.growth.cards import blank_scorecard
+from kessler_spaces.growth.decisions import Decisions
+from kessler_spaces.growth.edits import additions, revisions
+from kessler_spaces.growth.sketches import Stock
+from kessler_spaces.space import Space
+from kessler_tuner import InputError, tune
+from kessler_tuner.api.studies import open_task, read_study
+from kessler_tuner.runtime.workers import Workers
+from kessler_tuner.study.cases import Draw
+
+BLANK = Agent("blank", (blank_scorecard("y", 0.0, 100.0, 50.0),))
+SMALL = {"population": 8, "games": 4, "validation_games": 32, "test_games": 32}
+AVERAGE = """
+[systems.y]
+inference = "tsk"
+rules = ["IF x IS low THEN y IS low", "IF x IS high THEN y IS high", "IF z IS high THEN y IS top"]
+inputs.x = { range = [0, 10], terms = { low = [0, 0, 10], high = [0, 10, 10] } }
+inputs.z = { range = [0, 10], terms = { low = [0, 0, 5, 10], high = [5, 10, 10] } }
+output = { range = [0, 100], terms = { low = 0, high = 40, top = 100 } }
+"""
+WHOLE = check_agent(tomli.loads(AVERAGE))
+WHOLE_RULES = RuleBase(WHOLE.systems)
+
+
+def inputs_of(seed):
+    draw = random.Random(seed)
+    return {name: draw.uniform(0, 10) for name in ("x", "z", "decoy")}
+
+
+def slope(rules, seed):
+    inputs = inputs_of(seed)
+    return abs(rules(**inputs)["y"] - (20 + 6 * inputs["x"]))
+
+
+def like_the_whole(rules, seed):
+    return abs(rules(**inputs_of(seed))["y"] - WHOLE_RULES(**inputs_of(seed))["y"])
+
+
+def test_rules_grow_from_nothing_within_the_limit_and_resume_to_the_same_agent(tmp_path):
+    study = SMALL | {"agent": BLANK, "cost": slope, "max_rules": 1, "trials": 900}
+    result = tune(study, tmp_path / "whole")
+    [cost] = [each for each in result.summary.outcome.test.figures if each.measure == "cost"]
+    assert RuleBase(result.best.systems).inputs == ["x"] and len(result.best.system().rules) == 1
+    assert cost.after.mean < 3 < 10 < cost.before.mean and result.audit().passed
+    assert len(result.study.trials) == result.summary.trials and result.study.trials[5].params
+    assert "Added y: IF x IS" in result.summary.outcome.test.panels[0].rows[0]["what changed"]
+
+    early = tune(study | {"trials": 150}, tmp_path / "resumed")
+    assert len(early.best.system().rules) == 1  # In the middle of its first round.
+    assert tune(study, tmp_path / "resumed").best.systems == result.best.systems
+
+
+@pytest.mark.parametrize("missing", [1, 0])
+def test_an_agent_is_given_the_rule_that_it_lacks_and_no_other(tmp_path, missing):
+    agent = WHOLE.with_system(replace(WHOLE.system(), rules=WHOLE.system().rules[: 3 - missing]))
+    study = SMALL | {"agent": agent, "cost": like_the_whole, "space": "rules", "max_rules": 3 + (not missing)}
+    result = tune(study | {"trials": 1200}, tmp_path, grow=True)
+    outcome = result.summary.outcome
+    if missing:
+        [change] = outcome.changes
+        assert change.now.startswith("IF z IS") and "THEN y IS top" in change.now and change.worth.above_zero
+    else:
+        assert result.best.systems == WHOLE.systems and "No new rule" in outcome.verdict
+
+
+def test_growth_is_refused_along_with_an_optimiser(tmp_path):
+    with pytest.raises(InputError, match="search of their own"):
+        tune({"agent": BLANK, "cost": slope, "optimiser": "tpe"}, tmp_path, grow=True)
+
+
+def edits_of(sketch, watched, draw):
+    return revisions(sketch, watched) + additions(sketch, watched, draw, longer=True)
+
+
+def sketch_of(agent):
+    return Stock(Space(agent, SpaceSettings(tune=["rules"]), grows=True), []).start()
+
+
+def test_a_proposal_that_would_alter_no_recorded_decision_is_left_out():
+    sketch, x = sketch_of(BLANK), np.linspace(0, 10, 50)[:, None]
+    watched = sketch.watched({"y": Decisions({"x": x, "still": 0 * x}, threshold=60.0)})
+    edits = edits_of(sketch, watched, np.random.default_rng(0))
+    outputs = [RuleBase(each.apply(sketch).agent.systems).evaluate({"x": x[:, 0]})["y"].output for each in edits]
+    assert len(outputs) > 10 and all(max(each) > 60 for each in outputs)
+
+
+@settings(max_examples=12, deadline=None, derandomize=True)
+@given(st.integers(0, 10**6), st.sampled_from([BLANK, WHOLE]), st.sampled_from([1e-3, 1, 1e4]))
+def test_any_edits_give_round_terms_and_an_agent_that_its_file_holds_exactly(seed, start, size):
+    draw, sketch = np.random.default_rng(seed), sketch_of(start)
+    columns = {"x": draw.uniform(0, 10, (60, 1)), "z": draw.uniform(0, 10, (60, 1))}
+    columns |= {"skewed": size * draw.lognormal(size=(60, 1)), "flag": 1.0 * (draw.random((60, 1)) < 0.3)}
+    for _ in range(3):
+        edits = edits_of(sketch, sketch.watched({"y": Decisions(columns)}), draw)
+        for index in draw.integers(len(edits), size=2):
+            sketch = edits[index].apply(sketch) or sketch
+        sketch = sketch.without_idle_rules()
+    assert sketch.agent != start and not list(problems(sketch.agent, start, {}))
+    assert check_agent(tomli.loads(format_agent(sketch.agent))) == sketch.agent
+
+
+def test_games_show_each_system_every_sense_and_a_ranking_several_asteroids():
+    pilot = read_agent(BUILT_IN_AGENTS["pilot"])
+    senses = ("aim", "lives")  # To compile them all would take long.
+    with Workers(1) as workers, pytest.MonkeyPatch.context() as patch:
+        task = open_task(read_study({"agent": pilot, "grow": True}, {}), workers)
+        patch.setattr(Agent, "senses", {x: pilot.senses[x] for x in (*senses, "distance", "orientation", "turn")})
+        whole = Stock(task.space(()), task.blank_systems()).start().whole
+        decisions = task.watch(whole, Draw("search", 0, 1))
+    assert decisions.keys() == {"priority", "turn_rate", "thrust", "fire", "mine"}
+    assert np.ptp(decisions["priority"].columns["aim"], axis=1).min() > 0
+    assert set(decisions["thrust"].columns["lives"].ravel()) <= {1, 2, 3} and decisions["mine"].threshold == 0.5
