@@ -108,14 +108,17 @@ def gain(*arguments):
         with Workers(options.jobs) as workers:
             task = open_task(read_study(file, {"seed": LONG_SEED}), workers)
             task.prepare()
-            agents = [task.start, long_search(task, options.long), *winners]
-            sample = task.sample(agents, Draw("test", FRESH_STREAM, options.fresh))
+            agents = {"untuned": task.start} | {f"seed {seed}": each for seed, each in enumerate(winners)}
+            if options.long:
+                agents["long search"] = long_search(task, options.long)
+            sample = task.sample(list(agents.values()), Draw("test", FRESH_STREAM, options.fresh))
         hits, own_mines = sample.means("hits"), sample.means("deaths_by_own_mine")
-        for row, name in enumerate(["untuned", "long search", *(f"seed {x}" for x in range(options.seeds))]):
+        for row, name in enumerate(agents):
             gained, died = (sample.estimate(each, row, 0) for each in ("hits", "deaths_by_own_mine"))
             print(f"  {name:12}{hits[row]:6.1f} hits, {gained}; {own_mines[row]:.2f} deaths by own mine, {died}")
-        share = statistics.median((hits[2:] - hits[0]) / (hits[1] - hits[0]))
-        print(f"  The median seed has {share:.0%} of the long search's gain.", flush=True)
+        if options.long:
+            share = statistics.median((hits[1:-1] - hits[0]) / (hits[-1] - hits[0]))
+            print(f"  The median seed has {share:.0%} of the long search's gain.")
 
 
 def hand_in(folder, bare_python):

@@ -26,7 +26,8 @@ MOST_TRIALS, MOST_VALIDATION_GAMES = 4_800, 200  # The time limit shrinks these 
 COURSE_STUDY = {
     "parts": {"solo": {"scenarios": "course"}, "duel": {"scenarios": "course-duel", "rivals": ["sample"]}},
     "alternate": True,
-    "objective": {"hits": 1.0, "deaths_by_own_mine": 20.0},
+    # A mine can earn 30 hits. At a lower price the search would buy them with deaths, and its finalist be turned down.
+    "objective": {"hits": 1.0, "deaths_by_own_mine": 40.0},
     "no_worse": True,
     "population": 32,
     "step": 0.2,
