@@ -21,7 +21,7 @@ USUAL = {"games": 1, "population": 24, "trials": 2_400, "step": 0.3, "test_games
 SEARCH_SECONDS = 200.0
 MOST_TRIALS, MOST_VALIDATION_GAMES = 4_800, 200  # The time limit shrinks these to suit the controller's speed.
 
-# The study of a controller that has no study file. Where games are this noisy, a small population or a long step
+# The study of a controller that has no study file. Where games are this noisy, a small population drifts, and so
 # moves the terms that were right already.
 COURSE_STUDY = {
     "parts": {"solo": {"scenarios": "course"}, "duel": {"scenarios": "course-duel", "rivals": ["sample"]}},
@@ -30,7 +30,6 @@ COURSE_STUDY = {
     "objective": {"hits": 1.0, "deaths_by_own_mine": 40.0},
     "no_worse": True,
     "population": 32,
-    "step": 0.2,
 }
 
 log = logging.getLogger(__name__)
