@@ -26,9 +26,9 @@ def show(agent: AgentSpec) -> Shown:
 def convert(
     agent: AgentSpec, out: str | Path | None = None, *, to: str | None = None, triangles: bool = False
 ) -> Conversion:
-    """Give each system the other core, or the core `to`, and write the agent if `out` is given.
+    """Turn each system from TSK to Mamdani or back, or into `to`, and write the agent if `out` is given.
 
-    With `triangles`, curves are refitted as triangles and trapezoids, and the core changes only if `to` is given.
+    With `triangles`, curves are refitted as triangles and trapezoids, and the inference changes only if `to` is given.
     """
     check_agent_name(out)
     conversion = converted(load_rules(agent), to, triangles)

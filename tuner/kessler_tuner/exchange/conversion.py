@@ -1,4 +1,4 @@
-"""An agent in its nearest form under the other core, or in triangles, and how far its outputs moved."""
+"""An agent in its nearest form under the other kind of inference, or in triangles, and how far its outputs moved."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
