@@ -13,6 +13,7 @@ from kessler_agent.errors import InputError, resolve_name
 from kessler_agent.files.agents import BUILT_IN_AGENTS, check_agent, read_agent
 from kessler_agent.files.documents import read_data, write_text
 from kessler_agent.fuzzy.definition import plain_number
+from kessler_spaces.files import SpaceSettings
 from kessler_spaces.space import Space
 from kessler_tuner.api.studies import BUILT_IN_STUDIES, DEFAULT_STUDY, read_study
 from kessler_tuner.study.guard import guarded
@@ -85,10 +86,13 @@ def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
     keys = {key: each for key, each in STUDY_KEYS.items() if "cost" not in table or key not in GAME_KEYS}
     agent_text, code_texts = starter(name, agent_path.read_text(encoding="utf-8"), source.home)
     agent = check_agent(tomli.loads(agent_text.replace(OWN_CODE, STARTER_CODE.format(name))), home=source.home)
+    space = source.space()[0]
+    if name not in BUILT_IN_STUDIES:  # The parameters that the space names are another agent's.
+        space = SpaceSettings(tune=space.tune)
     texts = {
         "study.toml": commented("Run it with: kessler-tuner tune study.toml", table, keys),
         "agent.toml": AGENT_NOTES + agent_text,
-        "space.toml": space_text(Space(agent, source.space()[0], grows=not any(x.rules for x in agent.systems))),
+        "space.toml": space_text(Space(agent, space, grows=not any(x.rules for x in agent.systems))),
         **code_texts,
     }
     if "cost" in table:
