@@ -9,7 +9,7 @@ from rich.console import Console
 
 from kessler_tuner.study.folder.heartbeat import Progress
 
-LOG_SECONDS = 10.0
+LOG_SECONDS = 15.0
 
 
 class Note:
