@@ -4,6 +4,7 @@ python benchmarks/learning.py duellist|pilot|missing|gym [ID ...] [--seeds 0 1 2
 """
 
 import argparse
+import logging
 import runpy
 import tempfile
 from dataclasses import replace
@@ -120,5 +121,9 @@ if __name__ == "__main__":
     parser.add_argument("--time", type=float)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--out", help="A folder in which to keep the studies.")
+    parser.add_argument("--verbose", action="store_true", help="Log each stage of the search.")
     arguments = parser.parse_args()
+    if arguments.verbose:
+        logging.basicConfig(format="%(asctime)s %(message)s")
+        logging.getLogger("kessler_tuner.study.search").setLevel(logging.DEBUG)
     globals()[arguments.benchmark](arguments)

@@ -65,7 +65,7 @@ class GymTask(Task):
     settings: GymSettings
     measures = Measures({"return": Measure("maximize", "an episode"), "steps": Measure("minimize", "an episode")})
     name, key = "gym", "environment"
-    trial_size, kind = 16, "unseen episodes"
+    trial_size, kind = 8, "unseen episodes"
 
     @classmethod
     def study_for(cls, spec: Any) -> dict[str, Any] | None:

@@ -139,8 +139,8 @@ class KesslerTask(Task):
     def watch(self, agent: Agent, draw: Draw) -> Mapping[str, Decisions]:
         from kessler_tuner.tasks.kessler.engines.decisions import recorded_decisions  # Numba is slow to import.
 
-        # One game against each rival says more than both sides of half as many.
-        matches = [each for each in self.matches(draw._replace(stop=2 * draw.stop))[0] if not each.side]
+        # One side of each duel says more than both sides of half as many.
+        matches, _ = self.matches(draw._replace(stop=2 * draw.stop))
         return recorded_decisions(agent, matches[:: max(1, len(matches) // draw.stop)])
 
     def unused(self, space: Space) -> Collection[str]:

@@ -21,6 +21,7 @@ class Effort(NamedTuple):
     population: int  # Trials in a generation.
     cases: int  # For each trial.
     most_cases: int
+    is_noisy: bool  # Whether any edit brings other luck, which outweighs most gains.
 
     @property
     def race_cases(self) -> int:

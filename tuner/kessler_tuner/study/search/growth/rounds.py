@@ -4,7 +4,7 @@ A round that gains little is followed by one with twice the cases for each trial
 """
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -37,14 +37,12 @@ class Learner:
         max_rules: int,
         effort: Effort,
         seed: int,
-        is_noisy: bool,
     ) -> None:
-        """Where luck `is_noisy`, CMA-ES wastes most of its cases, and is kept for when the screening gains nothing."""
-        self.is_noisy = is_noisy
         self.watch, self.max_rules, self.random = watch, max_rules, np.random.default_rng(seed)
         self.effort = effort
         self.kept = [stock.start()]  # Each beat the one before on fresh cases, or did as well with fewer rules.
         self.promising: list[Sketch] = []  # What the tuning has found since, which is still to be pruned.
+        self.memory: dict[Hashable, float] = {}  # Of the screenings.
         self.has_stalled = False  # Until then new rules are short, or a long one would do in place of two.
         self.faults = len(faults(self.kept[0].agent, stock.space.agent))
         self.latest: tuple[Agent, dict[str, Watched]] | None = None
@@ -66,12 +64,14 @@ class Learner:
             )
             if added:
                 self.keep((yield from self.pruned(self.kept[-1])))
-            gain, widens = max(tuned, revised, added), widens and tuned > CLEAR and not self.is_noisy
+            gain, widens = max(tuned, revised, added), widens and tuned > CLEAR and not self.effort.is_noisy
             if not gain and self.has_stalled and self.effort == self.effort.doubled():
                 break
             if gain < CLEAR:
                 self.effort, self.has_stalled = self.effort.doubled(), True
-            tunes = not self.is_noisy or not (revised or added)
+            if not gain and not self.effort.is_noisy:
+                self.effort = self.effort.doubled()
+            tunes = True
         self.keep((yield from self.pruned(self.kept[-1])))
 
     def switching(self, may_switch: Callable[[str], bool]) -> Play[None]:
@@ -95,7 +95,7 @@ class Learner:
         """The gain that was kept, and the edits, the best first."""
         sketch = self.kept[-1]
         edits = propose(sketch, self.watched(sketch))
-        ranked = yield from screen(sketch, edits, self.effort, self.random)
+        ranked = yield from screen(sketch, edits, self.effort, self.random, self.memory)
         gaining = [edit.apply for edit, gain in ranked if gain > 0.0]
         edited = [made(sketch, gaining[:count]).without_idle_rules() for count in TAKEN_TOGETHER]
         winner, gain = yield from race(sketch, list(filter(self.is_readable, edited)), self.effort.race_cases)
@@ -157,7 +157,7 @@ class Learner:
             smaller = yield from self.smaller(sketch, -(-excess // 2))
             log.debug("Pruning kept %d of %d rules.", smaller.size, sketch.size)
             sketch, dropped = smaller, sketch.size - smaller.size
-            if not places_of(sketch) or (not excess and dropped < (TAKEN_TOGETHER[-2] if self.is_noisy else 1)):
+            if not places_of(sketch) or (not excess and dropped < (TAKEN_TOGETHER[-2] if self.effort.is_noisy else 1)):
                 return sketch
 
     def smaller(self, sketch: Sketch, fewest: int) -> Play[Sketch]:
@@ -171,7 +171,8 @@ class Learner:
         first, *others = without(sketch, [places[: fewest + count] for count in (0, *TAKEN_TOGETHER)], watched)
         entrants = distinct([first if fewest else sketch, *others])
         running, scores = yield from play_off(entrants, self.effort.race_cases, until_clear=False)
-        return next(running[row] for row in reversed(range(len(running))) if scores.gap(0, row) <= HARMLESS)
+        harmless = 0.0 if self.effort.is_noisy else HARMLESS  # A large error would hide a real loss.
+        return next(running[row] for row in reversed(range(len(running))) if scores.gap(0, row) <= harmless)
 
 
 def places_of(sketch: Sketch) -> list[Place]:

@@ -16,21 +16,25 @@ from kessler_spaces.growth.sketches import Sketch
 from kessler_tuner.study.intervals import Floats
 from kessler_tuner.study.search.growth.racing import Effort, Generation, Play
 
-MOST_MIXED = 6  # Edits in a trial, on average.
+MOST_MIXED = 8  # Edits in a trial, on average.
 PLAIN_ODDS = 10.0  # By which a plain edit is likelier to be the first of its family that is tried.
 SURVIVING = 0.25
 SHORTER = 0.7  # The trials of each stage, as a share of the last one's.
 FEWEST_GENERATIONS = 3.0  # Of a stage.
 FINALISTS = 8
 MOST_OF_A_FAMILY = 2  # In a stage.
+REMEMBERED = 0.5  # Of what a family was last found to gain.
 PRIOR = 0.2  # The spread of an edit's own effect, as a share of that of the trials' scores.
 SHARED = {"family": 1.0, "system": 0.5}  # The spread of the effect that these have in common, beside that.
 
 
 def screen(
-    sketch: Sketch, edits: Sequence[Edit], effort: Effort, random: np.random.Generator
+    sketch: Sketch, edits: Sequence[Edit], effort: Effort, random: np.random.Generator, memory: dict[Hashable, float]
 ) -> Play[list[tuple[Edit, float]]]:
-    """The best edit of each place, with its estimated gain, the best first. Empty if no trial beat the sketch."""
+    """The best edit of each place, with its estimated gain, the best first. Empty if no trial beat the sketch.
+
+    `memory` has what earlier screenings found of each family. It counts for something, and is brought up to date.
+    """
     if not edits:
         return []
     edits = sorted(edits, key=lambda each: random.random() / (PLAIN_ODDS if each.is_plain else 1.0))
@@ -38,6 +42,7 @@ def screen(
     families = [(each.place, each.way) for each in edits]
     running = best_of(range(len(edits)), families, 1)
     regression, generations, beaten = Regression(edits), max(FEWEST_GENERATIONS, len(running) / 2.0 / population), False
+    remembered = REMEMBERED * np.array([memory.get(each, 0.0) for each in families])
     while running:
         mixed = min(2 * cases, MOST_MIXED, max(1.0, len(running) / 3.0))
         deck = dealt(running, random)
@@ -49,7 +54,8 @@ def screen(
             beaten |= bool(means.max() > means[0])
         if not beaten:
             break
-        effects = regression.effects()
+        effects = regression.effects() + remembered
+        memory.update((families[index], effects[index]) for index in np.argsort(effects))  # Each family's best.
         order = np.argsort(-effects, kind="stable").tolist()
         if len(running) <= 2 * FINALISTS:
             order.sort(key=lambda index: index not in running)

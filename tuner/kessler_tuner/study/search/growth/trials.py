@@ -22,7 +22,7 @@ from kessler_tuner.study.search.search import Search
 from kessler_tuner.study.task import Candidate, Task
 
 NEW_RULES = 8  # The most, unless the study says or the agent has more than half as many systems.
-FIRST_CASES, FIRST_GAMES = 2, 4  # For each trial. A game has more luck in it.
+FIRST_SHARE = 0.25  # Of the study's `games`: what each trial gets at first.
 WATCHED_CASES = 12
 FINALISTS = 3  # Of the agents that were kept last.
 
@@ -37,12 +37,12 @@ class RuleGrowth(Search):
             raise InputError("No system can take a new rule. Freeze less, or leave out grow.")
         count = sum(len(system.rules) for system in space.agent.systems)
         max_rules = space.settings.max_rules or count + max(NEW_RULES, 2 * len(stock.systems))
-        first = min(FIRST_GAMES if task.chaotic else FIRST_CASES, task.trial_size)
+        first = min(max(round(FIRST_SHARE * task.trial_size), 2), task.trial_size)
         self.learner = Learner(
             stock,
             self.watch,
             max_rules,
-            Effort(settings.population, first, task.trial_size),
+            Effort(settings.population, first, task.trial_size, task.chaotic),
             settings.seed,
             task.chaotic,
         )

@@ -16,7 +16,7 @@ from kessler_tuner.study.search.growth.racing import Effort, Generation, Play, r
 from kessler_tuner.study.search.ranking import Batch
 
 GENERATIONS = 12  # Between races.
-MOST_RACES = 5
+MOST_RACES, MOST_NOISY_RACES = 5, 3
 PATIENCE = 3  # Generations in which no trial beats the start.
 POINTS_STEP = 0.7  # Of the size of a system's output: how far all its rules together move it at first.
 CORNER_STEP = 0.15  # Of a ramp's width.
@@ -102,7 +102,7 @@ def tune(
         return sketch
     optimiser = CmaEs(np.zeros(coordinates.count), effort.population, np.ones(coordinates.count))
     best_vector = optimiser.centre()
-    for _ in range(MOST_RACES):
+    for _ in range(MOST_NOISY_RACES if effort.is_noisy else MOST_RACES):
         centres = []
         for generation in range(1, GENERATIONS + 1):
             points = optimiser.ask(random)
@@ -121,7 +121,7 @@ def tune(
         if gap:
             best, best_vector, has_stalled = winner, vectors[challengers.index(winner)], False
             note(best)
-        elif has_stalled or effort == effort.doubled():
+        elif has_stalled or effort.is_noisy or effort == effort.doubled():
             break
         else:
             effort, has_stalled = effort.doubled(), True
