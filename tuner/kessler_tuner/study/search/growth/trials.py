@@ -38,14 +38,8 @@ class RuleGrowth(Search):
         count = sum(len(system.rules) for system in space.agent.systems)
         max_rules = space.settings.max_rules or count + max(NEW_RULES, 2 * len(stock.systems))
         first = min(max(round(FIRST_SHARE * task.trial_size), 2), task.trial_size)
-        self.learner = Learner(
-            stock,
-            self.watch,
-            max_rules,
-            Effort(settings.population, first, task.trial_size, task.chaotic),
-            settings.seed,
-            task.chaotic,
-        )
+        effort = Effort(settings.population, first, task.trial_size, task.chaotic)
+        self.learner = Learner(stock, self.watch, max_rules, effort, settings.seed)
         self.learning, self.generation = self.learner.learn(), 0
         self.wanted: Generation | None = None
         self.scores: Scores | None = None  # Of the last generation, until the learner has been sent them.
