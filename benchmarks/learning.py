@@ -52,9 +52,11 @@ def duellist(options):
 
 
 def pilot(options):
-    """With no system at all, so that it is handed no input or term."""
-    study = {"name": "pilot", "agent": replace(show("pilot").agent, systems=()), "grow": True, "max_rules": 12}
-    results = (grown(study | {"trials": 4_000}, seed, options, "pilot") for seed in options.seeds)
+    """Odd seeds keep the pilot's inputs and terms. Even ones have no system at all."""
+    agent = show("pilot").agent
+    starts = [replace(agent, systems=each) for each in ((), tuple(replace(x, rules=()) for x in agent.systems))]
+    study = {"name": "pilot", "grow": True, "max_rules": 12, "trials": 2_500}
+    results = (grown(study | {"agent": starts[seed % 2]}, seed, options, "pilot") for seed in options.seeds)
     sum_up([describe(each, field_hits(each.best, options)) for each in results])
 
 

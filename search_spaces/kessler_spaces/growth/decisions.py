@@ -98,12 +98,12 @@ class Watched:
         numbers[free] += np.linalg.solve(products, truths[free] @ missing)
         return card.with_amounts(numbers[1:].tolist(), numbers[0])
 
-    def plain_condition(self, name: str, draft: Draft) -> Condition:
-        """The nearest thing to the input itself: a ramp across nearly all of its values, unless it has one already."""
+    def plain_conditions(self, name: str, draft: Draft) -> list[Condition]:
+        """The nearest thing to the input itself: its widest ramp, or each of its own terms but the lowest."""
         source = self.inputs[name]
         if isinstance(source, Input):
-            return Condition(name, source.terms[ranked(source)[-1]])
-        return Condition(name, above(max(draft.ramps(name) or source.first_ramps(), key=lambda x: x[1] - x[0])))
+            return [Condition(name, source.terms[term]) for term in ranked(source)[1:] or source.terms]
+        return [Condition(name, above(max(draft.ramps(name) or source.first_ramps(), key=lambda x: x[1] - x[0])))]
 
     def usual(self, conditions: Conditions) -> float:
         """Their median truth; or, of a lone input that is as often below 0 as above, their truth at 0."""

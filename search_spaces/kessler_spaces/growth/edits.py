@@ -80,13 +80,11 @@ def with_plain_rules(sketch: Sketch, watched: Mapping[str, Watched]) -> Sketch:
     Together they are a linear model. As in a logistic regression, the first class needs none.
     """
     plain = {
-        name: [
-            x for source in each.inputs if each.tells_apart(x := each.plain_condition(source, sketch.cards[name].draft))
-        ]
+        name: plain_conditions(each, sketch.cards[name])
         for name, each in watched.items()
         if takes_points(each.system) and [name] != each.classes[:1]
     }
-    count, names = 0, [name for name in sorted(plain, key=lambda x: len(plain[x])) if len(plain[name]) <= PLAIN_INPUTS]
+    count, names = 0, sorted(plain, key=lambda name: len(plain[name]))
     for length, most in enumerate(PLAIN_RULES[: sketch.stock.space.settings.max_conditions], 1):
         for name in names:
             if (count := count + math.comb(len(plain[name]), length)) > most:
@@ -94,8 +92,16 @@ def with_plain_rules(sketch: Sketch, watched: Mapping[str, Watched]) -> Sketch:
             editor = Editor(sketch, name, watched[name])
             for rule in filterfalse(editor.is_known, combinations(plain[name], length)):
                 card = sketch.cards[name].with_rule(Proposal(0, rule), 0.0, 0.0, watched[name].inputs)
-                sketch = sketch.with_card(name, card) or sketch
+                if len({each.input for each in rule}) == length:
+                    sketch = sketch.with_card(name, card) or sketch
     return sketch
+
+
+def plain_conditions(watched: Watched, card: Card) -> list[Condition]:
+    """Where there are too many inputs, only those that the system was given."""
+    every = [x for name in watched.inputs for x in watched.plain_conditions(name, card.draft) if watched.tells_apart(x)]
+    given = [each for each in every if isinstance(watched.inputs[each.input], Input)]
+    return next((each for each in (every, given) if len(each) <= PLAIN_INPUTS), [])
 
 
 def parameter_edits(sketch: Sketch) -> Iterator[Edit]:
@@ -191,7 +197,7 @@ class Editor:
             np.corrcoef(truth.ravel(), watched.columns[conditions[-1].input].argsort(None).argsort())[0, 1] > 0
         )
         place = (self.name, conditions[:-1], conditions[-1].input)
-        plain = watched.plain_condition(conditions[-1].input, self.card.draft)
+        plain = [each.term for each in watched.plain_conditions(conditions[-1].input, self.card.draft)]
         for consequent, amount, shift in (
             self.with_points(truth, watched.usual(conditions)) if self.takes_points else self.with_weights(truth)
         ):
@@ -199,7 +205,7 @@ class Editor:
             way = (amount > 0.0) == rising if self.takes_points else (consequent, rising)
             apply = on_card(self.name, partial(add, amount=amount, shift=shift))
             idle = on_card(self.name, partial(add, amount=0.0, shift=0.0))
-            yield Edit(apply, self.name, place, way, idle, conditions[-1].term == plain.term)
+            yield Edit(apply, self.name, place, way, idle, conditions[-1].term in plain)
 
     def is_known(self, conditions: Conditions) -> bool:
         """Whether the starting agent has a rule with these conditions."""

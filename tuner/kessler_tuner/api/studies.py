@@ -27,6 +27,7 @@ from kessler_tuner.tasks import BUILT_IN_TASKS, DEFAULT_TASK, TASK_OF_KEY
 
 BUILT_IN_STUDIES = {path.stem: path for path in sorted(Path(str(files("kessler_studies"))).glob("*.toml"))}
 DEFAULT_STUDY = "quickstart"
+GROWING_TRIALS = 10_000  # Unless a study that grows rules says.
 
 log = logging.getLogger(__name__)
 
@@ -114,6 +115,9 @@ def open_task(study: Study, workers: Workers) -> Task:
     with located(study.origin):
         task: Task = study.task.load()(study, workers)
         _ = task.objective  # It checks the names of the measures.
+        if task.grows and "trials" not in study.settings.model_fields_set:
+            task.study = task.study.with_settings(trials=GROWING_TRIALS)
+            task.settings = task.study.settings
     return task
 
 

@@ -57,7 +57,6 @@ class GymSettings(StudySettings):
     actions: Names | None = None
     max_steps: Annotated[StrictInt, Field(ge=1, le=10**7)] = 10_000
     agent: Source = None
-    trials: Annotated[StrictInt, Field(ge=1, le=10**9)] = 12_000
 
 
 class GymTask(Task):

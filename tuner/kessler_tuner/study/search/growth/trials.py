@@ -101,6 +101,13 @@ class RuleGrowth(Search):
         start, *later = [Candidate(f"step {number}", agent) for number, agent in enumerate(self.steps)]
         return [start._replace(origin="start"), *later[::-1][:FINALISTS]]
 
+    def warnings(self) -> list[str]:
+        return (
+            []
+            if self.exhausted
+            else ["The search had more to try. To go on, run it again with more --trials or --time."]
+        )
+
     def leader(self) -> Agent:
         return self.learner.kept[-1].agent
 
