@@ -55,7 +55,7 @@ def games(folder, mines):
 def test_our_agents_mines_and_duels_stay_in_solo_games_without_mines():
     unused = unused_in(agent="champion")
     assert {"mine.harvest.rich", "ram.stake.low", "mine.ripening.rising"} <= set(unused)
-    assert len([name for name in unused if name.startswith("priority.")]) == 1
+    assert "priority.delay.short" not in unused
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ Table = dict[str, Any]
 # Names that have come to mean better agents: built-in ones in each version, and the files beside the built-in studies.
 RENAMED_SINCE = {1: {"champion": "champion-1"}, 2: {"champion": "champion-2"}}
 RENAMED_FILES = {"agents/contender.toml": "agents/contender-1.toml"}
+NO_GROWTH = {"grow": False}  # Versions 1 and 2 learnt rules as parameters.
 FOLDERS_ABOVE = 2  # Version 1's controller is looked for this far up: runs/NAME lies two below it.
 KEYS_OF_GAMES = ("engine", "copies", "arguments", "genes")  # Any study could have them, and only games read them.
 SHARES = ("accuracy", "cleared", "survival", "hit_share", "wins", "margin_share")
@@ -67,7 +68,7 @@ def study_as_it_began(table: Table, resolved: Table, built_in: bool) -> Table:
     if built_in and version < FOLDER_VERSION:
         table = {key: value for key, value in resolved["study"].items() if key != "time"}
 
-    table = {"grow": False} | table  # Its rules were learnt as parameters.
+    table = NO_GROWTH | table
     if "the controller" in resolved["digests"]:  # Its terms were tuned, even if they came from a chromosome.
         table = {"genes": {}} | table
 
@@ -99,7 +100,7 @@ def resolved_of(table: Any, folder: Path) -> Any:
             digests["the agent"] = digest(format_agent(with_true_origin(read_agent(folder / START, run=False))))
     if saved := file_digest(folder / COST):
         digests["the cost, as saved"] = saved
-    return table | {"first_version": version, "task": task, "study": study, "digests": digests}
+    return table | {"first_version": version, "task": task, "study": NO_GROWTH | study, "digests": digests}
 
 
 def summary_of(table: Any, folder: Path) -> Any:
