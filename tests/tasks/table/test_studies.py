@@ -141,6 +141,12 @@ def test_a_rule_base_grows_the_rule_that_it_lacks(tmp_path):
     assert [format_rule(rule, "speed") for rule in system.rules] == [f"IF {rule}" for rule in whole]
 
 
+def test_a_system_without_rules_gets_one_for_each_term_of_the_input_that_matters(tmp_path):
+    table = infer(whole := fan({"slow": 10, "fast": 90}), rooms().drop(columns="speed"))
+    system = fitted(fan({"slow": 10, "fast": 90}, ()), table, tmp_path, tune=["rules"])
+    assert set(system.rules) == set(whole.system().rules)
+
+
 def test_a_scorecard_grows_a_rule_with_points_of_its_own_and_its_terms_are_named_for_their_points(tmp_path):
     start = fan({"+40": 40}, ["heat IS high THEN speed IS +40"], baseline=15)
     system = fitted(start, rooms(), tmp_path, tune=["rules", "consequents"])

@@ -7,9 +7,9 @@ import numpy as np
 
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.evaluation import RuleBase
-from kessler_agent.fuzzy.model import Rule, System
+from kessler_agent.fuzzy.model import Input, Rule, System
 from kessler_spaces.grid import round_steps
-from kessler_spaces.growth.proposals import Conditions, Draft
+from kessler_spaces.growth.proposals import Conditions, Draft, Proposal
 from kessler_spaces.growth.scorecards import Wording, points_name
 from kessler_spaces.growth.search import Growth
 from kessler_spaces.growth.terms import Condition, Floats, rounded
@@ -39,7 +39,11 @@ def with_grown_rules(agent: Agent, space: Space, columns: Mapping[str, Floats]) 
         inputs = {each.name: each for each in system.inputs if f"{system.name}.{each.name}" not in space.trends}
         count, most = sum(len(each.rules) for each in agent.systems), space.settings.max_rules
         start = Draft(conjunction=system.conjunction if system.conjunction in CONJUNCTIONS else "min")
-        draft = Growth(judge, inputs, space.settings.max_conditions).grow(most - count if most else USUAL_RULES, start)
+        room = most - count if most else USUAL_RULES
+        if isinstance(judge, AverageJudge) and not system.rules:  # A lone rule gives the same output wherever it fires.
+            drafts = (judge.rule_for_each_term(each, seen[name], start) for name, each in inputs.items())
+            start = min((each for each in drafts if len(each.rules) <= room), key=judge.loss, default=start)
+        draft = Growth(judge, inputs, space.settings.max_conditions).grow(room, start)
         if isinstance(judge, AverageJudge):
             terms, consequents = {}, [list(tops(system.output))[rule.system] for rule in draft.rules]
         else:
@@ -75,6 +79,15 @@ class AverageJudge(TableJudge):
         self.levels = np.array([sum(ends) / 2.0 for ends in tops(system.output).values()]) / spread
         self.wanted, self.outputs, self.mass = wanted / spread, outputs / spread, mass
         self.systems = range(len(self.levels))
+
+    def rule_for_each_term(self, variable: Input, values: Floats, draft: Draft) -> Draft:
+        """Each concludes the term that is nearest to what is wanted where it holds."""
+        rules = []
+        for condition in (Condition(variable.name, term) for term in variable.terms.values()):
+            if (truth := condition.truth(values)).any():
+                nearest = np.argmin(np.abs(self.levels - np.average(self.wanted, weights=truth)))
+                rules.append(Proposal(int(nearest), (condition,)))
+        return draft._replace(rules=tuple(rules))
 
     def average(self, draft: Draft) -> tuple[Floats, Floats]:
         """The outputs, and the sum of all the rules' strengths."""
