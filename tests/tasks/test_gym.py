@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kessler_tuner import InputError, evaluate, export, tune
+from kessler_tuner import InputError, evaluate, export, infer, tune
 
 gymnasium = pytest.importorskip("gymnasium")
 spaces = gymnasium.spaces
@@ -52,6 +52,7 @@ def test_the_exported_act_earns_the_returns_that_were_tested(tmp_path, actions):
     act = runpy.run_path(export(result.folder / "best.toml", "python", tmp_path / "rules.py"))["act"]
     tested = pd.read_csv(tmp_path / "out" / "test.csv").query("agent == 'winner'")
     assert [play(Guess(actions), act, seed) for seed in tested["seed"]] == pytest.approx(list(tested["return"]), 1e-5)
+    assert infer(result.best, {"noise": 0, 'the "wind"': 1}) != infer(result.best, {"noise": 0, 'the "wind"': -1})
     assert tested["return"].mean() > 6 and result.audit().passed  # Of 10.
 
 
@@ -69,6 +70,17 @@ def test_an_episode_that_raises_fails_alone(tmp_path):
     assert "the hinge broke" in (tmp_path / "errors.log").read_text(encoding="utf-8") and result.summary.outcome
 
 
+@pytest.mark.parametrize(("low", "high", "limits"), [(-3.4e38, 3.4e38, (-100, 100)), (200, np.inf, (200, 300))])
+def test_an_action_without_a_limit_is_given_one(tmp_path, low, high, limits):
+    result = tune(SMALL | {"environment": lambda: Guess(spaces.Box(low, high, (1,))), "trials": 1}, tmp_path, jobs=1)
+    assert (result.best.system().output.low, result.best.system().output.high) == limits
+
+
+class Unready(Guess):
+    def reset(self, *, seed=None, options=None):
+        raise RuntimeError("no licence")
+
+
 def observing(space):
     environment = Guess(spaces.Discrete(2))
     environment.observation_space = space
@@ -83,7 +95,12 @@ def observing(space):
         ({"environment": lambda: observing(spaces.Box(0, 255, (8, 8, 3)))}, "an image"),
         ({"environment": lambda: observing(spaces.Dict(a=spaces.Discrete(2)))}, "not a flat list"),
         ({"environment": lambda: Guess(spaces.MultiDiscrete([2, 2]))}, "one Discrete"),
-        ({"environment": "CartPole-v1", "observations": ["a"]}, "4 different names"),
+        ({"environment": lambda: Guess(spaces.Box(0, 0, (1,)))}, "can only be 0"),
+        ({"environment": lambda: Unready(spaces.Discrete(2))}, "no licence"),
+        ({"environment": "CartPole-v1", "observations": ["a"]}, "^environment: Give 4 different names"),
+        ({"environment": "CartPole-v1", "observations": ["a", "b", "c", "index"]}, 'Rename "index"'),
+        ({"environment": "CartPole-v1", "actions": ["action", "rest"]}, "the choice among the actions"),
+        ({"environment": "CartPole-v1", "optimiser": "tpe"}, "no rules to tune"),
         ({"environment": "CartPole-v1", "actions": ["angle", "b"]}, "both an observation and an action"),
         ({"environment": lambda: Guess(spaces.Discrete(2), steps=-1), "max_steps": 20}, "not ended after 20 steps"),
     ],

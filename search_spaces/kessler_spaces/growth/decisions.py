@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kessler_agent.agent import Agent
+from kessler_agent.fuzzy.definition import MAX_NUMBER
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import Input, with_feeders
 from kessler_spaces.emptiness import is_label
@@ -24,7 +25,7 @@ GLUT = 0.15  # Of an input's values: the most that any one number counts for.
 class Decisions(NamedTuple):
     """What one system was asked, and how its output is acted on."""
 
-    columns: Mapping[str, Floats]  # By input: [decision, option]. Only a ranking has several options.
+    columns: Mapping[str, Floats]  # By input: [decision, option]. Only a ranking has several. NaN is no value.
     threshold: float | None = None  # Above which it says yes.
 
 
@@ -38,8 +39,10 @@ class Watched:
         rivals = [each for each in self.classes if each != name]  # The highest of them all is the answer.
         systems = dict.fromkeys(x.name for each in [name, *rivals] for x in with_feeders(agent.systems, each))
         rules = RuleBase([each for each in agent.systems if each.name in systems])
-        read = dict.fromkeys([*rules.inputs, next(iter(decisions.columns))])
-        results = rules.evaluate({x: decisions.columns[x].ravel().tolist() for x in read})
+        columns = {source: finite(values) for source, values in decisions.columns.items()}
+        barred = {*barred, *(source for source, values in decisions.columns.items() if np.isnan(values).any())}
+        read = dict.fromkeys([*rules.inputs, next(iter(columns))])
+        results = rules.evaluate({x: columns[x].ravel().tolist() for x in read})
         outputs = {x: np.nan_to_num(np.reshape(each.output, self.shape)) for x, each in results.items()}
         self.outputs: Floats = outputs[name]
         self.mass: Floats = np.reshape(results[name].strengths, (-1, *self.shape)).sum(axis=0)
@@ -49,7 +52,7 @@ class Watched:
         self.inputs: dict[str, Scale | Input] = {}
         declared = {each.name: each for each in self.system.inputs if each.name in own}
         taken = {each.name.casefold() for each in agent.systems}
-        for source, values in {**decisions.columns, **outputs}.items():
+        for source, values in {**columns, **outputs}.items():
             variable = declared.get(source)
             self.columns[source] = values.clip(variable.low, variable.high) if variable and variable.clamp else values
             usable = variable or not (source.casefold() in taken or is_label(source))
@@ -136,6 +139,14 @@ class Watched:
         actions = self.actions(outputs)
         differences = np.abs(actions - self.actions_taken) if actions.dtype == float else actions != self.actions_taken
         return np.asarray(differences.mean(axis=-1))
+
+
+def finite(values: Floats) -> Floats:
+    """Numbers that an agent's file can hold, with the nearest in place of an infinity and the median for a NaN."""
+    if not len(known := values[np.isfinite(values)]):
+        return np.zeros(values.shape)
+    values = np.where(np.isnan(values), np.median(known), values).clip(known.min(), known.max())
+    return np.asarray(values.clip(-MAX_NUMBER / 10.0, MAX_NUMBER / 10.0))
 
 
 def without_glut(values: Floats) -> Floats:

@@ -54,7 +54,9 @@ def infer(
         return infer_table(rules, inputs, system, explain)
     variables, case = inputs_of(rules), {}
     for name, value in inputs.items():
-        source = resolve_name(name, variables, "input", rules.name)
+        source = resolve_name(name, dict.fromkeys([*variables, *rules.observations]), "input", rules.name)
+        if source not in variables:  # An observation that no rule reads.
+            continue
         with located(name):
             if source in case:
                 raise InputError("This input is given twice. Keep one.")

@@ -29,14 +29,16 @@ class Rules(RuleBase):
 class RecordingRules(Rules):
     """It notes every number that it is given, whether its rules read it or not."""
 
-    def __init__(self, agent: Agent, seen: dict[str, list[float]]) -> None:
+    def __init__(self, agent: Agent, seen: list[dict[str, float]]) -> None:
         super().__init__(agent)
         self.seen = seen
 
     def run(self, columns: Mapping[str, Sequence[float]]) -> list[list[float]]:
+        numbers = {}
         for name, values in columns.items():
             with suppress(TypeError, ValueError):
-                self.seen.setdefault(name, []).extend(list(map(float, values)))
+                numbers[name] = list(map(float, values))
+        self.seen.extend(dict(zip(numbers, row, strict=True)) for row in zip(*numbers.values(), strict=False))
         return super().run(columns)
 
 

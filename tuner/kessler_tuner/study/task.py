@@ -14,6 +14,7 @@ import numpy as np
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located
+from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import System
 from kessler_spaces.growth.decisions import Decisions
 from kessler_spaces.space import Space
@@ -112,6 +113,9 @@ class Task:
         obstacle = self.cannot_grow
         if settings.pareto or settings.optimiser or self.study.sampler:
             obstacle = "Rules grow by a search of their own, with no optimiser, sampler or pareto."
+            is_blank = bool(systems) and not any(system.rules or system.inputs for system in systems)
+            if is_blank and settings.grow is None and not self.cannot_grow:
+                raise InputError(f"The agent has no rules to tune. {obstacle}")
         if settings.grow and obstacle:
             raise InputError(f"{obstacle} Leave this out.", "grow")
         if settings.grow is not None or obstacle:
@@ -125,12 +129,13 @@ class Task:
 
     def watch(self, agent: Agent, draw: Draw) -> Mapping[str, Decisions]:
         """What each system is asked on these cases, with every input that its rules might read."""
-        seen: dict[str, list[float]] = {}
-        self.scorer._replace(rules_of=partial(RecordingRules, seen=seen)).table([agent], self.draw(draw)[0])
-        count = max(map(len, seen.values()), default=0)
-        rows = np.random.default_rng(0).permutation(count)[:WATCHED_DECISIONS]
-        columns = {name: np.array(x)[rows, None] for name, x in seen.items() if len(x) == count > 0}
-        columns = {name: column for name, column in columns.items() if np.isfinite(column).all()}
+        seen: list[dict[str, float]] = []
+        _, errors = self.scorer._replace(rules_of=partial(RecordingRules, seen=seen)).table([agent], self.draw(draw)[0])
+        if errors and not seen:
+            raise InputError(f"It failed before the rules were asked anything:\n{errors[0].rstrip()}")
+        rows = [seen[index] for index in np.random.default_rng(0).permutation(len(seen))[:WATCHED_DECISIONS]]
+        names = [*(name for row in rows for name in row), *RuleBase(agent.systems).inputs] if rows else []
+        columns = {name: np.array([[row.get(name, np.nan)] for row in rows]) for name in dict.fromkeys(names)}
         return {system.name: Decisions(columns) for system in agent.systems}
 
     def unused(self, space: Space) -> Collection[str]:

@@ -16,10 +16,10 @@ from pydantic import Field, StrictInt
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located, plural
-from kessler_agent.fuzzy.definition import MAX_NAMES, check_names
+from kessler_agent.fuzzy.definition import MAX_NAMES, MAX_NUMBER, check_names
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_agent.fuzzy.model import Input, Term
-from kessler_spaces.emptiness import MOST_WORDS
+from kessler_spaces.emptiness import MOST_WORDS, is_label
 from kessler_spaces.growth.cards import blank_scorecard
 from kessler_spaces.growth.terms import Floats
 from kessler_tuner.runtime.inference import CompiledRuleBase
@@ -76,12 +76,12 @@ class GymTask(Task):
         if not find_spec("gymnasium"):
             raise InputError(f'Environments need Gymnasium. Install it with: {pip_install()} "gymnasium>=1.0"')
         assert isinstance(study.settings, GymSettings)
-        spec = study.settings.environment
+        self.settings, spec = study.settings, study.settings.environment
         self.id = spec.removeprefix("gym:") if isinstance(spec, str) and not is_function(spec) else None
         with located("environment"):
             self.maker = None if self.id else user_object(spec, study.home)
-            self.seconds = study.settings.cost_seconds
             self.environment = self.made()
+            self.blank = self.blank_agent()
         super().__init__(study, workers)
         self.code, self.key = (self.maker, "environment") if self.maker else (study.task, "task")
 
@@ -93,7 +93,7 @@ class GymTask(Task):
                 warnings.simplefilter("ignore")
                 if self.maker is None:
                     return gymnasium.make(self.id, disable_env_checker=True)  # type: ignore[arg-type]
-                environment = self.maker.caller(afresh=False)(self.maker.load(), self.seconds)
+                environment = self.maker.caller(afresh=False)(self.maker.load(), self.settings.cost_seconds)
         except InputError:
             raise
         except Exception as error:
@@ -103,8 +103,7 @@ class GymTask(Task):
         return environment
 
     def starting_agent(self) -> Agent:
-        with located("environment"):
-            blank = self.blank_agent()
+        blank = self.blank
         if self.settings.agent is None:
             return blank
         own, names = super().starting_agent(), [system.name for system in blank.systems]
@@ -131,6 +130,10 @@ class GymTask(Task):
         actions = named(ACTION, len(ranges), self.settings.actions, usual[1])
         if both := {name.casefold() for name in observations} & {name.casefold() for name in (*actions, ACTION)}:
             raise InputError(f'"{min(both)}" names both an observation and an action. Rename one.')
+        if labels := list(filter(is_label, observations)):
+            raise InputError(f'Rename "{labels[0]}". No rule reads an input whose name says that it is only a label.')
+        if isinstance(acted, Discrete) and ACTION in map(str.casefold, actions):
+            raise InputError(f'"{ACTION}" is the name of the choice among the actions. Give each of them another.')
         systems = [
             blank_scorecard(name, low, high, (low + high) / 2.0, clamp=not isinstance(acted, Discrete))
             for name, (low, high) in zip(actions, ranges, strict=True)
@@ -176,7 +179,8 @@ class GymTask(Task):
             if terminated or truncated:
                 break
             if steps == self.settings.max_steps:
-                raise TimeoutError(f"The episode had not ended after {steps:,} steps. If it should, raise max_steps.")
+                fix = "Raise max_steps, or make the environment with gymnasium.wrappers.TimeLimit to cut it short."
+                raise TimeoutError(f"The episode had not ended after {steps:,} steps. {fix}")
         return {"return": total, "steps": steps}
 
     def prepare(self) -> None:
@@ -229,8 +233,17 @@ def action_ranges(space: Any) -> list[tuple[float, float]]:
         return [(-POINTS, POINTS)] * min(int(space.n), MAX_NAMES + 1)
     if not (isinstance(space, spaces.Box) and len(space.shape) == 1 and np.issubdtype(space.dtype, np.floating)):
         raise InputError(f"Its actions are {str(space)[:200]}. They must be one Discrete, or a flat Box of floats.")
-    lows, highs = (np.nan_to_num(each, posinf=POINTS, neginf=-POINTS) for each in (space.low, space.high))
-    return [(float(str(low)), float(str(high))) for low, high in zip(lows, highs, strict=True)]  # As float32 prints.
+    ranges = []
+    for ends in zip(space.low, space.high, strict=True):
+        low, high = (float(str(each)) for each in ends)  # As float32 prints.
+        if low < -MAX_NUMBER:  # The largest float is often written for no limit.
+            low = min(high, 0.0) - POINTS
+        if high > MAX_NUMBER:
+            high = max(low, 0.0) + POINTS
+        if low == high:
+            raise InputError(f"One of its actions can only be {low:g}. Leave that one out with a wrapper.")
+        ranges.append((low, high))
+    return ranges
 
 
 def named(kind: str, size: int, given: Sequence[str] | None, usual: str) -> tuple[str, ...]:
