@@ -148,8 +148,8 @@ class Plan:
         bounded = within(replace(parameter, low=low, high=high), *limits)
         return bounded if has_a_value(bounded) or parameter.name not in self.limits else fixed(parameter)
 
-    def check_names(self) -> None:
-        names = [parameter.name for parameter in self.parameters]
+    def check_names(self, others: Sequence[str] = ()) -> None:
+        names = [*(parameter.name for parameter in self.parameters), *others]
         for pattern in self.patterns:
             if not any(self.matches(pattern, name) for name in names):
                 close = ", ".join(difflib.get_close_matches(pattern, names, cutoff=0.0))

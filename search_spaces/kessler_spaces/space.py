@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError, located
-from kessler_agent.fuzzy.model import Curve, Linear, Rule, System
+from kessler_agent.fuzzy.model import Curve, Linear, Rule, System, conditions
 from kessler_spaces.blanks import blank_terms, level_parameter
 from kessler_spaces.coverage import Coverage
 from kessler_spaces.files import SpaceSettings
@@ -69,10 +69,11 @@ class Space:
             SystemPlan(plans, system, self.trends, spare)
             for system, spare in zip(agent.systems, single_rules(agent, plan.settings), strict=True)
         ]
-        self.is_frozen = plan.is_frozen
+        self.is_frozen, self.asked = plan.is_frozen, plan.asked
         self.zones = plan_zones(plan, agent)
         self.constants = {name: plan_constant(plan, agent, name) for name in agent.constants}
-        plan.check_names()
+        growing = [*(x.name for x in agent.systems), *(agent.plays_by.systems if agent.plays_by else ())]
+        plan.check_names([f"{name}.baseline" for name in growing] if self.grows else ())
         self.out_of_bounds = [x.name for x in plan.parameters if plan.excludes_start(x)]
         if not (plan.free or self.grows):
             raise InputError(
@@ -134,10 +135,17 @@ class Space:
     def may_grow(self, system: str) -> bool:
         return not self.is_frozen(f"{system}.new1") and f"systems.{system}" not in self.agent.unread()
 
+    def baseline_bounds(self, system: System) -> Bounds:
+        """For new rules, which move the baseline too."""
+        if self.is_frozen(name := f"{system.name}.baseline"):
+            return system.output.default, system.output.default
+        asked = self.asked(name)
+        return (asked.low, asked.high) if asked else (-math.inf, math.inf)
+
     def protects(self, system: str, rule: Rule) -> bool:
         """Whether pruning must leave a rule alone, because it carries a trend or the space file freezes it."""
-        plan = next(each for each in self.systems if each.system.name == system)
-        return carries_trend(rule, plan.system, self.trends) or rule.antecedent in plan.rules.frozen
+        plans = [each for each in self.systems if each.system.name == system]  # A grown system has none.
+        return any(carries_trend(rule, x.system, self.trends) or rule.antecedent in x.rules.frozen for x in plans)
 
     def starts_out_of_bounds(self, place: str) -> bool:
         """Whether the space file's bounds forbid what a variable, a constant or a rule starts as."""
@@ -153,10 +161,9 @@ class Space:
         in_order = zones == sorted(zones) and self.ordering.holds(values.tolist())
         if not in_order or not self.gap_check.passes(agent):
             return False
-        return not any(
-            plan.rules.gaps(system.rules) or broken_trends(system, self.trends)
-            for plan, system in zip(self.systems, agent.systems, strict=True)
-        )
+        if any(broken_trends(system, self.trends) for system in agent.systems):
+            return False
+        return not any(plan.has_gap(agent.system(plan.system.name)) for plan in self.systems)
 
     def build(self, values: Values) -> Agent:
         room = (self.settings.max_rules or math.inf) - sum(len(system.rules) for system in self.agent.systems)
@@ -188,6 +195,12 @@ class SystemPlan:
         if len(output.terms) > 1 and plain and not blank:
             start = INFERENCES.index(system.inference)
             self.inference = plan.add(choice(f"{name}.inference", INFERENCES, start), "inference")
+
+    def has_gap(self, system: System) -> bool:
+        """One that the start lacks. A rule that was grown on other inputs is not relied on to fill it."""
+        own = {each.name for each in self.system.inputs}
+        rules = [rule for rule in system.rules if all(x.variable in own for x in conditions(rule.antecedent))]
+        return bool(self.rules.gaps(rules))
 
     def build(self, values: Values, added: list[Rule]) -> System:
         start, inputs = self.system, tuple(build(values) for build in self.inputs)

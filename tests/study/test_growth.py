@@ -79,6 +79,49 @@ def test_an_agent_is_given_the_rule_that_it_lacks_and_no_other(tmp_path, missing
         assert result.best.systems == WHOLE.systems and "No new rule" in outcome.verdict
 
 
+def test_a_search_that_ends_before_its_first_race_has_rules_to_show(tmp_path):
+    result = tune(SMALL | {"agent": BLANK, "cost": slope, "population": 32, "trials": 260}, tmp_path, jobs=1)
+    assert result.summary.outcome.helped and result.best.system().rules
+
+
+def test_a_constraint_on_the_rules_limits_their_growth(tmp_path):
+    study = SMALL | {"agent": BLANK, "cost": slope, "constraints": ["rules <= 1"], "trials": 150}
+    assert len(tune(study, tmp_path, jobs=1).best.system().rules) == 1
+
+
+@pytest.mark.parametrize("odd", [np.nan, np.inf, 1e30])
+def test_rules_grow_though_an_input_is_sometimes_no_usable_number(odd):
+    sketch, x = sketch_of(WHOLE), np.append(np.linspace(0, 10, 40), [odd] * 10)[:, None]
+    watched = sketch.watched({"y": Decisions({"x": x, "z": x[::-1], "other": x})})
+    assert ("other" in watched["y"].inputs) == (not np.isnan(odd))
+    for edit in edits_of(sketch, watched, np.random.default_rng(0))[::20]:
+        check_agent(tomli.loads(format_agent(edit.apply(sketch).agent)))
+
+
+@pytest.mark.parametrize(
+    ("keys", "high"), [({"freeze": ["y.baseline"]}, 50), ({"bounds": {"*.baseline": [0, 60]}}, 60)]
+)
+def test_new_rules_keep_the_baseline_where_the_space_allows(keys, high):
+    sketch = Stock(Space(BLANK, SpaceSettings(**keys), grows=True), []).start()
+    edits = edits_of(
+        sketch, sketch.watched({"y": Decisions({"x": np.arange(50.0)[:, None]})}), np.random.default_rng(0)
+    )
+    assert max(each.apply(sketch).agent.system().output.baseline for each in edits) == high
+
+
+def test_a_system_that_the_agent_leaves_out_can_be_frozen_or_grown_and_pruned():
+    pilot = read_agent(BUILT_IN_AGENTS["pilot"])
+    space = Space(start := replace(pilot, systems=pilot.systems[:1]), SpaceSettings(freeze=["mine"]), grows=True)
+    assert space.may_grow("fire") and not space.may_grow("mine")
+    grown = replace(start, systems=(*start.systems, replace(WHOLE.system(), name="fire")))
+    assert space.allows(grown) and not space.protects("fire", WHOLE.system().rules[0])
+
+
+def test_grown_rules_can_be_pruned(tmp_path):
+    result = tune(SMALL | {"agent": BLANK, "cost": slope, "trials": 120, "prune": True}, tmp_path, jobs=1)
+    assert result.summary.outcome.pruned and "x" in RuleBase(result.best.systems).inputs
+
+
 def test_growth_is_refused_along_with_an_optimiser(tmp_path):
     with pytest.raises(InputError, match="search of their own"):
         tune({"agent": BLANK, "cost": slope, "optimiser": "tpe"}, tmp_path, grow=True)

@@ -30,6 +30,15 @@ class Stock:
     def start(self) -> "Sketch":
         return Sketch(self, tuple(self.space.start.tolist()), {name: Card() for name in self.systems})
 
+    def grown(self, system: System, card: Card) -> System:
+        """With the card's rules, and a baseline that the space allows."""
+        grown = card.added_to(system)
+        if grown is system or grown.output.baseline is None:
+            return grown
+        low, high = self.space.baseline_bounds(system)
+        baseline = min(max(grown.output.baseline, low), high)
+        return replace(grown, output=replace(grown.output, baseline=baseline, default=baseline))
+
     def barred(self, system: str) -> Collection[str]:
         """New rules could go against a trend."""
         return [name.removeprefix(f"{system}.") for name in self.space.trends if name.startswith(f"{system}.")]
@@ -74,7 +83,7 @@ class Sketch:
         """With every system that may have rules, whether it has any or not."""
         agent: Agent = self.stock.agent_at(self.point)
         systems = (*agent.systems, *self.stock.blanks)
-        return replace(agent, systems=tuple(self.cards.get(each.name, Card()).added_to(each) for each in systems))
+        return replace(agent, systems=tuple(self.stock.grown(x, self.cards.get(x.name, Card())) for x in systems))
 
     @cached_property
     def agent(self) -> Agent:

@@ -34,9 +34,16 @@ class RuleGrowth(Search):
         super().__init__(task, space)
         settings, stock = self.settings, Stock(space, task.blank_systems())
         if not stock.systems:
-            raise InputError("No system can take a new rule. Freeze less, or leave out grow.")
+            raise InputError(
+                "No system can take a new rule, since each is frozen or has only linear consequents. "
+                "Freeze less, or set grow = false."
+            )
         count = sum(len(system.rules) for system in space.agent.systems)
         max_rules = space.settings.max_rules or count + max(NEW_RULES, 2 * len(stock.systems))
+        # The learner goes beyond a limit on the rules and then prunes, so it must not see that as a violation.
+        limits = [each for each in self.constraints if each.measure == "rules" and each.sign < 0]
+        self.other_constraints = [each for each in self.constraints if each not in limits]
+        max_rules = max(count, min([max_rules, *(int(each.limit) for each in limits)]))
         first = min(max(round(FIRST_SHARE * task.trial_size), 2), task.trial_size)
         effort = Effort(settings.population, first, task.trial_size, task.chaotic)
         self.learner = Learner(stock, self.watch, max_rules, effort, settings.seed)
@@ -85,12 +92,17 @@ class RuleGrowth(Search):
         if len(self.pending) == len(wanted.sketches):
             table = np.array([each.notes["scores"] for each in self.pending], dtype=float)
             worst = np.nan_to_num(np.fmin.reduce(table))
-            violations = np.array([each.violation for each in self.pending])
+            violations = np.array(list(map(self.violation, self.pending)))
             scores = Scores(np.where(np.isnan(table), worst, table), violations)
             self.scores = scores.drawn_in() if self.task.chaotic else scores
             self.latest_score = float(table[0].mean())
             self.wanted, self.pending, self.generation = None, [], self.generation + 1
             self.task.after_generation(self.trials, self.leader)
+
+    def violation(self, trial: Trial) -> float:
+        if not trial.figures:
+            return math.inf
+        return float(sum(each.violation(trial.figures[each.measure]) for each in self.other_constraints))
 
     @property
     def steps(self) -> list[Agent]:

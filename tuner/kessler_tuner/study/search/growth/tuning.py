@@ -110,6 +110,8 @@ def tune(
             optimiser.tell(Batch(np.arange(len(points)), points, -scores.means[1:, None], scores.violations[1:]))
             centres.append(optimiser.centre())
             beaten |= scores.leader() != 0
+            if beaten and not best.size:  # Or a search that ends before its first race would have no rules to show.
+                note(coordinates.at(centres[-1]))
             if generation == PATIENCE and not beaten:
                 return best
         lately = np.mean(centres[-GENERATIONS // 3 :], axis=0)
