@@ -42,8 +42,8 @@ def share_of_hits(agent, options, games=DUELS):
     rows = evaluate(agent, scenarios="mixed-duel", rival=RIVAL, games=games, seed=7_000, jobs=options.jobs).rows[
         "games"
     ]
-    hits, margin = (sum(row[name] for row in rows) for name in ("hits", "margin"))
-    return 100 * hits / (2 * hits - margin)
+    ours, theirs = (sum(row[name] for row in rows) for name in ("hits", "rival_hits"))
+    return 100 * ours / (ours + theirs)
 
 
 def duellist(options):

@@ -166,8 +166,8 @@ class Learner:
             return sketch
         watched = self.watched(sketch)
         scores = yield Generation(without(sketch, [[each] for each in places], watched), WEIGHING * self.effort.cases)
-        lengths = [-len(sketch.cards[name].draft.rules[index].conditions) for name, index in places]
-        places = [places[row] for row in np.lexsort((lengths, -scores.means, scores.violations))]
+        lengths = np.array([len(sketch.cards[name].draft.rules[index].conditions) for name, index in places])
+        places = [places[row] for row in np.lexsort((-lengths, -scores.means, scores.violations))]
         first, *others = without(sketch, [places[: fewest + count] for count in (0, *TAKEN_TOGETHER)], watched)
         entrants = distinct([first if fewest else sketch, *others])
         running, scores = yield from play_off(entrants, self.effort.race_cases, until_clear=False)
