@@ -64,9 +64,9 @@ class Scores(NamedTuple):
         return Scores(np.hstack([self.table, more.table]), violations)
 
     def drawn_in(self) -> "Scores":
-        """The root of how each differs from the others on its case, as a few large differences drown out the rest."""
+        """The cube root of how each differs from the others on its case, or a few would drown out the rest."""
         differences = self.table - np.median(self.table, axis=0)
-        return self._replace(table=np.sign(differences) * np.sqrt(np.abs(differences)))
+        return self._replace(table=np.cbrt(differences))
 
     def of(self, rows: Sequence[int]) -> "Scores":
         return Scores(self.table[list(rows)], self.violations[list(rows)])

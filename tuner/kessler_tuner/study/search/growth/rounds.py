@@ -71,7 +71,7 @@ class Learner:
                 self.effort, self.has_stalled = self.effort.doubled(), True
             if not gain and not self.effort.is_noisy:
                 self.effort = self.effort.doubled()
-            tunes = True
+            tunes = not (self.effort.is_noisy and gain)  # Where luck outweighs most gains, CMA-ES is a last resort.
         self.keep((yield from self.pruned(self.kept[-1])))
 
     def switching(self, may_switch: Callable[[str], bool]) -> Play[None]:
@@ -171,8 +171,7 @@ class Learner:
         first, *others = without(sketch, [places[: fewest + count] for count in (0, *TAKEN_TOGETHER)], watched)
         entrants = distinct([first if fewest else sketch, *others])
         running, scores = yield from play_off(entrants, self.effort.race_cases, until_clear=False)
-        harmless = 0.0 if self.effort.is_noisy else HARMLESS  # A large error would hide a real loss.
-        return next(running[row] for row in reversed(range(len(running))) if scores.gap(0, row) <= harmless)
+        return next(running[row] for row in reversed(range(len(running))) if scores.gap(0, row) <= HARMLESS)
 
 
 def places_of(sketch: Sketch) -> list[Place]:

@@ -13,7 +13,7 @@ from kessler_agent.senses.declaration import ENDLESS
 from kessler_spaces.growth.decisions import Decisions
 from kessler_tuner.runtime.compiler.machine_code import CompiledError
 from kessler_tuner.runtime.compiler.records import BUFFER_WIDTH
-from kessler_tuner.study.intervals import Floats
+from kessler_tuner.study.intervals import Floats, Integers
 from kessler_tuner.tasks.kessler.engines.games import Engine, Match, beyond_simulator
 from kessler_tuner.tasks.kessler.engines.real import controller_for
 from kessler_tuner.tasks.kessler.scenarios.real_game import run_game
@@ -21,6 +21,7 @@ from kessler_tuner.tasks.kessler.sim.machine import CompiledController, simulato
 from kessler_tuner.tasks.kessler.sim.seating import CompiledAgent, Seat
 
 MOST_DECISIONS = 600  # Of each system.
+EXTREMES = 3  # At each end of each sense.
 MOST_RANKINGS = 150
 BEST, OTHERS = 10, 6  # The asteroids of a ranking that are kept: those that it put first, and some of the rest.
 
@@ -84,11 +85,8 @@ class Recorder:
         for (name, role), rows, asked in zip(self.agent.plays_by.systems.items(), self.rows, self.asked, strict=True):
             if asked:
                 options = max(each.shape[1] for each in asked)
-                alike = [each for each in asked if each.shape[1] == options]
-                kept = np.random.default_rng(0).permutation(len(alike))[
-                    : MOST_RANKINGS if options > 1 else MOST_DECISIONS
-                ]
-                columns = dict(zip(rows, map(bounded, np.stack([alike[each] for each in kept], axis=1)), strict=True))
+                table = np.stack([each for each in asked if each.shape[1] == options], axis=1)
+                columns = dict(zip(rows, map(bounded, table[:, some_decisions(table)]), strict=True))
                 output = self.agent.system(name).output
                 found[name] = Decisions(columns, role.threshold(output.low, output.high) if role.choice else None)
         return found
@@ -105,6 +103,15 @@ class Noted(CompiledController):
         action = super().actions(ship_state, game_state)
         self.recorder.note(self.seat)
         return action
+
+
+def some_decisions(table: Floats) -> Integers:
+    """Of a table by sense, decision and option. A rare reading may be the one that matters, so extremes are kept."""
+    shuffled = np.random.default_rng(0).permutation(table.shape[1])
+    if table.shape[2] > 1:
+        return shuffled[:MOST_RANKINGS]
+    order = shuffled[np.argsort(table[:, shuffled, 0], axis=1, kind="stable")]
+    return np.unique([*shuffled[:MOST_DECISIONS], *order[:, :EXTREMES].flat, *order[:, -EXTREMES:].flat])
 
 
 def bounded(readings: Floats) -> Floats:
