@@ -132,7 +132,8 @@ class Task:
         seen: list[dict[str, float]] = []
         _, errors = self.scorer._replace(rules_of=partial(RecordingRules, seen=seen)).table([agent], self.draw(draw)[0])
         if errors and not seen:
-            raise InputError(f"It failed before the rules were asked anything:\n{errors[0].rstrip()}")
+            cause = errors[0].rstrip().splitlines()[-1]
+            raise InputError(f"Every case failed before the rules were asked anything. The cause: {cause}")
         rows = [seen[index] for index in np.random.default_rng(0).permutation(len(seen))[:WATCHED_DECISIONS]]
         names = [*(name for row in rows for name in row), *RuleBase(agent.systems).inputs] if rows else []
         columns = {name: np.array([[row.get(name, np.nan)] for row in rows]) for name in dict.fromkeys(names)}
