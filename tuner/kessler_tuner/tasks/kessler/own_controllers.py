@@ -16,17 +16,17 @@ from kessler_tuner.tasks.kessler.players import AgentSpec, load_player
 
 # A game of a Python controller takes a tenth of a second or more, so a search has only a few thousand.
 # They teach it most as one game for each of many trials.
-USUAL = {"games": 1, "population": 24, "trials": 2_400, "step": 0.3, "test_games": 24, "whole_gain": True}
+USUAL = {"games": 1, "population": 24, "trials": 4_800, "step": 0.3, "test_games": 24, "whole_gain": True}
 # Unless a number of trials is asked for. The later stages take 60% as long again, so the whole fits six minutes.
 SEARCH_SECONDS = 200.0
-MOST_TRIALS, MOST_VALIDATION_GAMES = 4_800, 200  # The time limit shrinks these to suit the controller's speed.
+MOST_VALIDATION_GAMES = 200  # The time limit shrinks this to suit the controller's speed.
 
 # The study of a controller that has no study file. Where games are this noisy, a small population drifts, and so
 # moves the terms that were right already.
 COURSE_STUDY = {
     "parts": {"solo": {"scenarios": "course"}, "duel": {"scenarios": "course-duel", "rivals": ["sample"]}},
     "alternate": True,
-    # A mine can earn 30 hits. At a lower price the search would buy them with deaths, and its finalist be turned down.
+    # At half this price, a search was seen to buy hits with such deaths. Its finalist would be turned down.
     "objective": {"hits": 1.0, "deaths_by_own_mine": 40.0},
     "no_worse": True,
     "population": 32,
@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 def with_usual_sizes(study: Study) -> Study:
     """Where a study of a controller's terms or genes says nothing. The sizes for compiled agents would take hours."""
     said = study.settings.model_fields_set
-    timed = {"time": SEARCH_SECONDS, "validation_games": MOST_VALIDATION_GAMES, "trials": MOST_TRIALS}
+    timed = {"time": SEARCH_SECONDS, "validation_games": MOST_VALIDATION_GAMES}
     usual = USUAL if "trials" in said else USUAL | timed
     settings = study.settings.model_copy(update={key: value for key, value in usual.items() if key not in said})
     # A time limit may shrink the sizes that were not asked for.
