@@ -5,7 +5,6 @@ import subprocess
 import sys
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 from tests.report.conftest import cut_off, laid_out
@@ -102,8 +101,7 @@ def test_the_scrubber_the_buttons_and_the_keys_move_through_the_game(visit, tmp_
 
 
 def test_a_scorecards_duel_reads_on_a_screen_a_phone_and_paper(visit, tmp_path):
-    contender = Path(__file__).parents[2] / "studies/agents/contender.toml"
-    page = visit(replay(contender, tmp_path / "r.html", scenarios="mixed-duel:3", rival="rammer"))
+    page = visit(replay("champion", tmp_path / "r.html", scenarios="mixed-duel:3", rival="rammer"))
     with page.expect_download() as saved:
         page.click("#transcript")
     assert re.search(r"\n +Fires because .*\(rule \d+.*\[fire is ", saved.value.path().read_text(encoding="utf-8"))
@@ -114,7 +112,7 @@ def test_a_scorecards_duel_reads_on_a_screen_a_phone_and_paper(visit, tmp_path):
 
     # In each column, the baseline and the bars add up to the total.
     rows = [row.locator("td b").all_inner_texts() for row in page.locator(".scorecard >> nth=0").locator("tr").all()]
-    baseline = load_agent(contender).system("priority").output.baseline
+    baseline = load_agent("champion").system("priority").output.baseline
     for column in zip(*rows[1:], strict=True):
         *points, total = (float(text.replace("−", "-")) for text in column)
         assert points and baseline + sum(points) == pytest.approx(total, rel=0.01)

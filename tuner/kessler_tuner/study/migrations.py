@@ -23,9 +23,8 @@ from kessler_tuner.study.summary import FOLDER_VERSION, ParameterRecord
 
 Table = dict[str, Any]
 
-# Names that have come to mean better agents: built-in ones in each version, and the files beside the built-in studies.
+# For each version, the built-in agents whose names have come to mean better ones.
 RENAMED_SINCE = {1: {"champion": "champion-1"}, 2: {"champion": "champion-2"}}
-RENAMED_FILES = {"agents/contender.toml": "agents/contender-1.toml"}
 NO_GROWTH = {"grow": False}  # Versions 1 and 2 learnt rules as parameters.
 FOLDERS_ABOVE = 2  # Version 1's controller is looked for this far up: runs/NAME lies two below it.
 KEYS_OF_GAMES = ("engine", "copies", "arguments", "genes")  # Any study could have them, and only games read them.
@@ -57,9 +56,8 @@ def study_file(table: Table, known_keys: Collection[str]) -> Table:
     return {key: value for key, value in table.items() if key in known_keys or key not in KEYS_OF_GAMES}
 
 
-def agent_as_it_was(spec: Any, version: int, in_built_in_study: bool = False) -> Any:
-    renamed = RENAMED_SINCE.get(version, {}) | (RENAMED_FILES if in_built_in_study else {})
-    return renamed.get(spec.lower(), spec) if isinstance(spec, str) else spec
+def agent_as_it_was(spec: Any, version: int) -> Any:
+    return RENAMED_SINCE.get(version, {}).get(spec.lower(), spec) if isinstance(spec, str) else spec
 
 
 def study_as_it_began(table: Table, resolved: Table, built_in: bool) -> Table:
@@ -75,9 +73,9 @@ def study_as_it_began(table: Table, resolved: Table, built_in: bool) -> Table:
     def as_it_was(section: Table) -> Table:
         then = dict(section)
         if "agent" in section:
-            then["agent"] = agent_as_it_was(section["agent"], version, built_in)
+            then["agent"] = agent_as_it_was(section["agent"], version)
         if "rivals" in section:
-            then["rivals"] = [agent_as_it_was(each, version, built_in) for each in section["rivals"]]
+            then["rivals"] = [agent_as_it_was(each, version) for each in section["rivals"]]
         if "parts" in section:
             then["parts"] = {name: as_it_was(part) for name, part in section["parts"].items()}
         return then
