@@ -75,18 +75,18 @@ def without(agent, system, index):
 def missing(options):
     """The champion less each of the rules that it loses most without, and then the whole champion."""
     champion = show("champion").agent
-    whole = share_of_hits(champion, options)
+    whole = share_of_hits(champion, options, games=150)
     smaller = {
         format_rule(rule, system.name): without(champion, system, index)
         for system in champion.systems
         for index, rule in enumerate(system.rules)
     }
-    strongest = sorted(smaller, key=lambda rule: share_of_hits(smaller[rule], options, games=60))[: len(options.seeds)]
-    study = {"space": "rules", "grow": True, "scenarios": "mixed-duel", "rivals": [RIVAL], "trials": 2_400}
+    strongest = sorted(smaller, key=lambda rule: share_of_hits(smaller[rule], options, games=24))[: len(options.seeds)]
+    study = {"space": "rules", "grow": True, "scenarios": "mixed-duel", "rivals": [RIVAL], "trials": 1_200}
     for seed, rule in zip(options.seeds, strongest, strict=True):
         count = sum(len(system.rules) for system in champion.systems)
         result = grown(study | {"agent": smaller[rule], "max_rules": count}, seed, options, "missing")
-        before, after = (share_of_hits(each, options) for each in (smaller[rule], result.best))
+        before, after = (share_of_hits(each, options, games=150) for each in (smaller[rule], result.best))
         print(
             f"Without {rule}: {before:.1f}% for {whole:.1f}%. It added", [x.now for x in result.summary.outcome.changes]
         )
