@@ -25,6 +25,7 @@ from kessler_spaces.trends import meaning
 POINTS = 2.0 ** np.arange(-6, 3)  # Times the size of the system's output: the points that a new rule may have.
 WEIGHTS = np.array([0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0])
 ALTERING = (0.2, 0.5, 0.9)  # A rule is proposed with the least amounts that alter these shares of all that it could.
+SELDOM = 0.05  # Of a choice's decisions.
 MOST_CONSEQUENTS = 5
 FACTORS = (-0.4, -0.2, 0.25, 0.6)  # By which a rule's amount may change.
 CORNER_MOVES = (-0.5, -0.25, 0.25, 0.5)  # Of its ramp's width.
@@ -137,6 +138,7 @@ class Editor:
         self.name, self.watched, self.card = name, watched, sketch.cards[name]
         self.longest = sketch.stock.space.settings.max_conditions
         self.takes_points = takes_points(sketch.stock.systems[name])
+        self.is_all_grown = not sketch.stock.systems[name].rules
         self.known = {meaning(rule.antecedent) for rule in sketch.stock.systems[name].rules}
 
     def new_rules(self) -> Iterator[Edit]:
@@ -198,9 +200,11 @@ class Editor:
         )
         place = (self.name, conditions[:-1], conditions[-1].input)
         plain = [each.term for each in watched.plain_conditions(conditions[-1].input, self.card.draft)]
-        for consequent, amount, shift in (
-            self.with_points(truth, watched.usual(conditions)) if self.takes_points else self.with_weights(truth)
-        ):
+        usuals = [watched.usual(conditions)]
+        if isinstance(watched.threshold, float) and np.mean(watched.actions_taken) < SELDOM and len(conditions) == 1:
+            usuals = [0.0, 1.0]  # The rule that makes it say yes may be one that usually holds.
+        with_points = (each for usual in usuals for each in self.with_points(truth, usual))
+        for consequent, amount, shift in with_points if self.takes_points else self.with_weights(truth):
             add = partial(Card.with_rule, rule=Proposal(consequent, conditions), inputs=inputs)
             way = (amount > 0.0) == rising if self.takes_points else (consequent, rising)
             apply = on_card(self.name, partial(add, amount=amount, shift=shift))
@@ -258,7 +262,7 @@ class Editor:
                     change = partial(Card.with_more, index=index, amount=more, shift=-more * usual)
                     yield Edit(on_card(name, change), name, place, more > 0.0)
             yield Edit(on_card(name, partial(without_rule, index=index, watched=watched)), name, place, "drop")
-        for sign in (-1.0, 1.0) if self.takes_points else ():
+        for sign in (-1.0, 1.0) if self.is_all_grown else ():  # Any other baseline is a parameter of the space.
             shifts = sign * POINTS * watched.size
             for shift in self.telling(shifts, watched.outputs + shifts[:, None, None], sign * watched.size):
                 change = partial(Card.with_more, index=-1, amount=0.0, shift=shift)
