@@ -62,7 +62,7 @@ def test_a_classic_task_has_plain_names_and_its_folder_can_be_evaluated(tmp_path
         ("square",),
         ["left", "down", "right", "up"],
     )
-    assert len(evaluate(tmp_path, study=tmp_path, games=3, jobs=1).rows["games"]) == 3
+    assert len(evaluate(tmp_path, games=3, jobs=1).rows["games"]) == 3
 
 
 def test_an_episode_that_raises_fails_alone(tmp_path):

@@ -119,9 +119,6 @@ class Watched:
             return float(conditions[0].truth(np.zeros(1))[0])
         return float(np.median(self.truth(conditions)))
 
-    def tells_apart(self, condition: Condition) -> bool:
-        return bool(np.ptp(self.truth((condition,)), axis=1 if self.ranks else None).any())
-
     def actions(self, outputs: Floats) -> NDArray[Any]:
         if self.ranks:
             return np.asarray(outputs.argmax(axis=-1))

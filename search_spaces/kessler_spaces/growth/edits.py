@@ -25,6 +25,7 @@ from kessler_spaces.trends import meaning
 POINTS = 2.0 ** np.arange(-6, 3)  # Times the size of the system's output: the points that a new rule may have.
 WEIGHTS = np.array([0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0])
 ALTERING = (0.2, 0.5, 0.9)  # A rule is proposed with the least amounts that alter these shares of all that it could.
+NUDGING = (0.02, 0.07)  # And with these, where the output is an amount.
 SELDOM = 0.05  # Of a choice's decisions.
 MOST_CONSEQUENTS = 5
 FACTORS = (-0.4, -0.2, 0.25, 0.6)  # By which a rule's amount may change.
@@ -100,7 +101,9 @@ def with_plain_rules(sketch: Sketch, watched: Mapping[str, Watched]) -> Sketch:
 
 def plain_conditions(watched: Watched, card: Card) -> list[Condition]:
     """Where there are too many inputs, only those that the system was given."""
-    every = [x for name in watched.inputs for x in watched.plain_conditions(name, card.draft) if watched.tells_apart(x)]
+    every = [each for name in watched.inputs for each in watched.plain_conditions(name, card.draft)]
+    if watched.ranks:  # What is the same for every option cannot alter their order.
+        every = [each for each in every if np.ptp(watched.truth((each,)), axis=1).any()]
     given = [each for each in every if isinstance(watched.inputs[each.input], Input)]
     return next((each for each in (every, given) if len(each) <= PLAIN_INPUTS), [])
 
@@ -250,7 +253,8 @@ class Editor:
             return []
         if altered[0] == altered.max():
             return [float(usual)]
-        return list(dict.fromkeys(float(amounts[np.argmax(altered >= share * altered.max())]) for share in ALTERING))
+        shares = ALTERING if self.watched.ranks or self.watched.threshold is not None else (*NUDGING, *ALTERING)
+        return list(dict.fromkeys(float(amounts[np.argmax(altered >= share * altered.max())]) for share in shares))
 
     def amount_edits(self) -> Iterator[Edit]:
         name, watched = self.name, self.watched

@@ -11,10 +11,11 @@ from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
 from kessler_tuner.study.comparison import Evaluation, evaluation_of
 from kessler_tuner.study.file_names import RERUN, SUMMARY
-from kessler_tuner.study.folder.contents import read_summary
+from kessler_tuner.study.folder.contents import folder_of, read_summary
 from kessler_tuner.study.folder.repeats import repeats_in
 from kessler_tuner.study.task import Task
 from kessler_tuner.study.verdict.budgets import SLOW_TEST, TEST
+from kessler_tuner.tasks import DEFAULT_TASK
 from kessler_tuner.tasks.kessler.evaluation import (
     engine_for,
     load_players,
@@ -46,7 +47,7 @@ def evaluate(
     """Play every agent on the same scenarios. `games` counts scenarios, and a duel is played from both sides.
 
     With `study`, they play its test games and are scored by its objective. The folder of a repeated study stands for
-    the winner of each of its seeds.
+    the winner of each of its seeds. The winner of a study of some other task than the game is tested by that study.
     """
     if not agents:
         raise InputError("Give at least one agent.")
@@ -55,6 +56,8 @@ def evaluate(
         rival = [rival] if rival else []
     if study is not None and (rival or str(scenarios) != FIELD):
         raise InputError("A study has its own scenarios and rivals. Leave out --scenarios and --rival.", "--study")
+    if study is None and not rival and str(scenarios) == FIELD:
+        study = own_study(agents[0])
     names, repeats = names_of(agents), [repeats_in(each) or {} for each in agents]
     seeds, rounds = shared_seeds([each for each in repeats if each]), []
     with Workers(jobs) as workers:
@@ -71,6 +74,12 @@ def evaluate(
     evaluation = evaluation_of(names, rounds, seeds)
     warn_of_failures(evaluation.rows["games"])
     return evaluation
+
+
+def own_study(agent: AgentSpec) -> Path | None:
+    """The folder that an agent is in, if its study is of some other task than the game."""
+    folder = folder_of(agent)
+    return folder if folder and read_summary(folder).task != DEFAULT_TASK else None
 
 
 def shared_seeds(repeats: list[dict[int, Path]]) -> list[int]:
