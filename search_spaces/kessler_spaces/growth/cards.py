@@ -91,7 +91,7 @@ class Card:
 
     def added_to(self, system: System) -> System:
         rules, inputs = self.worded
-        if not (rules or self.shift):
+        if not rules and (system.rules or not self.shift):  # A baseline that was given moves only for a new rule.
             return system
         own = {each.name for each in system.inputs}
         every = (*system.inputs, *(each for name, each in inputs.items() if name not in own))

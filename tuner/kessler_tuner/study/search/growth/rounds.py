@@ -22,6 +22,7 @@ from kessler_tuner.study.search.growth.tuning import tune
 WEIGHING = 12  # Times a trial's cases, on which the sketch plays without each rule.
 TAKEN_TOGETHER = (1, 2, 4, 8)  # Of the best edits, or of the least useful rules.
 NEWCOMERS = 6  # The next best rules. They join the tuning with no points, as some rules pay only along with others.
+PERSISTENCE = 8  # Times the study's cases for a trial, if fewer find no rule at all.
 HARMLESS = 0.5  # Standard errors of a loss that a smaller sketch may show.
 
 Place = tuple[str, int]  # A system, and the index of a rule that it has grown.
@@ -50,7 +51,7 @@ class Learner:
     def learn(self) -> Play[None]:
         """An agent without rules begins with a linear model. One that has some is likelier to lack just one more."""
         newcomers, widens = list[Edit](), not self.kept[0].size
-        tunes = widens
+        tunes, most_for_a_first_rule = widens, PERSISTENCE * self.effort.most_cases
         yield from self.switching(self.kept[0].has)
         while True:
             sketch, tuned = self.kept[-1], 0.0
@@ -65,6 +66,8 @@ class Learner:
             if added:
                 self.keep((yield from self.pruned(self.kept[-1])))
             gain, widens = max(tuned, revised, added), widens and tuned > CLEAR and not self.effort.is_noisy
+            if not (self.kept[-1].size or self.effort.is_noisy):  # A rare reward shows only in many cases.
+                widens, self.effort = True, self.effort._replace(most_cases=most_for_a_first_rule)
             if not gain and self.has_stalled and self.effort == self.effort.doubled():
                 break
             if gain < CLEAR:
