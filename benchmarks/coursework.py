@@ -19,7 +19,7 @@ from kessler_tuner import evaluate, export
 from kessler_tuner.api.studies import open_task, read_study
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
-from kessler_tuner.study.search.generations import Search
+from kessler_tuner.study.search.generations import Generations
 from kessler_tuner.study.time_limit import LATER_STAGES
 from kessler_tuner.tasks.kessler.controllers.survey import Survey
 from kessler_tuner.tasks.kessler.exports.hand_in import checks
@@ -88,7 +88,7 @@ def default_study(file, folder, seed, options):
 
 def long_search(task, trials):
     """Its favourite, with no verdict that could turn it down."""
-    search = Search(task, task.space(()))
+    search = Generations(task, task.space(()))
     while search.trials < trials:
         for trial in search.play(trials):
             search.absorb(trial)
