@@ -21,6 +21,7 @@ from kessler_tuner.study.search.growth.tuning import tune
 
 WEIGHING = 12  # Times a trial's cases, on which the sketch plays without each rule.
 TAKEN_TOGETHER = (1, 2, 4, 8)  # Of the best edits, or of the least useful rules.
+ALONE = 5  # Of the best new rules, where there is no room for many together.
 NEWCOMERS = 6  # The next best rules. They join the tuning with no points, as some rules pay only along with others.
 PERSISTENCE = 8  # Times the study's cases for a trial, if fewer find no rule at all.
 HARMLESS = 0.5  # Standard errors of a loss that a smaller sketch may show.
@@ -100,10 +101,15 @@ class Learner:
         edits = propose(sketch, self.watched(sketch))
         ranked = yield from screen(sketch, edits, self.effort, self.random, self.memory)
         gaining = [edit.apply for edit, gain in ranked if gain > 0.0]
-        edited = [made(sketch, gaining[:count]).without_idle_rules() for count in TAKEN_TOGETHER]
+        sets = [gaining[:count] for count in TAKEN_TOGETHER]
+        if sketch.size + TAKEN_TOGETHER[-1] > self.max_rules and propose is not revisions:
+            room = max(self.max_rules - sketch.size, 1)  # With none, the best rule may take the place of another.
+            sets = [each for each in sets if len(each) <= room] + [[each] for each in gaining[1:ALONE]]
+        edited = [made(sketch, each).without_idle_rules() for each in sets]
         winner, gain = yield from race(sketch, list(filter(self.is_readable, edited)), self.effort.race_cases)
         log.debug("Screening on %d cases gained %.1f standard errors.", self.effort.cases, gain)
         if winner.size > self.max_rules:
+            self.promising.append(winner)
             gain = yield from self.challenge((yield from self.within_limit(winner)))
         else:
             self.keep(winner)
