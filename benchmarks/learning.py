@@ -82,7 +82,7 @@ def missing(options):
         for index, rule in enumerate(system.rules)
     }
     strongest = sorted(smaller, key=lambda rule: share_of_hits(smaller[rule], options, games=24))[: len(options.seeds)]
-    study = {"space": "rules", "grow": True, "scenarios": "mixed-duel", "rivals": [RIVAL], "trials": 1_200}
+    study = {"space": "rules", "grow": True, "scenarios": "mixed-duel", "rivals": [RIVAL], "trials": 1_000}
     for seed, rule in zip(options.seeds, strongest, strict=True):
         count = sum(len(system.rules) for system in champion.systems)
         result = grown(study | {"agent": smaller[rule], "max_rules": count}, seed, options, "missing")

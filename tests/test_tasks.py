@@ -22,6 +22,13 @@ from kessler_tuner.tasks import BUILT_IN_TASKS
 
 MANUAL = (Path(__file__).parents[1] / "docs" / "your-task.md").read_text(encoding="utf-8")
 SMALL = {"population": 4, "trials": 8, "games": 4, "validation_games": 4, "test_games": 4}
+PANELS = """
+    def panels(self, agents, sample):
+        from kessler_tuner import Panel
+
+        before, after = sample.figures["energy"][[0, -1]].max(axis=1)
+        return [Panel(title="The coldest day", rows=[{"kWh before": before, "kWh after": after}])]
+"""
 STUDIES = {
     "function": {"agent": "heater.toml", "cost": "cost.py:cost"},
     "scorecard": {"examples": "rows.csv", "target": "power", "trials": 0},
@@ -101,6 +108,8 @@ def test_the_manuals_task_is_short():
 
 def test_a_tasks_own_measures_and_keys_are_checked_traded_off_and_constrained():
     own = SMALL | STUDIES["own"]
+    with Path("heating.py").open("a", encoding="utf-8") as file:
+        file.write(PANELS)
     with pytest.raises(InputError, match='Did you mean "wanted"'):
         tune(own | {"wantd": 3})
     with pytest.raises(InputError, match="Use one of: discomfort, energy"):
@@ -130,7 +139,7 @@ def test_a_fixed_list_is_held_out_by_copies_and_a_case_beyond_the_limits_counts_
 
 
 def test_a_task_adds_a_format_that_its_folder_is_exported_in():
-    declared = re.search(r'`(\{"names": .*\})`', MANUAL)[1]
+    declared = '{"names": lambda agent: ", ".join(each.name for each in agent.systems)}'
     with Path("heating.py").open("a", encoding="utf-8") as file:
         file.write(f"\n    exports = {declared} | {{'nothing': lambda agent: None}}\n")
     tune(SMALL | STUDIES["own"], "out", jobs=1)

@@ -58,7 +58,7 @@ class Audit:
         if self.drift is not None:
             lines.append(
                 f"Drift from the start: {self.drift:.1%} of the range on average; "
-                f"{plural(self.changed_rules, 'rule')} new or changed"
+                f"{plural(self.changed_rules or 0, 'rule')} new or changed"
             )
         lines.append(
             f"Never fired {f'in {self.watched}' if self.in_play else 'over the ranges'}: {some(self.never_fired)}"

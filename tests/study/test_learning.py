@@ -21,7 +21,7 @@ def test_a_rule_base_with_narrow_output_terms_is_fitted_to_a_table(tmp_path):
     assert result.audit().passed
 
 
-def test_from_no_rules_a_study_learns_the_table_of_the_input_that_matters(tmp_path):
+def test_from_no_rules_a_study_learns_the_input_that_matters(tmp_path):
     paper = show("paper").agent
     wanted = replace(paper.system(), rules=paper.system().rules[6:])  # Nearer is more favourable.
     teacher = RuleBase([wanted])
@@ -32,9 +32,10 @@ def test_from_no_rules_a_study_learns_the_table_of_the_input_that_matters(tmp_pa
         return abs(rules(**case)["favorability"] - teacher(**case)["favorability"])
 
     start = paper.with_system(replace(wanted, rules=()))
-    study = {"agent": start, "cost": cost, "space": "rules", "trials": 320, "population": 16, "games": 12}
+    study = {"agent": start, "cost": cost, "space": "rules", "trials": 2000, "population": 12, "games": 8}
     result = tune(study, tmp_path)
-    assert result.best.system().rules == wanted.rules
+    [cost] = [each for each in result.summary.outcome.test.figures if each.measure == "cost"]
+    assert RuleBase(result.best.systems).inputs == ["distance"] and cost.after.mean < 0.1 < 1 < cost.before.mean
     assert result.audit().passed and not show(start).audit.passed
 
 

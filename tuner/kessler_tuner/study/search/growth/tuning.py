@@ -17,6 +17,7 @@ from kessler_tuner.study.search.ranking import Batch
 
 GENERATIONS = 12  # Between races.
 MOST_RACES, MOST_NOISY_RACES = 5, 3
+STEPS = (1.0, 0.2, 0.04)  # Times the sizes below, in turn, for as long as nothing is gained.
 PATIENCE = 3  # Generations in which no trial beats the start.
 POINTS_STEP = 0.7  # Of the size of a system's output: how far all its rules together move it at first.
 CORNER_STEP = 0.15  # Of a ramp's width.
@@ -100,8 +101,9 @@ def tune(
     coordinates, best, has_stalled, beaten = Coordinates(sketch, watched), sketch, False, False
     if coordinates.count < 2:
         return sketch
-    optimiser = CmaEs(np.zeros(coordinates.count), effort.population, np.ones(coordinates.count))
-    best_vector = optimiser.centre()
+    steps = STEPS if sketch.size else STEPS[:1]  # Rules that are nearly right need smaller ones.
+    optimisers = (CmaEs(np.zeros(coordinates.count), effort.population, np.full(coordinates.count, x)) for x in steps)
+    optimiser, best_vector = next(optimisers), np.zeros(coordinates.count)
     for _ in range(MOST_NOISY_RACES if effort.is_noisy else MOST_RACES):
         centres = []
         for generation in range(1, GENERATIONS + 1):
@@ -112,8 +114,10 @@ def tune(
             beaten |= scores.leader() != 0
             if beaten and not best.size:  # Or a search that ends before its first race would have no rules to show.
                 note(coordinates.at(centres[-1]))
-            if generation == PATIENCE and not beaten:
-                return best
+            if generation % PATIENCE == 0 and not beaten:
+                if (finer := next(optimisers, None)) is None:
+                    return best
+                optimiser = finer
         lately = np.mean(centres[-GENERATIONS // 3 :], axis=0)
         # Where luck outweighs the differences between trials, the centre wanders, and a part of its way is better.
         vectors = [lately, (lately + best_vector) / 2.0]
@@ -123,8 +127,9 @@ def tune(
         if gap:
             best, best_vector, has_stalled = winner, vectors[challengers.index(winner)], False
             note(best)
-        elif has_stalled or effort.is_noisy or effort == effort.doubled():
+        elif has_stalled or effort.is_noisy:
             break
         else:
             effort, has_stalled = effort.doubled(), True
+            optimiser = next(optimisers, optimiser) if best is sketch else optimiser
     return best
