@@ -59,7 +59,7 @@ from kesslergame import Scenario
 def short(seed):
     return Scenario(num_asteroids=12, seed=seed, time_limit=3, ship_states=[{"position": (500, 400)}])
 """
-REPORT = "kessler_tuner.report.study_report.report"
+REPORT = "kessler_tuner.api.tuning.write_report"
 
 
 def study(seed: int, truth: Callable[[Any], float], noise: str = "normal", **keys: Any) -> Any:

@@ -22,13 +22,6 @@ from kessler_tuner.tasks import BUILT_IN_TASKS
 
 MANUAL = (Path(__file__).parents[1] / "docs" / "your-task.md").read_text(encoding="utf-8")
 SMALL = {"population": 4, "trials": 8, "games": 4, "validation_games": 4, "test_games": 4}
-PANELS = """
-    def panels(self, agents, sample):
-        from kessler_tuner import Panel
-
-        before, after = sample.figures["energy"][[0, -1]].max(axis=1)
-        return [Panel(title="The coldest day", rows=[{"kWh before": before, "kWh after": after}])]
-"""
 STUDIES = {
     "function": {"agent": "heater.toml", "cost": "cost.py:cost"},
     "scorecard": {"examples": "rows.csv", "target": "power", "trials": 0},
@@ -108,8 +101,6 @@ def test_the_manuals_task_is_short():
 
 def test_a_tasks_own_measures_and_keys_are_checked_traded_off_and_constrained():
     own = SMALL | STUDIES["own"]
-    with Path("heating.py").open("a", encoding="utf-8") as file:
-        file.write(PANELS)
     with pytest.raises(InputError, match='Did you mean "wanted"'):
         tune(own | {"wantd": 3})
     with pytest.raises(InputError, match="Use one of: discomfort, energy"):

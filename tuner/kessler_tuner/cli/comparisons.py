@@ -82,7 +82,7 @@ def finish(result: Tables, **paths: Path | None) -> None:
         if path:
             from kessler_tuner.exchange.tables import csv_text  # It imports pandas.
 
-            write_text(path, csv_text(getattr(result, table).astype(object).fillna("")))
+            write_text(path, csv_text(getattr(result, table).astype(object).where(lambda cells: cells.notna(), "")))
     games = result.rows["games"]
     for name in dict.fromkeys(game.get(side) for game in games for side in ("agent", "rival")):
         own = [game for game in games if name in (game["agent"], game.get("rival"))]

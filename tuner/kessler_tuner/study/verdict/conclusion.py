@@ -102,8 +102,8 @@ class Judge:
         if returned := winner.agent != self.start:
             winner = winner._replace(agent=with_points_named(winner.agent))
         self.test_games = self.games_to_test()
-        steps = steps_to(self.search.steps, winner.origin)
-        self.announce("Retracing the growth", len(steps) * games or math.nan)
+        if steps := steps_to(self.search.steps, winner.origin):
+            self.announce("Retracing the growth", len(steps) * games or math.nan)
         growth = growth_panels(task, steps, games)
         rates, watched = task.firing(winner.agent, self.test_games) or (None, "play")
         agents = [self.start, winner.agent] if returned else [self.start]
