@@ -296,6 +296,26 @@ def test_what_an_agent_cannot_mean_gets_a_notice(tmp_path, caplog):
     ]
 
 
+@pytest.mark.parametrize(
+    ("baseline", "points", "answer"),
+    [(1.1, (-1.6, -1), None), (0, (0.3, 0.4), None), (0, (0.2, -1), "no"), (2, (-0.5, -0.5), "yes")],
+)
+def test_a_scorecard_gets_a_notice_only_if_its_sum_cannot_cross_the_threshold(tmp_path, baseline, points, answer):
+    text = f"""policy = "marksman"
+{system("priority", "size")}{system("thrust", "speed", -200, 200)}{system("mine", "catch")}
+[systems.fire]
+inference = "tsk"
+defuzzifier = "weighted_sum"
+rules = ["IF turn IS wide THEN fire IS one", "IF flight IS long THEN fire IS other"]
+inputs.turn = {{ range = [0, 180], terms = {{ wide = [0, 180, 180] }} }}
+inputs.flight = {{ range = [0, 1], terms = {{ long = [0, 1, 1] }} }}
+output = {{ range = [-2, 3], baseline = {baseline}, terms = {{ one = {points[0]}, other = {points[1]} }} }}
+"""
+    (tmp_path / "agent.toml").write_text(text, encoding="utf-8")
+    said = [each.split("always says ")[1] for each in notices_of(read_agent(tmp_path / "agent.toml"))]
+    assert said == ([f"{answer}. Move its baseline."] if answer else [])
+
+
 @pytest.mark.parametrize("name", BUILT_IN_AGENTS)
 def test_no_built_in_agent_gets_a_notice(name):
     assert notices_of(read_agent(BUILT_IN_AGENTS[name])) == []

@@ -1,5 +1,6 @@
 """What an agent that can play says, but cannot mean."""
 
+import math
 from collections.abc import Iterator
 
 from kessler_agent.agent import Agent
@@ -35,14 +36,29 @@ def wrong_scale(system: System, role: Role) -> Iterator[str]:
     scale = f"Its output runs from {low:g} to {high:g}"
     if role.limit and not FEEBLE * role.limit <= max(-low, high) <= EXCESSIVE * role.limit:
         yield f"{scale} {role.unit}, and the ship can do up to {role.limit:g} {role.unit} either way. Use that scale."
-    if role.choice:
-        threshold = role.threshold(low, high)
+    threshold, baseline = role.threshold(low, high), system.output.baseline
+    if role.choice and baseline is None:
         levels = [each for each in terms if isinstance(each, float)]
         levels = levels if len(levels) == len(terms) > 1 else [low, high]
         if min(levels) > threshold or max(levels) <= threshold:
             answer = "yes" if min(levels) > threshold else "no"
             fix = f"Put a term on each side of {threshold:g}."
             yield f"{scale}, and anything above {threshold:g} is yes, so every term means {answer}. {fix}"
+    elif role.choice and baseline is not None and system.rules:
+        least, most = (baseline + each for each in reach_of_points(system))
+        if least > threshold or most <= threshold:
+            answer = "yes" if least > threshold else "no"
+            total = f"Its points add up to between {least:g} and {most:g}"
+            yield f"{total}, and anything above {threshold:g} is yes, so it always says {answer}. Move its baseline."
+
+
+def reach_of_points(system: System) -> tuple[float, float]:
+    """The most that a scorecard's rules can take away, and add."""
+    terms = [(system.output.terms[rule.consequent], rule.weight) for rule in system.rules]
+    if any(isinstance(term, Linear) for term, _ in terms):
+        return -math.inf, math.inf
+    points = [term * weight for term, weight in terms if isinstance(term, float)]
+    return sum(min(each, 0.0) for each in points), sum(max(each, 0.0) for each in points)
 
 
 def lone_conclusion(agent: Agent, system: System) -> Iterator[str]:
