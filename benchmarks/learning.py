@@ -55,7 +55,7 @@ def pilot(options):
     """Odd seeds keep the pilot's inputs and terms. Even ones have no system at all."""
     agent = show("pilot").agent
     starts = [replace(agent, systems=each) for each in ((), tuple(replace(x, rules=()) for x in agent.systems))]
-    study = {"name": "pilot", "grow": True, "max_rules": 12, "trials": 2_500}
+    study = {"name": "pilot", "grow": True, "max_rules": 12}
     results = (grown(study | {"agent": starts[seed % 2]}, seed, options, "pilot") for seed in options.seeds)
     sum_up([describe(each, field_hits(each.best, options)) for each in results])
 

@@ -131,11 +131,15 @@ class Watched:
     def actions_taken(self) -> NDArray[Any]:
         return self.actions(self.outputs)
 
-    def altered(self, outputs: Floats) -> Floats:
-        """For each of several tables of outputs, the share of the choices that differ; or how far an amount does."""
-        actions = self.actions(outputs)
-        differences = np.abs(actions - self.actions_taken) if actions.dtype == float else actions != self.actions_taken
-        return np.asarray(differences.mean(axis=-1))
+    def changes(self, outputs: Floats) -> Floats:
+        """For each of several tables of outputs, the share of the choices that differ; or how far an amount does.
+
+        It is negative where a choice is more often no than it was.
+        """
+        differences = self.actions(outputs).astype(float) - self.actions_taken
+        if self.threshold is None:
+            return np.asarray((differences != 0.0 if self.ranks else np.abs(differences)).mean(axis=-1))
+        return np.asarray(np.copysign(np.abs(differences).mean(axis=-1), differences.sum(axis=-1)))
 
 
 def finite(values: Floats) -> Floats:

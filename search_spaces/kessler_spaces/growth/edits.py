@@ -28,7 +28,7 @@ ALTERING = (0.2, 0.5, 0.9)  # A rule is proposed with the least amounts that alt
 NUDGING = (0.02, 0.07)  # And with these, where the output is an amount.
 SELDOM = 0.05  # Of a choice's decisions.
 MOST_CONSEQUENTS = 5
-FACTORS = (-0.4, -0.2, 0.25, 0.6)  # By which a rule's amount may change.
+FACTORS = (-0.5, -0.2, 0.25, 0.6, 1.5)  # By which a rule's amount may change.
 CORNER_MOVES = (-0.5, -0.25, 0.25, 0.5)  # Of its ramp's width.
 PARAMETER_MOVES = (-0.4, -0.2, -0.1, 0.1, 0.2, 0.4)  # Of a very large move.
 PLAIN_INPUTS = 24  # Of one system.
@@ -45,6 +45,11 @@ class Edit(NamedTuple):
     way: Hashable
     idle: Callable[[Sketch], Sketch | None] | None = None  # Of a new rule: it adds the rule, with no points yet.
     is_plain: bool = True  # Otherwise it is a rule with an unusual term.
+    change: float = 1.0  # How much it alters, beside others of its system. It is negative for a no in place of a yes.
+
+    @property
+    def family(self) -> Hashable:
+        return self.place, self.way
 
 
 def on_card(system: str, change: Callable[[Card], Card | None]) -> Callable[[Sketch], Sketch | None]:
@@ -118,7 +123,7 @@ def parameter_edits(sketch: Sketch) -> Iterator[Edit]:
         now = space.values(np.array([sketch.point]))[0, index]
         for move in np.array(PARAMETER_MOVES) * space.scales[index]:
             if space.values(np.array([moved(sketch, move).point]))[0, index] != now:
-                yield Edit(partial(moved, move=move), "", parameter.name, move > 0.0)
+                yield Edit(partial(moved, move=move), "", parameter.name, move > 0.0, change=abs(move))
 
 
 def without_rule(card: Card, index: int, watched: Watched | None) -> Card:
@@ -155,7 +160,7 @@ class Editor:
             for conditions in combinations(rule.conditions, len(rule.conditions) - 1):
                 if conditions and not self.is_known(conditions):
                     change = partial(reworded, index=index, conditions=conditions, watched=self.watched)
-                    yield Edit(on_card(self.name, change), self.name, (self.name, index), conditions)
+                    yield Edit(on_card(self.name, change), self.name, (self.name, rule), conditions)
 
     def longer_rules(self, random: np.random.Generator) -> Iterator[Edit]:
         """Some that add a condition to a stem: first on the inputs that the system reads, and then on others."""
@@ -207,12 +212,12 @@ class Editor:
         if isinstance(watched.threshold, float) and np.mean(watched.actions_taken) < SELDOM and len(conditions) == 1:
             usuals = [0.0, 1.0]  # The rule that makes it say yes may be one that usually holds.
         with_points = (each for usual in usuals for each in self.with_points(truth, usual))
-        for consequent, amount, shift in with_points if self.takes_points else self.with_weights(truth):
+        for consequent, amount, shift, change in with_points if self.takes_points else self.with_weights(truth):
             add = partial(Card.with_rule, rule=Proposal(consequent, conditions), inputs=inputs)
             way = (amount > 0.0) == rising if self.takes_points else (consequent, rising)
             apply = on_card(self.name, partial(add, amount=amount, shift=shift))
             idle = on_card(self.name, partial(add, amount=0.0, shift=0.0))
-            yield Edit(apply, self.name, place, way, idle, conditions[-1].term in plain)
+            yield Edit(apply, self.name, place, way, idle, conditions[-1].term in plain, change)
 
     def is_known(self, conditions: Conditions) -> bool:
         """Whether the starting agent has a rule with these conditions."""
@@ -224,7 +229,7 @@ class Editor:
         draft = self.card.draft._replace(rules=(Proposal(0, conditions),))
         return meaning(Wording(draft, inputs).antecedent(conditions)) in self.known
 
-    def with_points(self, truth: Floats, usual: float) -> Iterator[tuple[int, float, float]]:
+    def with_points(self, truth: Floats, usual: float) -> Iterator[tuple[int, float, float, float]]:
         """The baseline moves so that the output stays as it is at the `usual` truth.
 
         A first rule may also take the place of a constant amount, such as that of a ship which spins.
@@ -234,37 +239,43 @@ class Editor:
         for sign, back in product((-1.0, 1.0), {0.0, -self.card.shift} if is_constant else {0.0}):
             points = sign * POINTS * watched.size / np.abs(truth - usual).max()
             outputs = watched.outputs + points[:, None, None] * (truth - usual)
-            for amount in self.telling(points, outputs, points[POINTS == 1.0][0]):
-                yield 0, amount, back - amount * usual
+            for amount, change in self.telling(points, outputs, points[POINTS == 1.0][0]).items():
+                yield 0, amount, back - amount * usual, change
 
-    def with_weights(self, truth: Floats) -> Iterator[tuple[int, float, float]]:
+    def with_weights(self, truth: Floats) -> Iterator[tuple[int, float, float, float]]:
         """A Mamdani system is taken for the average of its terms' peaks."""
         watched, peaks = self.watched, [sum(ends) / 2.0 for ends in tops(self.watched.system.output).values()]
         strengths = WEIGHTS[:, None, None] * truth
         shares = strengths / np.maximum(watched.mass + strengths, 1e-12)
         for term in np.unique(np.linspace(0, len(peaks) - 1, MOST_CONSEQUENTS).round().astype(int)).tolist():
-            for weight in self.telling(WEIGHTS, watched.outputs + shares * (peaks[term] - watched.outputs), 0.5):
-                yield term, weight, 0.0
+            outputs = watched.outputs + shares * (peaks[term] - watched.outputs)
+            for weight, change in self.telling(WEIGHTS, outputs, 0.5).items():
+                yield term, weight, 0.0, change
 
-    def telling(self, amounts: Floats, outputs: Floats, usual: float) -> list[float]:
-        """Where the least amount does as much as any, it only breaks ties, and so takes the `usual` one."""
-        altered = self.watched.altered(outputs)
+    def telling(self, amounts: Floats, outputs: Floats, usual: float) -> dict[float, float]:
+        """The amounts that are worth trying, each with its change.
+
+        Where the least amount does as much as any, it only breaks ties, and so takes the `usual` one.
+        """
+        changes = self.watched.changes(outputs)
+        altered = np.abs(changes)
         if not altered.max():
-            return []
+            return {}
         if altered[0] == altered.max():
-            return [float(usual)]
+            return {float(usual): changes[0]}
         shares = ALTERING if self.watched.ranks or self.watched.threshold is not None else (*NUDGING, *ALTERING)
-        return list(dict.fromkeys(float(amounts[np.argmax(altered >= share * altered.max())]) for share in shares))
+        rows = [np.argmax(altered >= share * altered.max()) for share in shares]
+        return {float(amounts[row]): changes[row] for row in rows}
 
     def amount_edits(self) -> Iterator[Edit]:
         name, watched = self.name, self.watched
         for index, (rule, amount) in enumerate(zip(self.card.draft.rules, self.card.amounts, strict=True)):
-            truth, place = watched.truth(rule.conditions), (name, index)
+            truth, place = watched.truth(rule.conditions), (name, rule)
             usual = watched.usual(rule.conditions) if self.takes_points else 0.0
-            for more in np.array(FACTORS) * amount:
-                if watched.altered(watched.outputs + more * (truth - usual)) or not self.takes_points:
+            for factor, more in zip(FACTORS, np.array(FACTORS) * amount, strict=True):
+                if watched.changes(watched.outputs + more * (truth - usual)) or not self.takes_points:
                     change = partial(Card.with_more, index=index, amount=more, shift=-more * usual)
-                    yield Edit(on_card(name, change), name, place, more > 0.0)
+                    yield Edit(on_card(name, change), name, place, more > 0.0, change=abs(factor))
             yield Edit(on_card(name, partial(without_rule, index=index, watched=watched)), name, place, "drop")
         for sign in (-1.0, 1.0) if self.is_all_grown else ():  # Any other baseline is a parameter of the space.
             shifts = sign * POINTS * watched.size
@@ -280,7 +291,8 @@ class Editor:
                     places = in_order(corners + share * moves)
                     move = partial(moved_corners, scale=scale, corners=places, watched=self.watched)
                     if (moved := move(self.card)) and moved.draft != self.card.draft:
-                        yield Edit(on_card(self.name, move), self.name, (self.name, (), scale.name), (index, share > 0))
+                        place, way = (self.name, (), scale.name), (index, share > 0)
+                        yield Edit(on_card(self.name, move), self.name, place, way, change=abs(share))
 
 
 def moved_corners(card: Card, scale: Scale, corners: list[float], watched: Watched) -> Card | None:

@@ -4,7 +4,8 @@ A round that gains little is followed by one with twice the cases for each trial
 """
 
 import logging
-from collections.abc import Callable, Hashable, Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -15,16 +16,20 @@ from kessler_spaces.audit import faults
 from kessler_spaces.growth.decisions import Decisions, Watched
 from kessler_spaces.growth.edits import Edit, additions, revisions, switches, with_plain_rules, without_rule
 from kessler_spaces.growth.sketches import Sketch, Stock
+from kessler_tuner.study.search.growth.effects import Memory
 from kessler_tuner.study.search.growth.racing import CLEAR, Effort, Generation, Play, distinct, play_off, race
 from kessler_tuner.study.search.growth.screening import screen
 from kessler_tuner.study.search.growth.tuning import tune
 
+RESTARTS = 3  # Of a tuning that gains. Better play meets other values, so its steps are then sized afresh.
 WEIGHING = 12  # Times a trial's cases, on which the sketch plays without each rule.
-TAKEN_TOGETHER = (1, 2, 4, 8)  # Of the best edits, or of the least useful rules.
+TAKEN_TOGETHER = (1, 2, 4, 8)  # Of the best edits.
+DROPPED_TOGETHER = (1, 2, 4, 8, 16)  # Of the least useful rules.
 ALONE = 5  # Of the best new rules, where there is no room for many together.
 NEWCOMERS = 6  # The next best rules. They join the tuning with no points, as some rules pay only along with others.
 PERSISTENCE = 8  # Times the study's cases for a trial, if fewer find no rule at all.
 HARMLESS = 0.5  # Standard errors of a loss that a smaller sketch may show.
+NEGLIGIBLE = 0.02**2  # The variance of a change in the outputs, in units of their size.
 
 Place = tuple[str, int]  # A system, and the index of a rule that it has grown.
 
@@ -44,38 +49,38 @@ class Learner:
         self.effort = effort
         self.kept = [stock.start()]  # Each beat the one before on fresh cases, or did as well with fewer rules.
         self.promising: list[Sketch] = []  # What the tuning has found since, which is still to be pruned.
-        self.memory: dict[Hashable, float] = {}  # Of the screenings.
+        self.memory: Memory = {}  # Of the screenings.
         self.has_stalled = False  # Until then new rules are short, or a long one would do in place of two.
         self.faults = len(faults(self.kept[0].agent, stock.space.agent))
         self.latest: tuple[Agent, dict[str, Watched]] | None = None
 
     def learn(self) -> Play[None]:
         """An agent without rules begins with a linear model. One that has some is likelier to lack just one more."""
-        newcomers, widens = list[Edit](), not self.kept[0].size
-        tunes, most_for_a_first_rule = widens, PERSISTENCE * self.effort.most_cases
+        newcomers, most_for_a_first_rule = list[Edit](), PERSISTENCE * self.effort.most_cases
+        tunes = widens = not self.kept[0].size
         yield from self.switching(self.kept[0].has)
         while True:
-            sketch, tuned = self.kept[-1], 0.0
-            if tunes:
-                wider = with_plain_rules(sketch, self.watched(sketch)) if widens else with_newcomers(sketch, newcomers)
-                tuned = yield from self.tuning(wider)
             yield from self.switching(lambda _: True)
+            sketch = self.kept[-1]
+            wider = with_plain_rules(sketch, self.watched(sketch)) if widens else sketch
+            tuned = (yield from self.tuning(with_newcomers(wider, newcomers))) if tunes else 0.0
             revised, _ = yield from self.screening(revisions)
             added, newcomers = yield from self.screening(
                 partial(additions, random=self.random, longer=self.has_stalled)
             )
             if added:
                 self.keep((yield from self.pruned(self.kept[-1])))
-            gain, widens = max(tuned, revised, added), widens and tuned > CLEAR and not self.effort.is_noisy
+            # Amid luck, many small gains show together that no screening could tell singly.
+            tunes, widens = True, self.effort.is_noisy or (widens and tuned > CLEAR)
             if not (self.kept[-1].size or self.effort.is_noisy):  # A rare reward shows only in many cases.
                 widens, self.effort = True, self.effort._replace(most_cases=most_for_a_first_rule)
+            gain = max(tuned, revised, added)
             if not gain and self.has_stalled and self.effort == self.effort.doubled():
                 break
             if gain < CLEAR:
                 self.effort, self.has_stalled = self.effort.doubled(), True
             if not gain and not self.effort.is_noisy:
                 self.effort = self.effort.doubled()
-            tunes = not (self.effort.is_noisy and gain)  # Where luck outweighs most gains, CMA-ES is a last resort.
         self.keep((yield from self.pruned(self.kept[-1])))
 
     def switching(self, may_switch: Callable[[str], bool]) -> Play[None]:
@@ -91,7 +96,12 @@ class Learner:
         tuned = yield from self.tuned(sketch)
         if tuned.agent == sketch.agent:
             return 0.0
-        return (yield from self.challenge((yield from self.within_limit(tuned))))
+        if self.effort.is_noisy:  # Luck has given points to every rule, so most can go at once.
+            tuned = yield from self.pruned(tuned)
+        gain = yield from self.challenge((yield from self.within_limit(tuned)))
+        if gain and not self.effort.is_noisy:
+            self.keep((yield from self.pruned(self.kept[-1])))
+        return gain
 
     def screening(
         self, propose: Callable[[Sketch, Mapping[str, Watched]], list[Edit]]
@@ -100,7 +110,7 @@ class Learner:
         sketch = self.kept[-1]
         edits = propose(sketch, self.watched(sketch))
         ranked = yield from screen(sketch, edits, self.effort, self.random, self.memory)
-        gaining = [edit.apply for edit, gain in ranked if gain > 0.0]
+        gaining = [edit for edit, gain in ranked if gain > 0.0]
         sets = [gaining[:count] for count in TAKEN_TOGETHER]
         if sketch.size + TAKEN_TOGETHER[-1] > self.max_rules and propose is not revisions:
             room = max(self.max_rules - sketch.size, 1)  # With none, the best rule may take the place of another.
@@ -108,6 +118,8 @@ class Learner:
         edited = [made(sketch, each).without_idle_rules() for each in sets]
         winner, gain = yield from race(sketch, list(filter(self.is_readable, edited)), self.effort.race_cases)
         log.debug("Screening on %d cases gained %.1f standard errors.", self.effort.cases, gain)
+        for edit in sets[edited.index(winner)] if gain else ():  # What it gained is not to be had again.
+            del self.memory[edit.family]
         if winner.size > self.max_rules:
             self.promising.append(winner)
             gain = yield from self.challenge((yield from self.within_limit(winner)))
@@ -127,8 +139,11 @@ class Learner:
             return []
         sketch = self.promising[-1].without_idle_rules()
         watched = sketch.watched(self.watch(sketch.whole))
-        while sketch.size > self.max_rules:
-            sketch = min(without(sketch, [[x] for x in places_of(sketch)], watched), key=lambda x: x.distance(watched))
+        while places := places_of(sketch):
+            smaller = min(without(sketch, [[each] for each in places], watched), key=lambda x: x.distance(watched))
+            if sketch.size <= self.max_rules and smaller.distance(watched) > NEGLIGIBLE:
+                break
+            sketch = smaller
         return [sketch] if self.is_readable(sketch) else []
 
     def keep(self, sketch: Sketch) -> None:
@@ -145,42 +160,47 @@ class Learner:
         return self.latest[1]
 
     def tuned(self, sketch: Sketch) -> Play[Sketch]:
-        tuned = yield from tune(sketch, self.watched(sketch), self.effort, self.random, self.promising.append)
-        return tuned.without_idle_rules()
+        for _ in range(1 if self.effort.is_noisy else RESTARTS):
+            better = yield from tune(sketch, self.watched(sketch), self.effort, self.random, self.promising.append)
+            if better is sketch:
+                break
+            sketch = better
+        return sketch.without_idle_rules()
 
     def within_limit(self, sketch: Sketch) -> Play[list[Sketch]]:
-        """Without the rules that do not pay. If others must go too, the rest are tuned again to make up for them."""
-        is_over = sketch.size > self.max_rules
-        sketch = yield from self.pruned(sketch)
-        if is_over:
-            sketch = yield from self.tuned(sketch)
+        """It loses rules by steps, as each alters the others' use. The rest are tuned again to make up for them."""
+        while (excess := sketch.size - self.max_rules) > 0 and places_of(sketch):
+            places = yield from self.least_useful(sketch)
+            [sketch] = without(sketch, [places[: math.ceil(excess / 2)]], self.watched(sketch))
+            if sketch.size <= self.max_rules:
+                sketch = yield from self.tuned(sketch)  # Points that were rounded to 0 may come back.
         fewer = (
             [] if self.is_readable(sketch) else without(sketch, [[x] for x in places_of(sketch)], self.watched(sketch))
         )
         return [each for each in [sketch, *fewer] if self.is_readable(each) and each.size <= self.max_rules]
 
     def pruned(self, sketch: Sketch) -> Play[Sketch]:
-        """Within the limit, and without the rules that do not pay. It goes by steps, as each alters the others' use."""
-        while True:
-            excess = max(0, sketch.size - self.max_rules)
-            smaller = yield from self.smaller(sketch, -(-excess // 2))
-            log.debug("Pruning kept %d of %d rules.", smaller.size, sketch.size)
-            sketch, dropped = smaller, sketch.size - smaller.size
-            if not places_of(sketch) or (not excess and dropped < (TAKEN_TOGETHER[-2] if self.effort.is_noisy else 1)):
-                return sketch
+        """Without as many of its least useful rules as lose nothing to speak of."""
+        while places_of(sketch):
+            places = yield from self.least_useful(sketch)
+            smaller = without(sketch, [places[:count] for count in DROPPED_TOGETHER], self.watched(sketch))
+            running, scores = yield from play_off(
+                distinct([sketch, *smaller]), self.effort.race_cases, until_clear=False
+            )
+            smallest = next(running[row] for row in reversed(range(len(running))) if scores.gap(0, row) <= HARMLESS)
+            log.debug("Pruning kept %d of %d rules.", smallest.size, sketch.size)
+            sketch, dropped = smallest, sketch.size - smallest.size
+            if dropped < (DROPPED_TOGETHER[-2] if self.effort.is_noisy else 1):
+                break
+        return sketch
 
-    def smaller(self, sketch: Sketch, fewest: int) -> Play[Sketch]:
-        """Without so many of its least useful rules, and as many more as lose nothing to speak of."""
-        if not (places := places_of(sketch)):
-            return sketch
-        watched = self.watched(sketch)
-        scores = yield Generation(without(sketch, [[each] for each in places], watched), WEIGHING * self.effort.cases)
+    def least_useful(self, sketch: Sketch) -> Play[list[Place]]:
+        """Its rules, by how well it plays without each. Of equals, the longer comes first."""
+        places = places_of(sketch)
+        smaller = without(sketch, [[each] for each in places], self.watched(sketch))
+        scores = yield Generation(smaller, WEIGHING * self.effort.cases)
         lengths = np.array([len(sketch.cards[name].draft.rules[index].conditions) for name, index in places])
-        places = [places[row] for row in np.lexsort((-lengths, -scores.means, scores.violations))]
-        first, *others = without(sketch, [places[: fewest + count] for count in (0, *TAKEN_TOGETHER)], watched)
-        entrants = distinct([first if fewest else sketch, *others])
-        running, scores = yield from play_off(entrants, self.effort.race_cases, until_clear=False)
-        return next(running[row] for row in reversed(range(len(running))) if scores.gap(0, row) <= HARMLESS)
+        return [places[row] for row in np.lexsort((-lengths, -scores.means, scores.violations))]
 
 
 def places_of(sketch: Sketch) -> list[Place]:
@@ -198,9 +218,9 @@ def without(sketch: Sketch, sets: Sequence[Sequence[Place]], watched: Mapping[st
     return found
 
 
-def made(sketch: Sketch, changes: Sequence[Callable[[Sketch], Sketch | None]]) -> Sketch:
-    for change in changes:
-        sketch = change(sketch) or sketch
+def made(sketch: Sketch, edits: Sequence[Edit]) -> Sketch:
+    for edit in edits:
+        sketch = edit.apply(sketch) or sketch
     return sketch
 
 

@@ -16,7 +16,7 @@ from kessler_tuner.study.search.growth.racing import Effort, Generation, Play, r
 from kessler_tuner.study.search.ranking import Batch
 
 GENERATIONS = 12  # Between races.
-MOST_RACES, MOST_NOISY_RACES = 5, 3
+MOST_RACES = 3
 STEPS = (1.0, 0.2, 0.04)  # Times the sizes below, in turn, for as long as nothing is gained.
 PATIENCE = 3  # Generations in which no trial beats the start.
 POINTS_STEP = 0.7  # Of the size of a system's output: how far all its rules together move it at first.
@@ -104,7 +104,7 @@ def tune(
     steps = STEPS if sketch.size else STEPS[:1]  # Rules that are nearly right need smaller ones.
     optimisers = (CmaEs(np.zeros(coordinates.count), effort.population, np.full(coordinates.count, x)) for x in steps)
     optimiser, best_vector = next(optimisers), np.zeros(coordinates.count)
-    for _ in range(MOST_NOISY_RACES if effort.is_noisy else MOST_RACES):
+    for _ in range(MOST_RACES):
         centres = []
         for generation in range(1, GENERATIONS + 1):
             points = optimiser.ask(random)
