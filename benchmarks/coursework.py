@@ -2,7 +2,7 @@
 
 python benchmarks/coursework.py outputs
 python benchmarks/coursework.py speed
-python benchmarks/coursework.py gain FOLDER [--seeds 3] [--pace GAMES_A_SECOND] [--long 20000] [--fresh 400]
+python benchmarks/coursework.py gain FOLDER [NAME ...] [--seeds 3] [--pace GAMES_A_SECOND] [--long 20000] [--fresh 400]
 python benchmarks/coursework.py hand-in STUDY_FOLDER PYTHON     PYTHON has scikit-fuzzy and kesslergame, but not us
 """
 
@@ -15,6 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from kessler_agent.files.agents import format_agent
 from kessler_tuner import evaluate, export
 from kessler_tuner.api.studies import open_task, read_study
 from kessler_tuner.runtime.workers import Workers
@@ -30,7 +31,7 @@ from kessler_tuner.tasks.kessler.scenarios.files import open_scenarios
 ROOT = Path(__file__).resolve().parents[1]
 CASES, COURSE = ROOT / "tests" / "fixtures" / "controllers", ROOT / "docs" / "examples" / "course.py"
 CONTROLLERS = ("two_systems", "three_points", "many_systems", "silent_output", "saved_settings", "gene_objects")
-STUDENTS = sorted((ROOT / "benchmarks" / "controllers").glob("*.py"))
+STUDENTS = {file.stem: file for file in sorted((ROOT / "benchmarks" / "controllers").glob("*.py"))}
 SCREENING_GAMES = 50  # About what the screening of parameters costs, in whole games.
 LONG_SEED, FRESH_STREAM = 1_000, 7  # No default study has the long search's games, and no study has the fresh ones.
 COUNTS = ["hits", "bullets_hit", "shots", "deaths", "frames"]
@@ -86,23 +87,26 @@ def default_study(file, folder, seed, options):
     return load_agent(folder)
 
 
-def long_search(task, trials):
-    """Its favourite, with no verdict that could turn it down."""
-    search = Generations(task, task.space(()))
-    while search.trials < trials:
-        for trial in search.play(trials):
-            search.absorb(trial)
-    return search.leader()
+def long_search(task, trials, file):
+    """Its favourite, with no verdict that could turn it down. The file keeps it for another run."""
+    if not file.exists():
+        search = Generations(task, task.space(()))
+        while search.trials < trials:
+            for trial in search.play(trials):
+                search.absorb(trial)
+        file.write_text(format_agent(search.leader()), encoding="utf-8")
+    return load_agent(file)
 
 
 def gain(*arguments):
     parser = argparse.ArgumentParser()
     parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*", default=list(STUDENTS))
     parser.add_argument("--pace", type=float, help="Size the study as for so many games a second, not by the clock")
     for name, usual in {"seeds": 3, "long": 20_000, "fresh": 400, "jobs": 2}.items():
         parser.add_argument(f"--{name}", type=int, default=usual)
     options = parser.parse_args(arguments)
-    for file in STUDENTS:
+    for file in map(STUDENTS.get, options.names):
         print(file.stem, flush=True)
         winners = [default_study(file, options.folder / f"{file.stem}-{x}", x, options) for x in range(options.seeds)]
         with Workers(options.jobs) as workers:
@@ -110,15 +114,17 @@ def gain(*arguments):
             task.prepare()
             agents = {"untuned": task.start} | {f"seed {seed}": each for seed, each in enumerate(winners)}
             if options.long:
-                agents["long search"] = long_search(task, options.long)
+                kept = options.folder / f"{file.stem}-{options.long}-trials.toml"
+                agents["long search"] = long_search(task, options.long, kept)
             sample = task.sample(list(agents.values()), Draw("test", FRESH_STREAM, options.fresh))
         hits, own_mines = sample.means("hits"), sample.means("deaths_by_own_mine")
         for row, name in enumerate(agents):
             gained, died = (sample.estimate(each, row, 0) for each in ("hits", "deaths_by_own_mine"))
             print(f"  {name:12}{hits[row]:6.1f} hits, {gained}; {own_mines[row]:.2f} deaths by own mine, {died}")
         if options.long:
-            share = statistics.median((hits[1:-1] - hits[0]) / (hits[-1] - hits[0]))
-            print(f"  The median seed has {share:.0%} of the long search's gain.")
+            for name, means in {"hits": hits, "score": sample.means("score")}.items():
+                share = statistics.median((means[1:-1] - means[0]) / (means[-1] - means[0]))
+                print(f"  The median seed has {share:.0%} of the long search's gain in {name}.", flush=True)
 
 
 def hand_in(folder, bare_python):
