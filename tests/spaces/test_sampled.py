@@ -123,7 +123,7 @@ def test_bad_genes_are_refused(genes, message):
 
 @pytest.mark.parametrize(
     ("said", "sizes"),
-    [({}, (1, 4_800, 200.0)), ({"trials": 48, "games": 3}, (3, 48, None)), ({"time": 9}, (1, 4_800, 9))],
+    [({}, (1, 4_800, 200.0)), ({"trials": 48, "games": 3}, (3, 48, None)), ({"time": 9}, (1, 200_000, 9))],
 )
 def test_a_study_of_genes_is_as_small_as_a_python_controller_needs_unless_it_says(said, sizes, tmp_path):
     table = {"agent": CASES / "genome.py", "genes": {"genes": {"bounds": [0, 1]}}, "validation_games": 30, **said}

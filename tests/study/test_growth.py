@@ -84,6 +84,14 @@ def test_a_search_that_ends_before_its_first_race_has_rules_to_show(tmp_path):
     assert result.summary.outcome.helped and result.best.system().rules
 
 
+@pytest.mark.parametrize(
+    ("keys", "trials"), [({}, 10_000), ({"time": 900}, 200_000), ({"time": 900, "trials": 50}, 50)]
+)
+def test_a_time_limit_takes_the_place_of_the_usual_trials(keys, trials):
+    with Workers(1) as workers:
+        assert open_task(read_study({"agent": BLANK, "cost": slope}, keys), workers).settings.trials == trials
+
+
 def test_a_constraint_on_the_rules_limits_their_growth(tmp_path):
     study = SMALL | {"agent": BLANK, "cost": slope, "constraints": ["rules <= 1"], "trials": 150}
     assert len(tune(study, tmp_path, jobs=1).best.system().rules) == 1

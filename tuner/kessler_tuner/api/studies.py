@@ -20,7 +20,7 @@ from kessler_tuner.runtime.user_objects import UserObject, user_object
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study import migrations
 from kessler_tuner.study.file_names import RERUN, RESOLVED
-from kessler_tuner.study.settings import Study, StudySettings
+from kessler_tuner.study.settings import TIMED_TRIALS, Study, StudySettings
 from kessler_tuner.study.summary import FOLDER_VERSION
 from kessler_tuner.study.task import Task
 from kessler_tuner.tasks import BUILT_IN_TASKS, DEFAULT_TASK, TASK_OF_KEY
@@ -116,7 +116,7 @@ def open_task(study: Study, workers: Workers) -> Task:
         task: Task = study.task.load()(study, workers)
         _ = task.objective  # It checks the names of the measures.
         if task.grows and "trials" not in study.settings.model_fields_set:
-            task.study = task.study.with_settings(trials=GROWING_TRIALS)
+            task.study = task.study.with_settings(trials=TIMED_TRIALS if study.settings.time else GROWING_TRIALS)
             task.settings = task.study.settings
     return task
 

@@ -19,6 +19,7 @@ from kessler_tuner.runtime.dependencies import listed_files
 from kessler_tuner.runtime.user_objects import UserObject
 
 MAX_GAMES = 100_000
+TIMED_TRIALS = 200_000  # For a search that is meant to go on until the time that was asked for.
 MAY_DEFAULT = (
     "agent",
     "space",

@@ -6,7 +6,7 @@ from dataclasses import replace
 from kessler_agent.errors import InputError
 from kessler_spaces.files import SpaceSettings
 from kessler_spaces.links import Links
-from kessler_tuner.study.settings import Study
+from kessler_tuner.study.settings import TIMED_TRIALS, Study
 from kessler_tuner.tasks.kessler.controllers.chromosomes import found_genes
 from kessler_tuner.tasks.kessler.controllers.diagnosis import refuse_random_terms, swallowed_errors
 from kessler_tuner.tasks.kessler.controllers.gene_effects import gene_links
@@ -39,6 +39,7 @@ def with_usual_sizes(study: Study) -> Study:
     """Where a study of a controller's terms or genes says nothing. The sizes for compiled agents would take hours."""
     said = study.settings.model_fields_set
     timed = {"time": SEARCH_SECONDS, "validation_games": MOST_VALIDATION_GAMES}
+    timed |= {"trials": TIMED_TRIALS} if study.settings.time else {}
     usual = USUAL if "trials" in said else USUAL | timed
     settings = study.settings.model_copy(update={key: value for key, value in usual.items() if key not in said})
     # A time limit may shrink the sizes that were not asked for.
