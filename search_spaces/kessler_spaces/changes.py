@@ -59,6 +59,12 @@ class Difference:
                     place = f"{group}.{name}"
                     yield Change((place,), f"{old:g}", f"{new:g}", declared[place].unit if place in declared else "")
 
+    def baseline_of(self, change: Change) -> list[Change]:
+        """Of a new rule in a scorecard: the change to that system's output, if its baseline has moved."""
+        name = change.places[0].rpartition(".")[0]
+        moved = any(x.name == name and x.output.baseline != y.output.baseline for x, y in self.systems)
+        return [x for x in self.changes if moved and change.was == NO_RULE and f"{name}.{OUTPUT}" in x.places]
+
     def put_back(self, changes: Collection[Change]) -> Agent:
         places = {place for change in changes for place in change.places}
         systems = []

@@ -79,6 +79,26 @@ def test_an_agent_is_given_the_rule_that_it_lacks_and_no_other(tmp_path, missing
         assert result.best.systems == WHOLE.systems and "No new rule" in outcome.verdict
 
 
+def test_a_new_rule_is_not_credited_with_undoing_the_baseline_that_moved_for_it(tmp_path):
+    card = """
+    [systems.y]
+    inference = "tsk"
+    defuzzifier = "weighted_sum"
+    rules = ["IF x IS high THEN y IS more"]
+    inputs.x = { range = [0, 10], terms = { low = [0, 0, 10], high = [0, 10, 10] } }
+    output = { range = [0, 100], baseline = 30, terms = { more = 40 } }
+    """
+
+    def cost(rules, seed):
+        inputs = inputs_of(seed)
+        return abs(rules(**inputs)["y"] - (10 + 4 * inputs["x"] + 4 * inputs["z"]))
+
+    study = SMALL | {"agent": check_agent(tomli.loads(card)), "cost": cost, "space": "rules", "max_rules": 2}
+    outcome = tune(study | {"trials": 1500}, tmp_path, grow=True).summary.outcome
+    [rule] = [each for each in outcome.changes if each.now.startswith("IF z IS")]
+    assert len(outcome.changes) == 2 and 5 < rule.worth.mean < 12  # The start is 10 out, and with that baseline 20.
+
+
 def test_a_search_that_ends_before_its_first_race_has_rules_to_show(tmp_path):
     result = tune(SMALL | {"agent": BLANK, "cost": slope, "population": 32, "trials": 260}, tmp_path, jobs=1)
     assert result.summary.outcome.helped and result.best.system().rules

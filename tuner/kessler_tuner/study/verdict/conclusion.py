@@ -1,13 +1,14 @@
 """After the search: choose the winner, confirm it, simplify it, test it, and say what came of it all."""
 
 import math
+from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import audit
-from kessler_spaces.changes import Difference
+from kessler_spaces.changes import Change, Difference
 from kessler_spaces.growth.scorecards import with_points_named
 from kessler_tuner.study.cases import ENOUGH_TO_TELL, Draw
 from kessler_tuner.study.file_names import CLOSEST, FRONT, WHOLE
@@ -170,11 +171,21 @@ class Judge:
         return games if games >= min(self.games, fewest) else 0
 
     def weighed_changes(self, agent: Agent) -> list[ChangeRecord]:
-        """In order of the score that is lost if each alone is put back."""
+        """In order of the score that is lost if each alone is put back.
+
+        A baseline may have moved only to make room for a new rule. So it goes back with the rule, if that loses less.
+        """
         difference = Difference(self.start, agent)
+
+        def with_baselines_back(rules: Collection[Change]) -> Agent:
+            return difference.put_back([each for rule in rules for each in (rule, *difference.baseline_of(rule))])
+
         games = self.games_to_weigh(len(difference.changes))
         self.announce("Weighing the changes", budgets.weighing_cases(len(difference.changes), games) or math.nan)
         worth = losses(self.task, difference.changes, difference.put_back, WORTH, games) if games else {}
+        if rules := list(filter(difference.baseline_of, worth)):
+            for rule, loss in losses(self.task, rules, with_baselines_back, WORTH, games).items():
+                worth[rule] = min(worth[rule], loss, key=lambda each: each.mean)
         changes = sorted(worth, key=lambda each: -worth[each].mean) or difference.changes
         return [ChangeRecord(**each._asdict(), worth=worth.get(each)) for each in changes]
 

@@ -57,24 +57,25 @@ class Learner:
     def learn(self) -> Play[None]:
         """An agent without rules begins with a linear model. One that has some is likelier to lack just one more."""
         newcomers, most_for_a_first_rule = list[Edit](), PERSISTENCE * self.effort.most_cases
-        tunes = widens = not self.kept[0].size
+        tunes, widens = not self.kept[0].size, True
         yield from self.switching(self.kept[0].has)
         while True:
             yield from self.switching(lambda _: True)
-            sketch = self.kept[-1]
-            wider = with_plain_rules(sketch, self.watched(sketch)) if widens else sketch
-            tuned = (yield from self.tuning(with_newcomers(wider, newcomers))) if tunes else 0.0
+            sketch, tuned = self.kept[-1], 0.0
+            if tunes:
+                wider = with_plain_rules(sketch, self.watched(sketch)) if widens else sketch
+                tuned = yield from self.tuning(with_newcomers(wider, newcomers))
+                # Amid luck, many small gains show together that no screening could tell singly.
+                widens = self.effort.is_noisy or (widens and tuned > CLEAR)
             revised, _ = yield from self.screening(revisions)
             added, newcomers = yield from self.screening(
                 partial(additions, random=self.random, longer=self.has_stalled)
             )
             if added:
                 self.keep((yield from self.pruned(self.kept[-1])))
-            # Amid luck, many small gains show together that no screening could tell singly.
-            tunes, widens = True, self.effort.is_noisy or (widens and tuned > CLEAR)
             if not (self.kept[-1].size or self.effort.is_noisy):  # A rare reward shows only in many cases.
                 widens, self.effort = True, self.effort._replace(most_cases=most_for_a_first_rule)
-            gain = max(tuned, revised, added)
+            tunes, gain = True, max(tuned, revised, added)
             if not gain and self.has_stalled and self.effort == self.effort.doubled():
                 break
             if gain < CLEAR:
