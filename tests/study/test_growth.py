@@ -79,6 +79,17 @@ def test_an_agent_is_given_the_rule_that_it_lacks_and_no_other(tmp_path, missing
         assert result.best.systems == WHOLE.systems and "No new rule" in outcome.verdict
 
 
+def test_a_system_without_rules_begins_with_a_linear_model_while_the_others_stay(tmp_path):
+    def cost(rules, seed):
+        inputs = inputs_of(seed)
+        return abs(rules(**inputs)["w"] - (20 + 6 * inputs["x"]))
+
+    agent = Agent("half", (*WHOLE.systems, blank_scorecard("w", 0.0, 100.0, 50.0)))
+    result = tune(SMALL | {"agent": agent, "cost": cost, "space": "rules", "trials": 16}, tmp_path, jobs=1)
+    moved = set().union(*(each.params for each in result.study.trials))
+    assert sum(name.startswith("w: IF") for name in moved) >= 3 and all(name.startswith("w") for name in moved)
+
+
 def test_a_new_rule_is_not_credited_with_undoing_the_baseline_that_moved_for_it(tmp_path):
     card = """
     [systems.y]

@@ -55,15 +55,17 @@ class Learner:
         self.latest: tuple[Agent, dict[str, Watched]] | None = None
 
     def learn(self) -> Play[None]:
-        """An agent without rules begins with a linear model. One that has some is likelier to lack just one more."""
-        newcomers, most_for_a_first_rule = list[Edit](), PERSISTENCE * self.effort.most_cases
-        tunes, widens = not self.kept[0].size, True
-        yield from self.switching(self.kept[0].has)
+        """Systems without rules begin with a linear model. If all have some, the agent likely lacks just one more."""
+        start, newcomers, most_for_a_first_rule = self.kept[0], list[Edit](), PERSISTENCE * self.effort.most_cases
+        tunes, widens = not start.size or not all(each.rules for each in start.agent.systems), True
+        linear = [name for name, each in start.stock.systems.items() if not (tunes and each.rules)]
+        yield from self.switching(start.has)
         while True:
             yield from self.switching(lambda _: True)
             sketch, tuned = self.kept[-1], 0.0
             if tunes:
-                wider = with_plain_rules(sketch, self.watched(sketch)) if widens else sketch
+                watched = {name: each for name, each in self.watched(sketch).items() if name in linear}
+                wider = with_plain_rules(sketch, watched) if widens else sketch
                 tuned = yield from self.tuning(with_newcomers(wider, newcomers))
                 # Amid luck, many small gains show together that no screening could tell singly.
                 widens = self.effort.is_noisy or (widens and tuned > CLEAR)
