@@ -17,6 +17,7 @@ import pandas as pd
 import psutil
 from scipy import stats
 
+from kessler_agent.fuzzy.model import Input, Is, Rule
 from kessler_tuner import tune
 from kessler_tuner.study.folder.contents import read_summary
 from kessler_tuner.study.verdict.pruning import places, without
@@ -103,11 +104,19 @@ def resume():
     print(f"20,000 trials of {parameters} parameters, in {size:.0f} MB, resume in {seconds:.1f} s and {memory:.0f} MB")
 
 
+def reading(agent, sense):
+    """With one more rule, which has too little weight to matter."""
+    system, ramp = agent.system(), Input(sense, 0.0, 1e6, {"low": (0.0, 0.0, 1e6), "high": (0.0, 1e6, 1e6)})
+    rule = Rule(Is(sense, "low"), next(iter(system.output.terms)), 1e-6)
+    return agent.with_system(replace(system, inputs=(*system.inputs, ramp), rules=(*system.rules, rule)))
+
+
 def work():
-    """Agents of many sizes, in plain Python as they are exported."""
+    """Agents of many sizes and senses, in plain Python as they are exported."""
     agents = []
     for agent in map(load_agent, ("paper", "paper-mamdani", "marksman")):
         agents += [without(agent, places(agent)[kept:]) for kept in (1, 3, 6, 9, 100) if kept != 9 or agent.systems[1:]]
+    agents += [reading(load_agent("paper"), sense) for sense in ("speed", "pace", "room", "lead", "gap", "getaway")]
     mamdani = load_agent("paper-mamdani")
     agents += [mamdani.with_system(replace(mamdani.system(), centroid="points", samples=n)) for n in (11, 31)]
     matches = [Match(FAMILIES["field"](seed).lasting(8.0)) for seed in range(2)]

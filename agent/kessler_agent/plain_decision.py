@@ -94,9 +94,8 @@ def plain_reading(call: Call, asteroids_at: Callable[[int, int, int], list[Aster
             for value in row[:cases]:
                 check_reading(value)
 
-    return filled(
-        blank(Reading, 0), {"measure": measure, "of_asteroid": call.sense.of_asteroid, "follows": call.follows}
-    )
+    fields = {"of_asteroid": call.sense.of_asteroid, "follows": call.follows, "work": call.sense.work}
+    return filled(blank(Reading, 0), {"measure": measure, **fields})
 
 
 def filled(state: State, values: dict[str, Any]) -> State:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from kessler_agent.agent import Agent
 from kessler_agent.arguments import PREPARED, Call, policy_arguments, preparation
@@ -15,9 +15,6 @@ from kessler_agent.fuzzy.support import support
 from kessler_agent.policies.declaration import Role
 
 WORK_OF_SENSE = 4  # Where a plain step of inference is 1.
-NO_GATE = (-1, 0.0, 0.0)
-
-Gate = tuple[int, float, float]
 
 
 class Stage(NamedTuple):
@@ -72,14 +69,12 @@ class Wiring:
             calls = {name: self.agent.call(name) for name in layout.inputs}
             parts.update(*(call.parts for call in calls.values()))
             rows = {calls[name]: row for name, row in layout.inputs.items()}
-            measured: set[tuple[int, Gate]] = set()
             neutral = neutral_readings(system) if self.lazy and role.choice and len(chain) == 1 else {}
             at_once, deferred = divided(system, neutral.keys())
-            for name, gate in gates(at_once, layout, calls) if self.lazy else ((name, NO_GATE) for name in calls):
-                self.add_probe(calls[name], layout.inputs[name], gate, rows, measured)
+            measured: set[int] = set()
+            self.add_probes(at_once, calls, rows, measured)
             first_deferred = len(self.probes)
-            for name, gate in gates(deferred, layout, calls):
-                self.add_probe(calls[name], layout.inputs[name], gate, rows, measured)
+            self.add_probes(deferred, calls, rows, measured)
             values = {layout.inputs[name]: value for name, value in neutral.items()}
             for n in range(first_deferred, len(self.probes)):
                 self.probes[n] = self.probes[n]._replace(neutral=values.get(self.probes[n].row, math.nan))
@@ -96,15 +91,32 @@ class Wiring:
             sum(layout.work + WORK_OF_SENSE * len(layout.inputs) for layout in program.layouts.values()),
         )
 
-    def add_probe(self, call: Call, row: int, gate: Gate, rows: dict[Call, int], done: set[tuple[int, Gate]]) -> None:
+    def add_probes(self, system: System, calls: dict[str, Call], rows: dict[Call, int], measured: set[int]) -> None:
+        """In "a IS x AND b IS y", b need be measured only while a is at all x."""
+        variables = {each.name: each for each in system.inputs if each.name in calls}
+        sometimes = {x for x in gated_inputs(system, variables) if self.lazy and not calls[x].sense.of_asteroid}
+        for name in variables:
+            if name not in sometimes:
+                self.add_probe(calls[name], rows, measured)
+        for rule in system.rules:
+            first, done, parts = len(self.probes), set(measured), required_parts(rule)
+            for place, part in enumerate(parts, 1):
+                for name in filter(sometimes.__contains__, names_in([part])):
+                    self.add_probe(calls[name], rows, done)
+                if is_gate(part, variables) and not sometimes.isdisjoint(names_in(parts[place:])):
+                    low, high = support(variables[part.variable], part.term)
+                    self.probes.append(Probe(rows[calls[part.variable]], low=low, high=high))
+            self.probes[first:] = [each._replace(end=len(self.probes)) for each in self.probes[first:]]
+
+    def add_probe(self, call: Call, rows: dict[Call, int], measured: set[int]) -> None:
         """After those of the senses that it names."""
-        if done.isdisjoint({(row, gate), (row, NO_GATE)}):
-            done.add((row, gate))
+        if rows[call] not in measured:
+            measured.add(rows[call])
             for need in call.needs:
                 if need not in rows:
                     rows[need] = self.program.new_rows()
-                self.add_probe(need, rows[need], gate, rows, done)
-            self.probes.append(Probe(self.calls.setdefault(call, len(self.calls)), row, len(self.needs), *gate))
+                self.add_probe(need, rows, measured)
+            self.probes.append(Probe(rows[call], self.calls.setdefault(call, len(self.calls)), len(self.needs)))
             self.needs += [rows[need] for need in call.needs]
 
 
@@ -112,8 +124,12 @@ def required_parts(rule: Rule) -> Sequence[Antecedent]:
     return rule.antecedent.parts if isinstance(rule.antecedent, And) else [rule.antecedent]
 
 
+def names_in(parts: Iterable[Antecedent]) -> list[str]:
+    return [each.variable for part in parts for each in conditions(part)]
+
+
 def inputs_of(rules: Iterable[Rule]) -> set[str]:
-    return {each.variable for rule in rules for each in conditions(rule.antecedent)}
+    return set(names_in(rule.antecedent for rule in rules))
 
 
 def neutral_readings(system: System) -> dict[str, float]:
@@ -153,20 +169,16 @@ def divided(system: System, names: Collection[str]) -> tuple[System, System]:
     )
 
 
-def gates(system: System, layout: Layout, calls: dict[str, Call]) -> list[tuple[str, Gate]]:
-    """In "a IS x AND b IS y", b need be measured only while a is at all x. That is worth it for senses of the ship."""
-    variables = {variable.name: variable for variable in system.inputs}
-    calls = {name: call for name, call in calls.items() if name in variables}
-    of_ship = {name for name, call in calls.items() if not call.sense.of_asteroid}
-    if not of_ship or any(isinstance(term, Linear) for term in system.output.terms.values()):
-        return [(name, NO_GATE) for name in calls]
-    wanted: list[tuple[str, Gate]] = []
-    for rule in system.rules:
-        gate, parts = NO_GATE, required_parts(rule)
-        for part in parts:
-            names = [each.variable for each in conditions(part) if each.variable in of_ship]
-            wanted += [(name, gate) for name in names]
-            if isinstance(part, Is) and part.variable in calls and part is not parts[-1]:
-                gate = (layout.inputs[part.variable], *support(variables[part.variable], part.term))
-    sometimes = {name for name, _ in wanted} - {name for name, gate in wanted if gate == NO_GATE}
-    return [(name, NO_GATE) for name in calls if name not in sometimes] + [x for x in wanted if x[0] in sometimes]
+def is_gate(part: Antecedent, senses: Collection[str]) -> TypeGuard[Is]:
+    return isinstance(part, Is) and part.variable in senses
+
+
+def gated_inputs(system: System, senses: Collection[str]) -> set[str]:
+    """The senses that every rule reads only after a condition that may silence it."""
+    if any(isinstance(term, Linear) for term in system.output.terms.values()):
+        return set()
+    gated = inputs_of(system.rules).intersection(senses)
+    for parts in map(required_parts, system.rules):
+        first_gate = next((place for place, part in enumerate(parts, 1) if is_gate(part, senses)), None)
+        gated.difference_update(names_in(parts[:first_gate]))
+    return gated

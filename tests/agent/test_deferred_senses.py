@@ -1,7 +1,7 @@
-"""A sense that can only turn a scorecard's yes into a no is measured only on a yes."""
+"""A sense is measured only where it could matter."""
 
 import pytest
-from tests.scenes import rock, scene
+from tests.scenes import ANY, rock, scene
 
 from kessler_agent.controller import FuzzyController
 from kessler_agent.files.agents import check_agent
@@ -32,3 +32,15 @@ def test_a_penalty_is_measured_only_if_it_could_matter(penalty, x, size, fires, 
     assert run_game(scene([rock(x, 400, size)]), [controller]).teams[0].shots_fired == fires
     reading = controller.decision.readings[controller.wiring.calls[agent.call("distance")]]
     assert (reading.at > 0) == measured
+
+
+@pytest.mark.parametrize(("size", "lives", "measured"), [(2, 1, True), (2, 3, False), (1, 1, False)])
+def test_a_sense_of_the_ship_waits_for_every_condition_before_it(size, lives, measured):
+    inputs = {"size": INPUTS["size"], "lives": {"range": [0, 3], "terms": {"few": [0, 0, 1, 2]}}, "pace": ANY}
+    rules = ["IF size IS large AND lives IS few AND pace IS any THEN fire IS yes"]
+    fire = {"inference": "tsk", "inputs": inputs, "rules": rules, "output": {"range": [0, 1], "terms": {"yes": 1}}}
+    fire["output"]["default"] = 0
+    agent = check_agent({"policy": "pilot", "systems": {"fire": fire}})
+    controller = FuzzyController(agent, lazy=True)
+    assert run_game(scene([rock(600, 400, size)], lives=lives), [controller]).teams[0].shots_fired == measured
+    assert (controller.decision.readings[controller.wiring.calls[agent.call("pace")]].at > 0) == measured

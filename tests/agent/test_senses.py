@@ -234,7 +234,7 @@ def test_the_champion_mines_a_crowd_and_leaves_in_time():
 
 def test_only_the_senses_that_rules_read_are_measured():
     wiring = FuzzyController(PAPER).wiring
-    assert [call.sense for call in wiring.calls] == [SENSES[x] for x in ("size", "orientation", "distance")]
+    assert list(wiring.calls) == [PAPER.call(each.name) for each in PAPER.system().inputs]
     assert [stage.prepare for stage in wiring.stages] == [prepare_nothing]
 
 

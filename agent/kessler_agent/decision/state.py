@@ -26,14 +26,17 @@ from kessler_agent.senses.routes import Routes, begin_routes, check_stop
 
 Command = tuple[float, float, bool, bool]  # thrust, turn_rate, fire, mine
 
+# Steps for each asteroid, where one of inference is 1. Like each sense's `work`, they follow its time in plain Python.
+WORK_OF_FORECAST, WORK_OF_AIM, WORK_OF_SCOUTING = 40, 10, 12
+
 
 class Probe(NamedTuple):
-    """A sense to measure into a row. With a gate, for one case only while that row's reading is between the bounds."""
+    """A sense to measure into a row; or a gate, which for one case skips probes unless a row is between its bounds."""
 
-    sense: int  # Its place among the agent's readings.
     row: int
-    first_need: int  # Where the rows of the senses that it names begin, among the decision's needs.
-    gate: int = -1
+    sense: int = -1  # Its place among the agent's readings. A gate has none.
+    first_need: int = 0  # Where the rows of the senses that it names begin, among the decision's needs.
+    end: int = 0  # The probe at which a closed gate goes on.
     low: float = 0.0
     high: float = 0.0
     neutral: float = math.nan  # If it is deferred, a reading at which the rules that read it do not fire.
@@ -47,6 +50,7 @@ class Reading:
     ]  # Into a row: first_need, the first asteroid, how many.
     of_asteroid: bool
     follows: bool  # Whether it changes within a frame, with the forecast, the gun or the target.
+    work: int
     at: int  # The clock when it was read.
     about: int
     value: float
@@ -131,6 +135,7 @@ class Decision:
             self.load_gun()
             play_forward(self.forecast, self.world, self.ship, self.rival)
             self.asteroids, self.foreseen_at = self.forecast, self.began
+            self.work += WORK_OF_FORECAST * self.forecast.count
 
     @service
     def aim(self) -> None:
@@ -138,6 +143,7 @@ class Decision:
             self.foresee()
             aim_at_all(self.intercepts, self.forecast, self.world, sight_of(self.gun), self.constants.aim_margin)
             self.aimed_at = self.changed
+            self.work += WORK_OF_AIM * self.forecast.count
             self.sectors.filled = self.plan.swept = self.plan.screens_listed = self.plan.raced = False
 
     @service
@@ -149,6 +155,7 @@ class Decision:
             begin_routes(self.routes, self.world, ship, self.rival, self.forecast, self.constants.clearance)
             self.routes.aim = self.target.turn + bearing(gun.facing_x, gun.facing_y, ship.facing_x, ship.facing_y)
             check_stop(self.routes, self.world, ship)
+            self.work += WORK_OF_SCOUTING * self.forecast.count
 
     @service
     def enter(self, mode: int) -> None:
@@ -317,18 +324,23 @@ def rank(rules: Rules, fragments: bool, zone: float) -> int:
 def measure_senses(decision: Decision, first_probe: int, last_probe: int, first: int, cases: int) -> None:
     """For `cases` asteroids from `first` on."""
     buffer, lanes = decision.buffer, 1 if cases == 1 else padded(cases)
-    for n in range(first_probe, last_probe):
-        probe = decision.probes[n]
-        if probe.gate >= 0 and cases == 1 and not probe.low < buffer[probe.gate][0] < probe.high:
+    n = first_probe
+    while n < last_probe:
+        probe, n = decision.probes[n], n + 1
+        if probe.sense < 0:
+            if cases == 1 and not probe.low < buffer[probe.row][0] < probe.high:
+                n = probe.end
             continue
         reading, row = decision.readings[probe.sense], buffer[probe.row]
         if reading.of_asteroid and cases > 1:
             reading.measure(row, decision, probe.first_need, first, cases)
+            decision.work += reading.work * cases
             continue
         about = first if reading.of_asteroid else -1
         if reading.at < (decision.clock if reading.follows else decision.began) or reading.about != about:
             reading.measure(row, decision, probe.first_need, first, 1)
             reading.at, reading.about, reading.value = decision.clock, about, row[0]
+            decision.work += reading.work * (1 if reading.of_asteroid else decision.asteroids.count)
         value = reading.value
         for i in range(lanes):
             row[i] = value

@@ -34,7 +34,7 @@ def drift(ship: Ship, asteroid: Asteroid) -> float:
     return DEGREES_PER_RADIAN * abs(dx * asteroid.vy - dy * asteroid.vx) / (dx * dx + dy * dy + 1.0)
 
 
-@ship_sense(unit="hits", kind="count", words={1: "one small asteroid is left", 2: "the map holds {}"})
+@ship_sense(unit="hits", kind="count", words={1: "one small asteroid is left", 2: "the map holds {}"}, work=1)
 def hits_left(world: World) -> float:
     """The hits needed to clear the map."""
     hits = 0
@@ -43,7 +43,7 @@ def hits_left(world: World) -> float:
     return float(hits)
 
 
-@ship_sense(unit="px/s", words="the asteroids average {}")
+@ship_sense(unit="px/s", words="the asteroids average {}", work=1)
 def pace(world: World) -> float:
     """The mean speed of the asteroids."""
     asteroids, total = world.asteroids, 0.0

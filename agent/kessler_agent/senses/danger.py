@@ -39,7 +39,7 @@ FAR_ENOUGH = 240.0  # px, after which a ship that flees a mine would stop
 Course = tuple[float, float, float, float]  # x and y from the ship, vx, vy
 
 
-@asteroid_sense(unit="s", words={0: "it would hit the ship in {}", ENDLESS: "it is not on course for the ship"})
+@asteroid_sense(unit="s", words={0: "it would hit the ship in {}", ENDLESS: "it is not on course for the ship"}, work=4)
 def collision(world: World, ship: Ship, asteroid: Asteroid, forecast: Forecast, constants: Constants) -> float:
     """Until the asteroid hits the ship, across the map's edges too."""
     i, vx, vy = asteroid.number, asteroid.vx - ship.vx, asteroid.vy - ship.vy
@@ -57,6 +57,7 @@ def collision(world: World, ship: Ship, asteroid: Asteroid, forecast: Forecast, 
         0: "it is coming at the ship, with {} to spare for a shot",
         ENDLESS: "the ship could stop and let it pass",
     },
+    work=4,
 )
 def spare(ship: Ship, asteroid: Asteroid, forecast: Forecast, intercepts: Intercepts, constants: Constants) -> float:
     """How long the ship, if it stops, can wait before turning to shoot the asteroid and still be in time."""
@@ -67,19 +68,19 @@ def spare(ship: Ship, asteroid: Asteroid, forecast: Forecast, intercepts: Interc
     return collision - intercepts.delay[i]
 
 
-@ship_sense(unit="s", words="the ship's course is clear for {}")
+@ship_sense(unit="s", words="the ship's course is clear for {}", work=4)
 def impact(world: World, ship: Ship, rival: Ship, forecast: Forecast, constants: Constants) -> float:
     """Until anything hits the ship at its present speed, if it were not immune."""
     return time_to_harm(world, ship, rival, forecast, constants, ship.speed, 0.0, 0.0, False)
 
 
-@ship_sense(unit="s", words="stopping is safe for {}")
+@ship_sense(unit="s", words="stopping is safe for {}", work=4)
 def room(world: World, ship: Ship, rival: Ship, forecast: Forecast, constants: Constants) -> float:
     """Until an asteroid, the rival or a blast harms the ship if it stops."""
     return time_to_harm(world, ship, rival, forecast, constants, 0.0, 0.0, 0.0, True)
 
 
-@ship_sense(unit="s", words="going forwards is safe for {}")
+@ship_sense(unit="s", words="going forwards is safe for {}", work=4)
 def room_ahead(
     world: World, ship: Ship, rival: Ship, forecast: Forecast, target: Target, constants: Constants
 ) -> float:
@@ -88,7 +89,7 @@ def room_ahead(
     return time_to_harm(world, ship, rival, forecast, constants, speed, 1.0, target.turn, True)
 
 
-@ship_sense(unit="s", words="going backwards is safe for {}")
+@ship_sense(unit="s", words="going backwards is safe for {}", work=4)
 def room_behind(
     world: World, ship: Ship, rival: Ship, forecast: Forecast, target: Target, constants: Constants
 ) -> float:
@@ -118,6 +119,7 @@ def way_out(room_ahead: float, room_behind: float) -> float:
         1: "one small asteroid is on course for the ship",
         2: "what is on course for the ship takes {} to clear",
     },
+    work=4,
 )
 def threats(ship: Ship, forecast: Forecast, constants: Constants) -> float:
     """The hits needed to clear the asteroids that are on course for the ship."""

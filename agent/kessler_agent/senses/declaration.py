@@ -15,6 +15,7 @@ Phrases = str | Mapping[float, str]
 reading with its unit, {abs} for the same without its sign, and {number} for the bare number."""
 
 ENDLESS = 9e5  # A reading above this reports what will never happen, or never run out.
+MOST_WORK = 1_000_000
 
 
 class Constants:
@@ -37,32 +38,35 @@ class Sense:
     arguments: tuple[str, ...]
     function: Callable[..., Any] | None = None  # None if it is known only from a saved outline.
     words: tuple[tuple[float, str], ...] = ()  # Each phrase after the least reading for which it holds, in order.
+    work: int = 0  # Steps for each asteroid that it looks at, beyond what any reading takes.
 
 
 def ship_sense(
-    function: Any = None, /, *, unit: str = "", kind: Kind | None = None, words: Phrases = ""
+    function: Any = None, /, *, unit: str = "", kind: Kind | None = None, words: Phrases = "", work: int = 0
 ) -> Callable[[Function], Function]:
     """Declare `sense(world, ship, ...)`, which gives one number for the ship."""
-    return sense_decorator(function, False, unit, kind, words)
+    return sense_decorator(function, False, unit, kind, words, work)
 
 
 def asteroid_sense(
-    function: Any = None, /, *, unit: str = "", kind: Kind | None = None, words: Phrases = ""
+    function: Any = None, /, *, unit: str = "", kind: Kind | None = None, words: Phrases = "", work: int = 0
 ) -> Callable[[Function], Function]:
     """Declare `sense(world, ship, asteroid, ...)`, which gives a number for each asteroid."""
-    return sense_decorator(function, True, unit, kind, words)
+    return sense_decorator(function, True, unit, kind, words, work)
 
 
 def sense_decorator(
-    function: Any, of_asteroid: bool, unit: str, kind: Kind | None, words: Phrases
+    function: Any, of_asteroid: bool, unit: str, kind: Kind | None, words: Phrases, work: int
 ) -> Callable[[Function], Function]:
     phrases = phrases_of(words)
     if kind is not None and kind not in get_args(Kind):
         raise ValueError(f"kind is {kind!r}. Give one of: {', '.join(get_args(Kind))}")
+    if not (isinstance(work, int) and 0 <= work <= MOST_WORK):
+        raise ValueError(f"work is {work!r}. Give a whole number of steps from 0 to {MOST_WORK:,}")
 
     def declare(function: Function) -> Function:
         vars(function)["declares"] = Sense(
-            of_asteroid, str(unit), meaning_of(function), kind, arguments_of(function), function, phrases
+            of_asteroid, str(unit), meaning_of(function), kind, arguments_of(function), function, phrases, work
         )
         return function
 

@@ -37,7 +37,7 @@ class Plan:
     race: Race
 
 
-@asteroid_sense(unit="hits", words="a one-second run of shots that begins with it should gain {}")
+@asteroid_sense(unit="hits", words="a one-second run of shots that begins with it should gain {}", work=4)
 def outlook(asteroid: Asteroid, forecast: Forecast, gun: Gun, intercepts: Intercepts, plan: Plan) -> float:
     """What the next ten shots or so gain, sweeping on from the asteroid: 10 with no wait, and up to 30 with a mine."""
     if not plan.swept:

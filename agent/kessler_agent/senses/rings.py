@@ -17,7 +17,7 @@ DASH_REACH = 450.0  # px. An asteroid that is further off is not looked at.
 WIDEST_BLOCK = 80.0  # ° to each side that one asteroid can block
 
 
-@ship_sense(unit="%", words={0: "asteroids block {} of the ways out", 100: "asteroids block every way out"})
+@ship_sense(unit="%", words={0: "asteroids block {} of the ways out", 100: "asteroids block every way out"}, work=9)
 def enclosure(ship: Ship, routes: Routes) -> float:
     """The share of the directions in which a dash of about 300 px would meet an asteroid."""
     return 100.0 * count_bits(blocked_dashes(routes, ship)) / DASHES
@@ -26,6 +26,7 @@ def enclosure(ship: Ship, routes: Routes) -> float:
 @ship_sense(
     unit="°",
     words={0: "the nearest way out is {} off the ship's heading", ENDLESS: "there is no way out"},
+    work=9,
 )
 def gap(ship: Ship, routes: Routes) -> float:
     """The angle to the clear dash that needs the least turn, forwards or backwards: 0 is ahead, and 180 behind."""

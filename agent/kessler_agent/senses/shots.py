@@ -71,6 +71,7 @@ def contested(asteroid: Asteroid, forecast: Forecast) -> float:
         0: "our lead in the race to it is {}",
         ENDLESS: "there is no rival to race",
     },
+    work=6,
 )
 def lead(asteroid: Asteroid, rival: Ship, forecast: Forecast, gun: Gun, intercepts: Intercepts) -> float:
     """The time that the rival needs to hit the asteroid, less what we need; negative if it is quicker.
@@ -91,6 +92,7 @@ def lead(asteroid: Asteroid, rival: Ship, forecast: Forecast, gun: Gun, intercep
     unit="hits",
     kind="count",
     words={0: "nothing is left to hit around it", 1: "one hit is to be had around it", 2: "{} are to be had around it"},
+    work=3,
 )
 def crowding(asteroid: Asteroid, forecast: Forecast, intercepts: Intercepts, sectors: Sectors) -> float:
     """The hits to be had within about 15° of the asteroid's direction."""

@@ -96,6 +96,7 @@ def rival_distance(world: World, ship: Ship, rival: Ship) -> float:
     unit="asteroids",
     kind="count",
     words={0: "a mine would catch nothing", 1: "a mine would catch one asteroid", 2: "a mine would catch {}"},
+    work=5,
 )
 def catch(ship: Ship, forecast: Forecast) -> float:
     """The asteroids that a mine laid now would catch."""
@@ -106,6 +107,7 @@ def catch(ship: Ship, forecast: Forecast) -> float:
     unit="asteroids",
     kind="count",
     words={0: "a mine could catch nothing", 1: "a mine could catch one asteroid", 2: "a mine could catch {}"},
+    work=5,
 )
 def haul(ship: Ship, forecast: Forecast) -> float:
     """What a mine laid now would catch, if the asteroids were all shot into their smallest fragments first."""

@@ -70,13 +70,14 @@ def exposure(world: World, ship: Ship, rival: Ship, forecast: Forecast, constant
         0: "the way out of a new mine's blast is clear for {}",
         FORESIGHT: "there is a clear way out of a new mine's blast",
     },
+    work=40,
 )
 def getaway(world: World, ship: Ship, routes: Routes) -> float:
     """For how long the best route out of the blast of a mine laid now is clear, up to 1.5 s."""
     return search_escapes(routes, world, ship, True)
 
 
-@ship_sense(unit="hits", words="a mine laid here should score {}")
+@ship_sense(unit="hits", words="a mine laid here should score {}", work=9)
 def harvest(world: World, ship: Ship, routes: Routes) -> float:
     """What a mine laid now would catch, with the splits that the ship has time and bullets for."""
     return harvest_here(routes, world, ship) if ship.mines != 0 else 0.0
@@ -89,6 +90,7 @@ def harvest(world: World, ship: Ship, routes: Routes) -> float:
         0: "a mine would bring no more in a moment",
         TINY: "a mine would bring {} more in a moment",
     },
+    work=3,
 )
 def ripening(world: World, ship: Ship, routes: Routes, harvest: float) -> float:
     """How much more a mine would bring if the ship kept its course and laid it 0.3 s later."""
@@ -100,7 +102,9 @@ def ripening(world: World, ship: Ship, routes: Routes, harvest: float) -> float:
 
 
 @ship_sense(
-    unit="hits", words={0: "no site nearby is better for a mine", TINY: "a mine would score {} more at a site nearby"}
+    unit="hits",
+    words={0: "no site nearby is better for a mine", TINY: "a mine would score {} more at a site nearby"},
+    work=23,
 )
 def site_gain(world: World, ship: Ship, routes: Routes) -> float:
     """How much more a mine would bring at the best site within 210 px, less the hits lost on the way."""
@@ -108,7 +112,9 @@ def site_gain(world: World, ship: Ship, routes: Routes) -> float:
     return find_site(routes, world, ship) if ship.mines != 0 and lasts else 0.0
 
 
-@ship_sense(unit="s", words={0: "the way to the site is clear for {}", FORESIGHT: "the way to the site is clear"})
+@ship_sense(
+    unit="s", words={0: "the way to the site is clear for {}", FORESIGHT: "the way to the site is clear"}, work=25
+)
 def way_to_site(world: World, ship: Ship, routes: Routes) -> float:
     """For how long the way to that site is clear, up to 1.5 s."""
     return room_to_site(routes, world, ship) if ship.mines != 0 else 0.0
@@ -168,7 +174,9 @@ def worth(asteroid: Asteroid, forecast: Forecast) -> float:
     return in_ours if hit_by == OWN_MINE else in_theirs if hit_by == RIVAL_MINE else elsewhere
 
 
-@ship_sense(unit="s", words={0: "the way to the rival is clear for {}", FORESIGHT: "the way to the rival is clear"})
+@ship_sense(
+    unit="s", words={0: "the way to the rival is clear for {}", FORESIGHT: "the way to the rival is clear"}, work=9
+)
 def way_to_rival(world: World, ship: Ship, rival: Ship, routes: Routes) -> float:
     """For how long the way to the rival is clear, up to 1.5 s."""
     return room_to_rival(routes, world, ship, rival) if rival.lives > 0 else 0.0

@@ -73,10 +73,9 @@ class Pair:
         for rules in decision.systems:
             cases = rules.among if rules.ranked else 1
             if rules.asked_at >= decision.began and cases <= BUFFER_WIDTH:  # Of more, compiled code keeps the last few.
-                for probe in wiring.probes[rules.first_probe : rules.last_probe]:
+                for probe in (x for x in wiring.probes[rules.first_probe : rules.last_probe] if x.sense >= 0):
                     name = f'the sense "{calls[probe.sense].sense.function.__name__}"'
-                    measured = cases if probe.gate < 0 else 1
-                    for one, other in zip(buffer[probe.row], decision.buffer[probe.row][:measured], strict=False):
+                    for one, other in zip(buffer[probe.row], decision.buffer[probe.row][:cases], strict=False):
                         yield name, one, other
 
     def difference(self, game_state: Any, problem: str) -> InputError:

@@ -43,7 +43,9 @@ class CompiledAgent:
         structure(kinds["memory"]).from_buffer(self.first_memory).__init__(**policy.memory)
         self.play = policy_kernel(policy.function, declared if is_built_in(policy.function) else names)
         self.infer = inference_kernel(wiring.program.steps)
-        self.readings = [(sense_kernel(call, names), call.sense.of_asteroid, call.follows) for call in wiring.calls]
+        self.readings = [
+            (sense_kernel(call, names), call.sense.of_asteroid, call.follows, call.sense.work) for call in wiring.calls
+        ]
         self.stages = [(address_of_function(each.prepare), *each[1:]) for each in wiring.stages]
         self.tables = {
             "constants": structure(kinds["constants"])(**USUAL_CONSTANTS | wiring.constants),
