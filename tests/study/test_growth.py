@@ -23,6 +23,7 @@ from kessler_tuner import InputError, tune
 from kessler_tuner.api.studies import open_task, read_study
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
+from kessler_tuner.study.task import Task
 
 BLANK = Agent("blank", (blank_scorecard("y", 0.0, 100.0, 50.0),))
 SMALL = {"population": 8, "games": 4, "validation_games": 32, "test_games": 32}
@@ -121,6 +122,15 @@ def test_a_search_that_ends_before_its_first_race_has_rules_to_show(tmp_path):
 def test_a_time_limit_takes_the_place_of_the_usual_trials(keys, trials):
     with Workers(1) as workers:
         assert open_task(read_study({"agent": BLANK, "cost": slope}, keys), workers).settings.trials == trials
+
+
+def test_amid_luck_a_time_limit_is_spent_on_more_cases_than_the_studys(tmp_path, monkeypatch):
+    monkeypatch.setattr(Task, "chaotic", True)
+    study = SMALL | {"agent": WHOLE, "cost": like_the_whole, "space": "rules", "grow": True, "games": 2}
+    usual = tune(study, tmp_path, jobs=1).summary
+    longer = tune(study, tmp_path, jobs=1, time=600).summary
+    assert usual.search_cases < 4 * usual.trials and "more to try" not in str(usual.warnings)
+    assert longer.search_cases - usual.search_cases > 8 * (longer.trials - usual.trials) > 0
 
 
 def test_a_constraint_on_the_rules_limits_their_growth(tmp_path):

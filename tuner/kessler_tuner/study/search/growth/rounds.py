@@ -27,7 +27,7 @@ TAKEN_TOGETHER = (1, 2, 4, 8)  # Of the best edits.
 DROPPED_TOGETHER = (1, 2, 4, 8, 16)  # Of the least useful rules.
 ALONE = 5  # Of the best new rules, where there is no room for many together.
 NEWCOMERS = 6  # The next best rules. They join the tuning with no points, as some rules pay only along with others.
-PERSISTENCE = 8  # Times the study's cases for a trial, if fewer find no rule at all.
+PERSISTENCE = 8  # Times the study's cases for a trial, if fewer find no rule at all, or luck may hide one.
 HARMLESS = 0.5  # Standard errors of a loss that a smaller sketch may show.
 NEGLIGIBLE = 0.02**2  # The variance of a change in the outputs, in units of their size.
 
@@ -51,12 +51,13 @@ class Learner:
         self.promising: list[Sketch] = []  # What the tuning has found since, which is still to be pruned.
         self.memory: Memory = {}  # Of the screenings.
         self.has_stalled = False  # Until then new rules are short, or a long one would do in place of two.
+        self.has_converged = False  # With the study's cases. Amid luck, it can go on with more.
         self.faults = len(faults(self.kept[0].agent, stock.space.agent))
         self.latest: tuple[Agent, dict[str, Watched]] | None = None
 
     def learn(self) -> Play[None]:
         """Systems without rules begin with a linear model. If all have some, the agent likely lacks just one more."""
-        start, newcomers, most_for_a_first_rule = self.kept[0], list[Edit](), PERSISTENCE * self.effort.most_cases
+        start, newcomers, most_of_all = self.kept[0], list[Edit](), PERSISTENCE * self.effort.most_cases
         tunes, widens = not start.size or not all(each.rules for each in start.agent.systems), True
         linear = [name for name, each in start.stock.systems.items() if not (tunes and each.rules)]
         yield from self.switching(start.has)
@@ -76,15 +77,17 @@ class Learner:
             if added:
                 self.keep((yield from self.pruned(self.kept[-1])))
             if not (self.kept[-1].size or self.effort.is_noisy):  # A rare reward shows only in many cases.
-                widens, self.effort = True, self.effort._replace(most_cases=most_for_a_first_rule)
+                widens, self.effort = True, self.effort._replace(most_cases=most_of_all)
             tunes, gain = True, max(tuned, revised, added)
             if not gain and self.has_stalled and self.effort == self.effort.doubled():
-                break
+                self.keep((yield from self.pruned(self.kept[-1])))
+                if not self.effort.is_noisy or self.effort.cases >= most_of_all:
+                    return
+                self.effort, self.has_converged = self.effort._replace(most_cases=2 * self.effort.cases), True
             if gain < CLEAR:
                 self.effort, self.has_stalled = self.effort.doubled(), True
             if not gain and not self.effort.is_noisy:
                 self.effort = self.effort.doubled()
-        self.keep((yield from self.pruned(self.kept[-1])))
 
     def switching(self, may_switch: Callable[[str], bool]) -> Play[None]:
         """A choice without rules is always yes or always no. Any rule that made it say yes might pass for a gain."""

@@ -55,7 +55,8 @@ class RuleGrowth(Search):
 
     @property
     def exhausted(self) -> bool:
-        return self.next_generation() is None
+        """Rounds beyond the study's `games` take long, so they are only for a study that has time to fill."""
+        return self.next_generation() is None or (self.learner.has_converged and not self.settings.time)
 
     def watch(self, agent: Agent) -> Mapping[str, Decisions]:
         return self.task.watch(agent, Draw("search", -1_000 - self.generation, WATCHED_CASES))
