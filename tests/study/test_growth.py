@@ -124,13 +124,12 @@ def test_a_time_limit_takes_the_place_of_the_usual_trials(keys, trials):
         assert open_task(read_study({"agent": BLANK, "cost": slope}, keys), workers).settings.trials == trials
 
 
-def test_amid_luck_a_time_limit_is_spent_on_more_cases_than_the_studys(tmp_path, monkeypatch):
+def test_amid_luck_a_time_limit_is_spent_on_longer_rounds(tmp_path, monkeypatch):
     monkeypatch.setattr(Task, "chaotic", True)
     study = SMALL | {"agent": WHOLE, "cost": like_the_whole, "space": "rules", "grow": True, "games": 2}
     usual = tune(study, tmp_path, jobs=1).summary
     longer = tune(study, tmp_path, jobs=1, time=600).summary
-    assert usual.search_cases < 4 * usual.trials and "more to try" not in str(usual.warnings)
-    assert longer.search_cases - usual.search_cases > 8 * (longer.trials - usual.trials) > 0
+    assert longer.trials > 3 * usual.trials and "more to try" not in str(usual.warnings + longer.warnings)
 
 
 def test_a_constraint_on_the_rules_limits_their_growth(tmp_path):

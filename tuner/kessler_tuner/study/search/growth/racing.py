@@ -22,14 +22,18 @@ class Effort(NamedTuple):
     cases: int  # For each trial.
     most_cases: int
     is_noisy: bool  # Whether any edit brings other luck, which outweighs most gains.
+    repeats: int = 1  # Times the usual generations. More mixtures of edits tell more than more cases for each would.
+    most_repeats: int = 1
 
     @property
     def race_cases(self) -> int:
         """The most for each sketch in a race."""
-        return RACE * self.cases
+        return RACE * self.cases * self.repeats
 
     def doubled(self) -> "Effort":
-        return self._replace(cases=min(2 * self.cases, self.most_cases))
+        if self.cases < self.most_cases:
+            return self._replace(cases=min(2 * self.cases, self.most_cases))
+        return self._replace(repeats=min(2 * self.repeats, self.most_repeats))
 
 
 class Generation(NamedTuple):

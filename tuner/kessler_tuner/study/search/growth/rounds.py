@@ -1,6 +1,6 @@
 """The learner: round after round, it screens edits, tunes the numbers, drops what does not pay, and keeps what holds.
 
-A round that gains little is followed by one with twice the cases for each trial.
+A round that gains little is followed by one with twice the effort.
 """
 
 import logging
@@ -27,7 +27,7 @@ TAKEN_TOGETHER = (1, 2, 4, 8)  # Of the best edits.
 DROPPED_TOGETHER = (1, 2, 4, 8, 16)  # Of the least useful rules.
 ALONE = 5  # Of the best new rules, where there is no room for many together.
 NEWCOMERS = 6  # The next best rules. They join the tuning with no points, as some rules pay only along with others.
-PERSISTENCE = 8  # Times the study's cases for a trial, if fewer find no rule at all, or luck may hide one.
+PERSISTENCE = 8  # Times the usual effort, where that finds no rule at all, or luck may hide one.
 HARMLESS = 0.5  # Standard errors of a loss that a smaller sketch may show.
 NEGLIGIBLE = 0.02**2  # The variance of a change in the outputs, in units of their size.
 
@@ -51,13 +51,17 @@ class Learner:
         self.promising: list[Sketch] = []  # What the tuning has found since, which is still to be pruned.
         self.memory: Memory = {}  # Of the screenings.
         self.has_stalled = False  # Until then new rules are short, or a long one would do in place of two.
-        self.has_converged = False  # With the study's cases. Amid luck, it can go on with more.
         self.faults = len(faults(self.kept[0].agent, stock.space.agent))
         self.latest: tuple[Agent, dict[str, Watched]] | None = None
 
+    @property
+    def has_converged(self) -> bool:
+        """In rounds of the usual length. Amid luck, longer ones may still find more."""
+        return self.effort.most_repeats > 1
+
     def learn(self) -> Play[None]:
         """Systems without rules begin with a linear model. If all have some, the agent likely lacks just one more."""
-        start, newcomers, most_of_all = self.kept[0], list[Edit](), PERSISTENCE * self.effort.most_cases
+        start, newcomers, most_for_a_first_rule = self.kept[0], list[Edit](), PERSISTENCE * self.effort.most_cases
         tunes, widens = not start.size or not all(each.rules for each in start.agent.systems), True
         linear = [name for name, each in start.stock.systems.items() if not (tunes and each.rules)]
         yield from self.switching(start.has)
@@ -77,13 +81,13 @@ class Learner:
             if added:
                 self.keep((yield from self.pruned(self.kept[-1])))
             if not (self.kept[-1].size or self.effort.is_noisy):  # A rare reward shows only in many cases.
-                widens, self.effort = True, self.effort._replace(most_cases=most_of_all)
+                widens, self.effort = True, self.effort._replace(most_cases=most_for_a_first_rule)
             tunes, gain = True, max(tuned, revised, added)
             if not gain and self.has_stalled and self.effort == self.effort.doubled():
                 self.keep((yield from self.pruned(self.kept[-1])))
-                if not self.effort.is_noisy or self.effort.cases >= most_of_all:
+                if not self.effort.is_noisy or self.has_converged:
                     return
-                self.effort, self.has_converged = self.effort._replace(most_cases=2 * self.effort.cases), True
+                self.effort = self.effort._replace(most_repeats=PERSISTENCE)
             if gain < CLEAR:
                 self.effort, self.has_stalled = self.effort.doubled(), True
             if not gain and not self.effort.is_noisy:
@@ -204,7 +208,7 @@ class Learner:
         """Its rules, by how well it plays without each. Of equals, the longer comes first."""
         places = places_of(sketch)
         smaller = without(sketch, [[each] for each in places], self.watched(sketch))
-        scores = yield Generation(smaller, WEIGHING * self.effort.cases)
+        scores = yield Generation(smaller, WEIGHING * self.effort.cases * self.effort.repeats)
         lengths = np.array([len(sketch.cards[name].draft.rules[index].conditions) for name, index in places])
         return [places[row] for row in np.lexsort((-lengths, -scores.means, scores.violations))]
 

@@ -37,7 +37,7 @@ def screen(
     effects, beaten = Effects(edits, memory), False
     starts, families = PLAIN_START * np.array([each.is_plain for each in edits]), effects.families.tolist()
     generations = max(FEWEST_GENERATIONS, round(TRIALS_FOR_A_FAMILY * len(effects.keys) / effort.population))
-    for count in np.geomspace(max(len(effects.keys), FINALISTS), FINALISTS, generations):
+    for count in np.geomspace(max(len(effects.keys), FINALISTS), FINALISTS, generations * effort.repeats):
         promise = (effects.means - WORTHWHILE * effects.luck) / effects.errors
         order = np.argsort(-random.normal(promise + starts, SHUFFLE)).tolist()
         deck = dealt(first_of_each(order, families)[: round(count)], random)

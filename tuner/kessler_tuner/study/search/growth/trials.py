@@ -55,7 +55,7 @@ class RuleGrowth(Search):
 
     @property
     def exhausted(self) -> bool:
-        """Rounds beyond the study's `games` take long, so they are only for a study that has time to fill."""
+        """Longer rounds are only for a study that has time to fill."""
         return self.next_generation() is None or (self.learner.has_converged and not self.settings.time)
 
     def watch(self, agent: Agent) -> Mapping[str, Decisions]:

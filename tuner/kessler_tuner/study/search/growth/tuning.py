@@ -106,7 +106,7 @@ def tune(
     optimiser, best_vector = next(optimisers), np.zeros(coordinates.count)
     for _ in range(MOST_RACES):
         centres = []
-        for generation in range(1, GENERATIONS + 1):
+        for generation in range(1, GENERATIONS * effort.repeats + 1):
             points = optimiser.ask(random)
             scores = yield Generation([best, *map(coordinates.at, points)], effort.cases)
             optimiser.tell(Batch(np.arange(len(points)), points, -scores.means[1:, None], scores.violations[1:]))
@@ -118,7 +118,7 @@ def tune(
                 if (finer := next(optimisers, None)) is None:
                     return best
                 optimiser = finer
-        lately = np.mean(centres[-GENERATIONS // 3 :], axis=0)
+        lately = np.mean(centres[-len(centres) // 3 :], axis=0)
         # Where luck outweighs the differences between trials, the centre wanders, and a part of its way is better.
         vectors = [lately, (lately + best_vector) / 2.0]
         challengers = list(map(coordinates.at, vectors))
