@@ -42,6 +42,11 @@ def wrap(position: float, span: float) -> float:
     return position if 0.0 <= position < span else position % span
 
 
+def remainder(position: float, span: float) -> float:
+    """As `wrap`, but for its last bits. It has no branch, so a loop over it vectorises."""
+    return position - span * (position * (1.0 / span) - 0.5 + ROUNDER - ROUNDER)
+
+
 def nearest_offset(offset: float, span: float) -> float:
     """The shorter way round a map that wraps every `span`."""
     return offset - span if offset > 0.5 * span else offset + span if offset < -0.5 * span else offset

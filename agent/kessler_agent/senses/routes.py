@@ -88,6 +88,15 @@ class Hazards:
     top: PerAsteroid
 
 
+class Unclaimed(Asteroids):
+    """The asteroids that a new mine might catch. What does not depend on its site is worked out once."""
+
+    falloff: PerAsteroid  # One over the square of the distance at which a blast reaches it.
+    splits: PerAsteroid  # That it takes to shatter it.
+    steadiness: PerAsteroid  # One over the depth in the blast at which its fragments all stay in it.
+    affordable: float  # Splits that the ship has time and bullets for.
+
+
 class Routes:
     """What is known of the routes from here. All but `stop` are worked out when they are first asked for."""
 
@@ -110,7 +119,8 @@ class Routes:
     crash_in: float  # s
     blast_in: float  # s
     siege: float
-    # The best site for a mine.
+    # This site for a mine, and the best.
+    harvest: float  # Negative until it is known.
     site_gain: float  # Negative until it is known.
     site_x: float
     site_y: float
@@ -125,8 +135,7 @@ class Routes:
     hull: float  # px, with the clearance
     last_hit: int  # The hazard that ended the last route of a search, and may well end the next; or -1.
     # Working space, for weighing mine sites.
-    unclaimed: Asteroids
-    splits: float  # That the ship can afford for a new mine.
+    unclaimed: Unclaimed
 
 
 def set_route(route: Route, turn: float, way: float, wait: float, burn: float) -> None:
@@ -153,7 +162,7 @@ def begin_routes(routes: Routes, world: World, ship: Ship, rival: Ship, forecast
         pursuit = away * greater(HUNTING_SPEED, HEAD_ON * abs(rival.speed))
         routes.hunted = rival.lives >= ship.lives and closing > pursuit
     find_hazards(routes, world, MAX_SPEED if routes.fleeing else stopping_distance(abs(ship.speed)))
-    routes.to_rival.room = routes.to_site.room = routes.site_gain = -1.0
+    routes.to_rival.room = routes.to_site.room = routes.harvest = routes.site_gain = -1.0
 
 
 @service

@@ -2,7 +2,7 @@
 
 import math
 
-from kessler_agent.game.geometry import FIXED_POINT_STEP, greater, lesser, to_fixed_point, wrap
+from kessler_agent.game.geometry import FIXED_POINT_STEP, greater, lesser, remainder, to_fixed_point, wrap
 from kessler_agent.game.state import service
 from kessler_agent.game.world import (
     BLAST_RADIUS,
@@ -44,15 +44,19 @@ def list_unclaimed(routes: Routes, world: World, ship: Ship, moment: float) -> N
             owed += hits_in(forecast.size[i] - 1.0)
             affordable = greater(affordable, SPLITTING * forecast.ends[i] / RELOAD_TIME)
     shots = SHOTS_IN_FUSE if ship.bullets == UNLIMITED else lesser(SHOTS_IN_FUSE, float(ship.bullets))
-    routes.splits = greater(shots - lesser(owed, affordable), 0.0)
+    unclaimed.affordable = greater(shots - lesser(owed, affordable), 0.0)
     for i in range(forecast.count):
-        if forecast.hit_by[i] == NOBODY and not (owed < affordable and is_debris(forecast, i, world.mines)):
-            x, y = position_at(forecast, i, moment)
-            vx, vy = forecast.vx[i], forecast.vy[i]
-            unclaimed.x[n], unclaimed.y[n] = wrap(x, world.width) - vx * moment, wrap(y, world.height) - vy * moment
-            unclaimed.vx[n], unclaimed.vy[n], unclaimed.size[n] = vx, vy, forecast.size[i]
-            n += 1
-    unclaimed.count = n
+        unclaimed.x[n], unclaimed.y[n] = position_at(forecast, i, moment)
+        unclaimed.vx[n], unclaimed.vy[n], unclaimed.size[n] = forecast.vx[i], forecast.vy[i], forecast.size[i]
+        n += (forecast.hit_by[i] == NOBODY) & (owed >= affordable or not is_debris(forecast, i, world.mines))
+    unclaimed.count, width, height = n, world.width, world.height
+    for i in range(padded(n)):
+        vx, vy, size = unclaimed.vx[i], unclaimed.vy[i], unclaimed.size[i]
+        unclaimed.x[i] = remainder(unclaimed.x[i], width) - vx * moment
+        unclaimed.y[i] = remainder(unclaimed.y[i], height) - vy * moment
+        reach = BLAST_RADIUS + size * RADIUS_PER_SIZE
+        unclaimed.falloff[i], unclaimed.splits[i] = 1.0 / (reach * reach), hits_in(size - 1.0) if size > 1.0 else 0.0
+        unclaimed.steadiness[i] = 1.0 / (SAFE_DEPTH * (1.0 + (abs(vx) + abs(vy)) * (1.0 / SPREADING_SPEED)))
 
 
 def is_debris(forecast: Forecast, i: int, mines: Mines) -> bool:
@@ -71,19 +75,19 @@ def harvest_at(routes: Routes, x: float, y: float, moment: float) -> float:
     for i in range(padded(count)):
         dx = xs[i] + vxs[i] * moment - x
         if -farthest < dx < farthest and i < count:
-            dy, size = unclaimed.y[i] + unclaimed.vy[i] * moment - y, unclaimed.size[i]
-            reach = BLAST_RADIUS + size * RADIUS_PER_SIZE
-            depth = 1.0 - (dx * dx + dy * dy) / (reach * reach)
-            caught += depth > 0.0
-            if depth > 0.0 and size > 1.0:
-                needed = SAFE_DEPTH * (1.0 + (abs(vxs[i]) + abs(unclaimed.vy[i])) * (1.0 / SPREADING_SPEED))
-                splits += to_fixed_point(hits_in(size - 1.0) * lesser(1.0, depth / needed))
-    return caught + 2.0 * lesser(splits * FIXED_POINT_STEP, routes.splits)
+            dy = unclaimed.y[i] + unclaimed.vy[i] * moment - y
+            depth = 1.0 - (dx * dx + dy * dy) * unclaimed.falloff[i]
+            if depth > 0.0:
+                caught += 1
+                splits += to_fixed_point(unclaimed.splits[i] * lesser(1.0, depth * unclaimed.steadiness[i]))
+    return caught + 2.0 * lesser(splits * FIXED_POINT_STEP, unclaimed.affordable)
 
 
 def harvest_here(routes: Routes, world: World, ship: Ship) -> float:
-    list_unclaimed(routes, world, ship, FUSE_TIME)
-    return harvest_at(routes, ship.x, ship.y, FUSE_TIME)
+    if routes.harvest < 0.0:
+        list_unclaimed(routes, world, ship, FUSE_TIME)
+        routes.harvest = harvest_at(routes, ship.x, ship.y, FUSE_TIME)
+    return routes.harvest
 
 
 @service

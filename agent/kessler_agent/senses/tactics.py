@@ -77,7 +77,7 @@ def getaway(world: World, ship: Ship, routes: Routes) -> float:
     return search_escapes(routes, world, ship, True)
 
 
-@ship_sense(unit="hits", words="a mine laid here should score {}", work=9)
+@ship_sense(unit="hits", words="a mine laid here should score {}", work=14)
 def harvest(world: World, ship: Ship, routes: Routes) -> float:
     """What a mine laid now would catch, with the splits that the ship has time and bullets for."""
     return harvest_here(routes, world, ship) if ship.mines != 0 else 0.0
@@ -90,7 +90,7 @@ def harvest(world: World, ship: Ship, routes: Routes) -> float:
         0: "a mine would bring no more in a moment",
         TINY: "a mine would bring {} more in a moment",
     },
-    work=3,
+    work=5,
 )
 def ripening(world: World, ship: Ship, routes: Routes, harvest: float) -> float:
     """How much more a mine would bring if the ship kept its course and laid it 0.3 s later."""
