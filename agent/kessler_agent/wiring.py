@@ -69,7 +69,9 @@ class Wiring:
             calls = {name: self.agent.call(name) for name in layout.inputs}
             parts.update(*(call.parts for call in calls.values()))
             rows = {calls[name]: row for name, row in layout.inputs.items()}
-            neutral = neutral_readings(system) if self.lazy and role.choice and len(chain) == 1 else {}
+            needs = {need for call in calls.values() for need in call.with_needs()[:-1]}
+            named = {name for name, call in calls.items() if call in needs}
+            neutral = neutral_readings(system, named) if self.lazy and role.choice and len(chain) == 1 else {}
             at_once, deferred = divided(system, neutral.keys())
             measured: set[int] = set()
             self.add_probes(at_once, calls, rows, measured)
@@ -132,17 +134,18 @@ def inputs_of(rules: Iterable[Rule]) -> set[str]:
     return set(names_in(rule.antecedent for rule in rules))
 
 
-def neutral_readings(system: System) -> dict[str, float]:
+def neutral_readings(system: System, named: Collection[str]) -> dict[str, float]:
     """The inputs that can only lower a scorecard's sum, with readings at which no rule that reads them fires.
 
-    Where the other rules say no by themselves, these need not be measured.
+    Where the other rules say no by themselves, these need not be measured, unless another sense has `named` them.
     """
     points = [system.output.terms[rule.consequent] for rule in system.rules]
     if system.output.baseline is None or not all(isinstance(each, float) for each in points):
         return {}
     pairs = zip(system.rules, points, strict=True)
     others = [rule for rule, each in pairs if rule.hedges or not rule.weight or each >= 0.0]  # type: ignore[operator]
-    variables = {each.name: each for each in system.inputs if each.name in inputs_of(system.rules) - inputs_of(others)}
+    only_lower = inputs_of(system.rules).difference(inputs_of(others), named)
+    variables = {each.name: each for each in system.inputs if each.name in only_lower}
     readings: dict[str, float] = {}
 
     def silences(part: Antecedent) -> bool:

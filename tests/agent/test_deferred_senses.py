@@ -44,3 +44,16 @@ def test_a_sense_of_the_ship_waits_for_every_condition_before_it(size, lives, me
     controller = FuzzyController(agent, lazy=True)
     assert run_game(scene([rock(600, 400, size)], lives=lives), [controller]).teams[0].shots_fired == measured
     assert (controller.decision.readings[controller.wiring.calls[agent.call("pace")]].at > 0) == measured
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+@pytest.mark.parametrize(("second", "fires"), [("lives IS few", False), ("distance IS near", True)])
+def test_a_penalty_keeps_the_true_reading_of_a_sense_that_another_names(second, fires, lazy):
+    few = {"range": [0, 10], "terms": {"few": [0, 0, 3, 5]}}
+    rules = ["IF patience IS any THEN fire IS +1", f"IF hits_left IS few AND {second} THEN fire IS -1"]
+    inputs = {"patience": ANY, "hits_left": few, "lives": few, "distance": INPUTS["distance"]}
+    output = {"range": [-1, 1], "baseline": 0, "terms": {"-1": -1, "+1": 1}}
+    fire = {"inference": "tsk", "defuzzifier": "weighted_sum", "rules": rules, "output": output}
+    fire["inputs"] = {name: each for name, each in inputs.items() if name in str(rules)}
+    controller = FuzzyController(check_agent({"policy": "pilot", "systems": {"fire": fire}}), lazy=lazy)
+    assert run_game(scene([rock(800, 400)], lives=1), [controller]).teams[0].shots_fired == fires
