@@ -128,7 +128,8 @@ def test_amid_luck_a_time_limit_is_spent_on_longer_rounds(tmp_path, monkeypatch)
     monkeypatch.setattr(Task, "chaotic", True)
     study = SMALL | {"agent": WHOLE, "cost": like_the_whole, "space": "rules", "grow": True, "games": 2}
     usual = tune(study, tmp_path, jobs=1).summary
-    longer = tune(study, tmp_path, jobs=1, time=600).summary
+    assert tune(study, tmp_path, jobs=1, time=600, trials=usual.trials + 20).summary.trials == usual.trials + 20
+    longer = tune(study, tmp_path, jobs=1).summary  # Once they have begun, more trials are enough to go on.
     assert longer.trials > 3 * usual.trials and "more to try" not in str(usual.warnings + longer.warnings)
 
 
