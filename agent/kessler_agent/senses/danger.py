@@ -102,8 +102,8 @@ def room_behind(
     unit="s",
     words={
         -1: "going backwards is safe for {abs} longer than forwards",
-        0: "neither way is the safer",
-        TINY: "going forwards is safe for {} longer than backwards",
+        -0.1: "neither way is much the safer",
+        0.1: "going forwards is safe for {} longer than backwards",
     },
 )
 def way_out(room_ahead: float, room_behind: float) -> float:

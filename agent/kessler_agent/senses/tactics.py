@@ -24,7 +24,14 @@ def safety(routes: Routes) -> float:
     return routes.crash_in
 
 
-@ship_sense(unit="s", words={0: "a blast would catch the ship in {}", ENDLESS: "the ship is clear of every mine"})
+@ship_sense(
+    unit="s",
+    words={
+        0: "a blast would catch the ship in {}",
+        FORESIGHT: "there is still {} to get clear of a blast",
+        ENDLESS: "the ship is clear of every mine",
+    },
+)
 def countdown(routes: Routes) -> float:
     """Until a blast that would catch the ship if it braked and were not immune."""
     return routes.blast_in
@@ -113,7 +120,9 @@ def site_gain(world: World, ship: Ship, routes: Routes) -> float:
 
 
 @ship_sense(
-    unit="s", words={0: "the way to the site is clear for {}", FORESIGHT: "the way to the site is clear"}, work=25
+    unit="s",
+    words={0: "the way to the site is clear for the first {}", FORESIGHT: "the way to the site is clear"},
+    work=25,
 )
 def way_to_site(world: World, ship: Ship, routes: Routes) -> float:
     """For how long the way to that site is clear, up to 1.5 s."""
@@ -175,7 +184,9 @@ def worth(asteroid: Asteroid, forecast: Forecast) -> float:
 
 
 @ship_sense(
-    unit="s", words={0: "the way to the rival is clear for {}", FORESIGHT: "the way to the rival is clear"}, work=9
+    unit="s",
+    words={0: "the way to the rival is clear for the first {}", FORESIGHT: "the way to the rival is clear"},
+    work=9,
 )
 def way_to_rival(world: World, ship: Ship, rival: Ship, routes: Routes) -> float:
     """For how long the way to the rival is clear, up to 1.5 s."""
