@@ -82,7 +82,9 @@ def test_an_export_that_plays_otherwise_is_judged_in_kesslergame_alone(here, mon
 
 def test_a_frame_budget_binds_the_winner(here):
     result = tune(SMALL | {"scenarios": "solo.json", "trials": 2, "constraints": "frame_ms <= 1e-6"}, "out", jobs=1)
-    assert "misses frame_ms <= 1e-06" in result.summary.outcome.verdict
+    outcome = result.summary.outcome  # Two timed games may be too few to say that it misses, but never that it meets.
+    assert "frame_ms <= 1e-06" in outcome.verdict and outcome.winner == "start"
+    assert (result.folder / "closest.toml").exists()
 
 
 def test_duels_are_played_from_both_sides_against_each_rival_and_earlier_winner(here):
