@@ -15,8 +15,8 @@ from kessler_agent.decision.state import Decision
 from kessler_agent.fuzzy.steps import Floats
 from kessler_agent.game.world import MAX_HITS, Asteroids
 from kessler_agent.senses.forecast import find_meetings
+from kessler_agent.senses.harvests import harvest_at
 from kessler_agent.senses.routes import siege_at_end
-from kessler_agent.senses.sites import harvest_at
 from kessler_tuner.runtime.compiler import check_numba
 from kessler_tuner.runtime.compiler.linking import optimised
 from kessler_tuner.runtime.compiler.machine_code import read_unit, target_machine, write_unit

@@ -32,13 +32,13 @@ from kessler_agent.game.world import (
     RADIUS_PER_SIZE,
     RELOAD_TIME,
     SHIP_RADIUS,
-    Asteroids,
     PerAsteroid,
     Ship,
     World,
 )
 from kessler_agent.intrinsics import count_bits, lowest_bit, padded
 from kessler_agent.senses.forecast import SOON, Forecast
+from kessler_agent.senses.harvests import Unclaimed
 
 FORESIGHT = 1.5  # s for which a route is checked. One that is safe for so long counts as safe.
 ROUTE_STEP = 0.1  # s
@@ -86,15 +86,6 @@ class Hazards:
     right: PerAsteroid
     bottom: PerAsteroid
     top: PerAsteroid
-
-
-class Unclaimed(Asteroids):
-    """The asteroids that a new mine might catch. What does not depend on its site is worked out once."""
-
-    falloff: PerAsteroid  # One over the square of the distance at which a blast reaches it.
-    splits: PerAsteroid  # That it takes to shatter it.
-    steadiness: PerAsteroid  # One over the depth in the blast at which its fragments all stay in it.
-    affordable: float  # Splits that the ship has time and bullets for.
 
 
 class Routes:

@@ -1,28 +1,18 @@
-"""What a mine would bring in, here and at the sites round about."""
+"""The best site for a mine: here, or one of those round about."""
 
 import math
 
-from kessler_agent.game.geometry import FIXED_POINT_STEP, greater, lesser, remainder, to_fixed_point, wrap
+from kessler_agent.game.geometry import wrap
 from kessler_agent.game.state import service
 from kessler_agent.game.world import (
-    BLAST_RADIUS,
     FUSE_TIME,
-    RADIUS_PER_SIZE,
-    RELOAD_TIME,
     UNLIMITED,
-    Mines,
     Ship,
     World,
-    hits_in,
 )
-from kessler_agent.intrinsics import padded
-from kessler_agent.senses.forecast import NOBODY, OWN_MINE, Forecast, position_at
+from kessler_agent.senses.harvests import harvest_at, list_unclaimed
 from kessler_agent.senses.routes import Routes
 
-SPLITTING = 0.9  # Of the gun's time, that it can spend on splitting what a mine will catch.
-SHOTS_IN_FUSE = SPLITTING * FUSE_TIME / RELOAD_TIME
-SAFE_DEPTH = 1.0 / 3.0  # Into a blast, as a share of its area, at which a slow asteroid's fragments all stay in it.
-SPREADING_SPEED = 200.0  # px/s at which it must be twice as deep
 SITE_DIRECTIONS = 8
 SITE_RINGS = 3
 SITE_SPACING = 70.0  # px
@@ -32,61 +22,10 @@ THRIFTY_TRIP_COST = 3.0  # or if bullets are limited, so that a shot is only put
 USUAL_TRIP = 1.2  # s
 
 
-@service
-def list_unclaimed(routes: Routes, world: World, ship: Ship, moment: float) -> None:
-    """The asteroids that nothing will hit, each on the side of the map where it will be at that moment.
-
-    Our mines that are already laid have first call on the gun. What it splits in time leaves their blasts no fragments.
-    """
-    forecast, unclaimed, n, owed, affordable = routes.forecast, routes.unclaimed, 0, 0.0, 0.0
-    for i in range(forecast.count if world.mines.count > 0 else 0):
-        if forecast.hit_by[i] == OWN_MINE and forecast.size[i] > 1.0:
-            owed += hits_in(forecast.size[i] - 1.0)
-            affordable = greater(affordable, SPLITTING * forecast.ends[i] / RELOAD_TIME)
-    shots = SHOTS_IN_FUSE if ship.bullets == UNLIMITED else lesser(SHOTS_IN_FUSE, float(ship.bullets))
-    unclaimed.affordable = greater(shots - lesser(owed, affordable), 0.0)
-    for i in range(forecast.count):
-        unclaimed.x[n], unclaimed.y[n] = position_at(forecast, i, moment)
-        unclaimed.vx[n], unclaimed.vy[n], unclaimed.size[n] = forecast.vx[i], forecast.vy[i], forecast.size[i]
-        n += (forecast.hit_by[i] == NOBODY) & (owed >= affordable or not is_debris(forecast, i, world.mines))
-    unclaimed.count, width, height = n, world.width, world.height
-    for i in range(padded(n)):
-        vx, vy, size = unclaimed.vx[i], unclaimed.vy[i], unclaimed.size[i]
-        unclaimed.x[i] = remainder(unclaimed.x[i], width) - vx * moment
-        unclaimed.y[i] = remainder(unclaimed.y[i], height) - vy * moment
-        reach = BLAST_RADIUS + size * RADIUS_PER_SIZE
-        unclaimed.falloff[i], unclaimed.splits[i] = 1.0 / (reach * reach), hits_in(size - 1.0) if size > 1.0 else 0.0
-        unclaimed.steadiness[i] = 1.0 / (SAFE_DEPTH * (1.0 + (abs(vx) + abs(vy)) * (1.0 / SPREADING_SPEED)))
-
-
-def is_debris(forecast: Forecast, i: int, mines: Mines) -> bool:
-    """Whether a blast is to make this fragment."""
-    blasts = 0
-    for m in range(mines.count):
-        blasts += forecast.born[i] == mines.fuse[m]
-    return blasts > 0
-
-
-@service
-def harvest_at(routes: Routes, x: float, y: float, moment: float) -> float:
-    """Each split adds two to the catch. Fragments spread, so an asteroid near the blast's rim counts for less."""
-    unclaimed, caught, splits, farthest = routes.unclaimed, 0, 0, BLAST_RADIUS + 4.0 * RADIUS_PER_SIZE
-    xs, vxs, count = unclaimed.x, unclaimed.vx, unclaimed.count
-    for i in range(padded(count)):
-        dx = xs[i] + vxs[i] * moment - x
-        if -farthest < dx < farthest and i < count:
-            dy = unclaimed.y[i] + unclaimed.vy[i] * moment - y
-            depth = 1.0 - (dx * dx + dy * dy) * unclaimed.falloff[i]
-            if depth > 0.0:
-                caught += 1
-                splits += to_fixed_point(unclaimed.splits[i] * lesser(1.0, depth * unclaimed.steadiness[i]))
-    return caught + 2.0 * lesser(splits * FIXED_POINT_STEP, unclaimed.affordable)
-
-
 def harvest_here(routes: Routes, world: World, ship: Ship) -> float:
     if routes.harvest < 0.0:
-        list_unclaimed(routes, world, ship, FUSE_TIME)
-        routes.harvest = harvest_at(routes, ship.x, ship.y, FUSE_TIME)
+        list_unclaimed(routes.unclaimed, routes.forecast, world, ship, FUSE_TIME)
+        routes.harvest = harvest_at(routes.unclaimed, ship.x, ship.y, FUSE_TIME)
     return routes.harvest
 
 
@@ -97,14 +36,14 @@ def find_site(routes: Routes, world: World, ship: Ship) -> float:
         return routes.site_gain
     here, cost = harvest_here(routes, world, ship), TRIP_COST if ship.bullets == UNLIMITED else THRIFTY_TRIP_COST
     routes.site_gain = routes.site_x = routes.site_y = 0.0
-    list_unclaimed(routes, world, ship, FUSE_TIME + USUAL_TRIP)
+    list_unclaimed(routes.unclaimed, routes.forecast, world, ship, FUSE_TIME + USUAL_TRIP)
     for n in range(SITE_DIRECTIONS):
         angle, aside = math.radians(ship.heading + n * 360.0 / SITE_DIRECTIONS), 2 - abs(n % 4 - 2)
         for ring in range(1, SITE_RINGS + 1):
             dx, dy = ring * SITE_SPACING * math.cos(angle), ring * SITE_SPACING * math.sin(angle)
             x, y = wrap(ship.x + dx, world.width), wrap(ship.y + dy, world.height)
             trip = SETTING_OUT + EACH_RING * ring + EACH_DIRECTION * aside
-            gain = harvest_at(routes, x, y, FUSE_TIME + trip) - here - cost * trip
+            gain = harvest_at(routes.unclaimed, x, y, FUSE_TIME + trip) - here - cost * trip
             if gain > routes.site_gain:
                 routes.site_gain, routes.site_x, routes.site_y = gain, dx, dy
     return routes.site_gain

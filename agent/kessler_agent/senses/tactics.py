@@ -5,8 +5,9 @@ from kessler_agent.game.world import FUSE_TIME, NEVER, RELOAD_TIME, SHIP_RADIUS,
 from kessler_agent.senses.danger import course_at, next_collision
 from kessler_agent.senses.declaration import ENDLESS, Constants, asteroid_sense, senses_in, ship_sense
 from kessler_agent.senses.forecast import OWN_MINE, RIVAL_BULLET, RIVAL_MINE, Forecast
+from kessler_agent.senses.harvests import harvest_at, list_unclaimed
 from kessler_agent.senses.routes import FORESIGHT, RIVAL_CLEARANCE, SAFE_RADIUS, Routes
-from kessler_agent.senses.sites import find_site, harvest_at, harvest_here, list_unclaimed
+from kessler_agent.senses.sites import find_site, harvest_here
 from kessler_agent.senses.supplies import UNLIMITED_READING
 from kessler_agent.senses.ways import room_to_rival, room_to_site, search_escapes
 
@@ -104,8 +105,8 @@ def ripening(world: World, ship: Ship, routes: Routes, harvest: float) -> float:
     if ship.mines == 0 or world.time_limit - world.time < FUSE_TIME + RIPENING_TIME + RELOAD_TIME:
         return 0.0
     x, y, blast = ship.x + ship.vx * RIPENING_TIME, ship.y + ship.vy * RIPENING_TIME, FUSE_TIME + RIPENING_TIME
-    list_unclaimed(routes, world, ship, blast)
-    return harvest_at(routes, wrap(x, world.width), wrap(y, world.height), blast) - harvest
+    list_unclaimed(routes.unclaimed, routes.forecast, world, ship, blast)
+    return harvest_at(routes.unclaimed, wrap(x, world.width), wrap(y, world.height), blast) - harvest
 
 
 @ship_sense(
