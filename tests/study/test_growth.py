@@ -207,6 +207,25 @@ def test_any_edits_give_round_terms_and_an_agent_that_its_file_holds_exactly(see
     assert check_agent(tomli.loads(format_agent(sketch.agent))) == sketch.agent
 
 
+def test_new_rules_on_an_agents_own_input_follow_its_terms_as_they_are_tuned():
+    draw, sketch = np.random.default_rng(0), Stock(Space(WHOLE, SpaceSettings(), grows=True), []).start()
+    decisions = {"y": Decisions({"x": draw.uniform(0, 10, (60, 1)), "z": draw.uniform(0, 10, (60, 1))})}
+    edits = additions(sketch, sketch.watched(decisions), draw, longer=False)
+    sketch = next(each for each in edits if each.place == ("y", (), "z")).apply(sketch)
+    sketch = sketch.with_point(np.array(sketch.point) - 0.2)
+    [z] = [each for each in sketch.agent.system().inputs if each.name == "z"]
+    assert z.terms != WHOLE.system().inputs[1].terms
+
+    watched = sketch.watched(decisions)
+    for edit in additions(sketch, watched, draw, longer=True):
+        edited = edit.apply(sketch)
+        system = replace(edited.agent.system(), rules=edited.agent.system().rules[3:])
+        strengths = RuleBase([system]).evaluate({name: x[:, 0] for name, x in decisions["y"].columns.items()})
+        meant = [watched["y"].truth(rule.conditions).sum() for rule in edited.cards["y"].draft.rules]
+        played = [sum(each) / rule.weight for each, rule in zip(strengths["y"].strengths, system.rules, strict=True)]
+        assert sorted(played) == pytest.approx(sorted(meant))
+
+
 def test_games_show_each_system_every_sense_and_a_ranking_several_asteroids():
     pilot = read_agent(BUILT_IN_AGENTS["pilot"])
     senses = ("aim", "lives")  # To compile them all would take long.

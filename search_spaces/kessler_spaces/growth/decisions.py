@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.definition import MAX_NUMBER
 from kessler_agent.fuzzy.evaluation import RuleBase
-from kessler_agent.fuzzy.model import Input, with_feeders
+from kessler_agent.fuzzy.model import Input, System, with_feeders
 from kessler_spaces.emptiness import is_label
 from kessler_spaces.growth.cards import Card, takes_points
 from kessler_spaces.growth.proposals import Conditions, Draft
@@ -32,8 +32,12 @@ class Decisions(NamedTuple):
 class Watched:
     """One of an agent's systems, as it played."""
 
-    def __init__(self, agent: Agent, name: str, decisions: Decisions, own: Collection[str], barred: Collection[str]):
-        """The inputs that are its `own` keep their terms, and no new rule may read those that are `barred`."""
+    def __init__(self, agent: Agent, start: System, decisions: Decisions, barred: Collection[str]):
+        """No new rule may read the inputs that are `barred`.
+
+        A condition on an input that the system had at the `start` gives its term as it was then, wherever it is now.
+        """
+        name = start.name
         self.system, self.shape = agent.system(name), next(iter(decisions.columns.values())).shape
         self.classes = [x for each in agent.classes.values() if name in each.values() for x in each.values()]
         rivals = [each for each in self.classes if each != name]  # The highest of them all is the answer.
@@ -50,7 +54,13 @@ class Watched:
 
         self.columns: dict[str, Floats] = {}
         self.inputs: dict[str, Scale | Input] = {}
-        declared = {each.name: each for each in self.system.inputs if each.name in own}
+        declared = {each.name: each for each in start.inputs}
+        self.tuned_terms = {
+            (each.name, was): each.terms[term]
+            for each in self.system.inputs
+            if each.name in declared
+            for term, was in declared[each.name].terms.items()
+        }
         taken = {each.name.casefold() for each in agent.systems}
         for source, values in {**columns, **outputs}.items():
             variable = declared.get(source)
@@ -79,7 +89,8 @@ class Watched:
     def truth(self, conditions: Conditions) -> Floats:
         for each in conditions:
             if each not in self.truths:
-                self.truths[each] = each.truth(self.columns[each.input].ravel()).reshape(self.shape)
+                now = each._replace(term=self.tuned_terms.get((each.input, each.term), each.term))
+                self.truths[each] = now.truth(self.columns[each.input].ravel()).reshape(self.shape)
         join = np.min if self.system.rules and self.system.conjunction == "min" else np.prod
         return np.asarray(join([self.truths[each] for each in conditions], axis=0))
 

@@ -23,7 +23,8 @@ class Wording:
         self.inputs = {name: x.as_input(self.ramps[name]) if isinstance(x, Scale) else x for name, x in read.items()}
 
     def antecedent(self, conditions: Conditions) -> Antecedent:
-        parts = tuple(map(self.condition, sorted(conditions, key=lambda each: list(self.inputs).index(each.input))))
+        in_order = sorted(conditions, key=lambda each: list(self.inputs).index(each.input))
+        parts = tuple(self.condition(each) for each in in_order)
         return parts[0] if len(parts) == 1 else And(parts)
 
     def condition(self, condition: Condition) -> Antecedent:

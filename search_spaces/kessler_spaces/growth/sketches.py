@@ -105,7 +105,7 @@ class Sketch:
     def watched(self, decisions: Mapping[str, Decisions]) -> dict[str, Watched]:
         """The systems that may have rules, and were asked."""
         return {
-            name: Watched(self.whole, name, decisions[name], [x.name for x in system.inputs], self.stock.barred(name))
+            name: Watched(self.whole, system, decisions[name], self.stock.barred(name))
             for name, system in self.stock.systems.items()
             if name in decisions and decisions[name].columns
         }
