@@ -2,12 +2,14 @@
 
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import tomli
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from kessler_agent.agent import Agent
 from kessler_agent.files.agents import BUILT_IN_AGENTS, check_agent, format_agent, read_agent
@@ -18,11 +20,14 @@ from kessler_spaces.growth.cards import blank_scorecard
 from kessler_spaces.growth.decisions import Decisions
 from kessler_spaces.growth.edits import additions, revisions
 from kessler_spaces.growth.sketches import Stock
+from kessler_spaces.growth.terms import scale_of
 from kessler_spaces.space import Space
 from kessler_tuner import InputError, tune
 from kessler_tuner.api.studies import open_task, read_study
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
+from kessler_tuner.study.search.growth import effects
+from kessler_tuner.study.search.growth.racing import Effort, Scores, race
 from kessler_tuner.study.task import Task
 
 BLANK = Agent("blank", (blank_scorecard("y", 0.0, 100.0, 50.0),))
@@ -131,6 +136,37 @@ def test_amid_luck_a_time_limit_is_spent_on_longer_rounds(tmp_path, monkeypatch)
     assert tune(study, tmp_path, jobs=1, time=600, trials=usual.trials + 20).summary.trials == usual.trials + 20
     longer = tune(study, tmp_path, jobs=1).summary  # Once they have begun, more trials are enough to go on.
     assert longer.trials > 3 * usual.trials and "more to try" not in str(usual.warnings + longer.warnings)
+
+
+def test_the_search_does_not_depend_on_how_many_threads_numpy_has(tmp_path, monkeypatch):
+    threads, fit = set(), effects.Effects.fit
+
+    def noting_fit(self):
+        threads.update(each["num_threads"] for each in threadpool_info())
+        fit(self)
+
+    monkeypatch.setattr(effects.Effects, "fit", noting_fit)
+    with threadpool_limits(2):
+        tune(SMALL | {"agent": WHOLE, "cost": like_the_whole, "grow": True, "trials": 8}, tmp_path, jobs=1)
+    assert threads == {1}
+
+
+@pytest.mark.parametrize(("more_rules", "wins"), [(0, True), (1, True), (2, False)])
+def test_amid_luck_more_rules_need_a_clearer_gain(more_rules, wins):
+    holder, challenger = SimpleNamespace(agent="old", size=3), SimpleNamespace(agent="new", size=3 + more_rules)
+    racing = race(holder, [challenger], Effort(8, 8, 8, is_noisy=True))
+    generation, gain = next(racing), 2.2 / np.sqrt(48 * 8)  # It ends 2.2 standard errors ahead.
+    with pytest.raises(StopIteration) as end:
+        while True:
+            luck = np.resize([-1.0, 1.0], generation.cases)
+            generation = racing.send(Scores(np.array([0 * luck, luck + gain]), np.zeros(2)))
+    assert end.value.value[0] is (challenger if wins else holder)
+
+
+def test_a_count_that_was_only_seen_as_0_or_1_is_no_yes_or_no_once_it_has_other_corners():
+    scale = scale_of("mines", np.array([0.0, 1.0]))
+    assert list(scale.as_input([(0.0, 1.0)]).terms) == ["no", "yes"]
+    assert list(replace(scale, high=3.0).as_input([(0.0, 1.0), (2.0, 3.0)]).terms) == ["low", "medium", "high"]
 
 
 def test_a_constraint_on_the_rules_limits_their_growth(tmp_path):

@@ -52,9 +52,8 @@ class Card:
             if not amount and len(rule.conditions) == 1 and each.conditions == (rule.conditions[0].opposite(),):
                 return self
         draft = Draft((*self.draft.rules, rule))
-        card: Card | None = Card(
-            draft, (*self.amounts, amount), self.shift + shift, {**{x: inputs[x] for x in rule.inputs()}, **self.inputs}
-        )
+        read = {each.input: inputs[each.input] for each in rule.conditions}
+        card: Card | None = Card(draft, (*self.amounts, amount), self.shift + shift, {**read, **self.inputs})
         for name in sorted(rule.inputs()):
             if card and isinstance(source := inputs[name], Scale) and draft.ramps(name) != self.draft.ramps(name):
                 card = card.with_corners(source, [corner for ramp in draft.ramps(name) for corner in ramp])

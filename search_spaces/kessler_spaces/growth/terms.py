@@ -102,7 +102,7 @@ class Scale:
         if len(ramps) == 2:
             terms["medium"] = tuple(dict.fromkeys(ramps[0] + ramps[1]))
         terms["high"] = above(ramps[-1])
-        if self.places == (0.0, 1.0):
+        if list(ramps) == [self.places] == [(0.0, 1.0)]:
             terms = {"no": terms["low"], "yes": terms["high"]}
         return Input(self.name, low, high, terms, missing=self.missing)
 

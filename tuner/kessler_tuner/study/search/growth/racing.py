@@ -13,6 +13,7 @@ ROUNDS = (1 / 8, 1 / 8, 1 / 4, 1 / 2)  # The shares of a race's cases.
 RACE = 48  # Times a trial's cases.
 FEWEST_CASES = 16  # In a round.
 HOLDS, CLEAR, BEHIND = 1.5, 3.0, 2.0  # Standard errors of a gain that is kept, or ends a race, and of a gap that does.
+FOR_A_RULE = 0.5  # Standard errors.
 
 Result = TypeVar("Result")
 
@@ -29,6 +30,10 @@ class Effort(NamedTuple):
     def race_cases(self) -> int:
         """The most for each sketch in a race."""
         return RACE * self.cases * self.repeats
+
+    def least_gain(self, more_rules: int) -> float:
+        """In standard errors. Each further rule must add to it, or luck alone would fill an agent with them."""
+        return min(HOLDS + FOR_A_RULE * max(more_rules, 0), CLEAR) if self.is_noisy else HOLDS
 
     def doubled(self) -> "Effort":
         if self.cases < self.most_cases:
@@ -95,15 +100,19 @@ def play_off(sketches: Sequence[Sketch], cases: int, until_clear: bool) -> Play[
     return running, scores
 
 
-def race(holder: Sketch, challengers: Sequence[Sketch], cases: int) -> Play[tuple[Sketch, float]]:
+def race(holder: Sketch, challengers: Sequence[Sketch], effort: Effort) -> Play[tuple[Sketch, float]]:
     """The winner, and its gain in standard errors. That is the holder, unless a challenger's gain holds.
 
     Of those within a standard error of the best, the one with the fewest rules wins.
     """
     if not (entrants := distinct([holder, *challengers]))[1:]:
         return holder, 0.0
-    running, scores = yield from play_off(entrants, cases, until_clear=True)
-    rows = [row for row in range(len(running)) if scores.gap(row, 0) > HOLDS and scores.gap(scores.leader(), row) < 1.0]
+    running, scores = yield from play_off(entrants, effort.race_cases, until_clear=True)
+    rows = [
+        row
+        for row, each in enumerate(running)
+        if scores.gap(row, 0) > effort.least_gain(each.size - holder.size) and scores.gap(scores.leader(), row) < 1.0
+    ]
     best = min(rows, key=lambda row: (running[row].size, -scores.means[row]), default=0)
     return running[best], scores.gap(best, 0)
 

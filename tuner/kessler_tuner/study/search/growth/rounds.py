@@ -78,7 +78,7 @@ class Learner:
             added, newcomers = yield from self.screening(
                 partial(additions, random=self.random, longer=self.has_stalled)
             )
-            if added:
+            if added or self.effort.repeats > 1:
                 self.keep((yield from self.pruned(self.kept[-1])))
             if not (self.kept[-1].size or self.effort.is_noisy):  # A rare reward shows only in many cases.
                 widens, self.effort = True, self.effort._replace(most_cases=most_for_a_first_rule)
@@ -126,7 +126,7 @@ class Learner:
             room = max(self.max_rules - sketch.size, 1)  # With none, the best rule may take the place of another.
             sets = [each for each in sets if len(each) <= room] + [[each] for each in gaining[1:ALONE]]
         edited = [made(sketch, each).without_idle_rules() for each in sets]
-        winner, gain = yield from race(sketch, list(filter(self.is_readable, edited)), self.effort.race_cases)
+        winner, gain = yield from race(sketch, list(filter(self.is_readable, edited)), self.effort)
         log.debug("Screening on %d cases gained %.1f standard errors.", self.effort.cases, gain)
         for edit in sets[edited.index(winner)] if gain else ():  # What it gained is not to be had again.
             del self.memory[edit.family]
@@ -138,7 +138,7 @@ class Learner:
         return gain, [edit for edit, _ in ranked]
 
     def challenge(self, challengers: Sequence[Sketch]) -> Play[float]:
-        winner, gain = yield from race(self.kept[-1], challengers, self.effort.race_cases)
+        winner, gain = yield from race(self.kept[-1], challengers, self.effort)
         self.keep(winner)
         self.promising.clear()
         return gain

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from kessler_agent.agent import Agent
 from kessler_agent.errors import InputError
@@ -48,6 +49,7 @@ class RuleGrowth(Search):
         effort = Effort(settings.population, first, task.trial_size, task.chaotic)
         self.learner = Learner(stock, self.watch, max_rules, effort, settings.seed)
         self.learning, self.generation = self.learner.learn(), 0
+        self.pools = ThreadpoolController()
         self.wanted: Generation | None = None
         self.scores: Scores | None = None  # Of the last generation, until the learner has been sent them.
         self.params: list[dict[str, float | str]] = []  # Of the wanted generation.
@@ -64,7 +66,8 @@ class RuleGrowth(Search):
     def next_generation(self) -> Generation | None:
         if self.wanted is None and self.learning.gi_frame:  # type: ignore[attr-defined]
             try:
-                self.wanted = self.learning.send(self.scores) if self.scores else next(self.learning)
+                with self.pools.limit(limits=1):  # Sums that threads share differ in the last bit with their number.
+                    self.wanted = self.learning.send(self.scores) if self.scores else next(self.learning)
             except StopIteration:
                 return None
             kept = dict(numbers_of(self.leader()))

@@ -122,7 +122,7 @@ def tune(
         # Where luck outweighs the differences between trials, the centre wanders, and a part of its way is better.
         vectors = [lately, (lately + best_vector) / 2.0]
         challengers = list(map(coordinates.at, vectors))
-        winner, gap = yield from race(best, challengers, effort.race_cases)
+        winner, gap = yield from race(best, challengers, effort)
         log.debug("Tuning %d numbers on %d cases gained %.1f standard errors.", coordinates.count, effort.cases, gap)
         if gap:
             best, best_vector, has_stalled = winner, vectors[challengers.index(winner)], False
