@@ -129,12 +129,11 @@ def test_a_time_limit_takes_the_place_of_the_usual_trials(keys, trials):
         assert open_task(read_study({"agent": BLANK, "cost": slope}, keys), workers).settings.trials == trials
 
 
-def test_amid_luck_a_time_limit_is_spent_on_longer_rounds(tmp_path, monkeypatch):
-    monkeypatch.setattr(Task, "chaotic", True)
+def test_amid_luck_the_search_goes_on_to_longer_rounds_before_it_ends(tmp_path, monkeypatch):
     study = SMALL | {"agent": WHOLE, "cost": like_the_whole, "space": "rules", "grow": True, "games": 2}
-    usual = tune(study, tmp_path, jobs=1).summary
-    assert tune(study, tmp_path, jobs=1, time=600, trials=usual.trials + 20).summary.trials == usual.trials + 20
-    longer = tune(study, tmp_path, jobs=1).summary  # Once they have begun, more trials are enough to go on.
+    usual = tune(study, tmp_path / "usual", jobs=1).summary
+    monkeypatch.setattr(Task, "chaotic", True)
+    longer = tune(study, tmp_path / "longer", jobs=1).summary
     assert longer.trials > 3 * usual.trials and "more to try" not in str(usual.warnings + longer.warnings)
 
 

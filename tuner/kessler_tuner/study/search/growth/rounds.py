@@ -54,11 +54,6 @@ class Learner:
         self.faults = len(faults(self.kept[0].agent, stock.space.agent))
         self.latest: tuple[Agent, dict[str, Watched]] | None = None
 
-    @property
-    def has_converged(self) -> bool:
-        """In rounds of the usual length. Amid luck, longer ones may still find more."""
-        return self.effort.most_repeats > 1
-
     def learn(self) -> Play[None]:
         """Systems without rules begin with a linear model. If all have some, the agent likely lacks just one more."""
         start, newcomers, most_for_a_first_rule = self.kept[0], list[Edit](), PERSISTENCE * self.effort.most_cases
@@ -85,7 +80,7 @@ class Learner:
             tunes, gain = True, max(tuned, revised, added)
             if not gain and self.has_stalled and self.effort == self.effort.doubled():
                 self.keep((yield from self.pruned(self.kept[-1])))
-                if not self.effort.is_noisy or self.has_converged:
+                if not self.effort.is_noisy or self.effort.most_repeats == PERSISTENCE:
                     return
                 self.effort = self.effort._replace(most_repeats=PERSISTENCE)
             if gain < CLEAR:

@@ -54,11 +54,10 @@ class RuleGrowth(Search):
         self.scores: Scores | None = None  # Of the last generation, until the learner has been sent them.
         self.params: list[dict[str, float | str]] = []  # Of the wanted generation.
         self.pending: list[Trial] = []
-        self.goes_on = bool(settings.time)  # To longer rounds: with time to fill, or once they have begun.
 
     @property
     def exhausted(self) -> bool:
-        return self.next_generation() is None or (self.learner.has_converged and not self.goes_on)
+        return self.next_generation() is None
 
     def watch(self, agent: Agent) -> Mapping[str, Decisions]:
         return self.task.watch(agent, Draw("search", -1_000 - self.generation, WATCHED_CASES))
@@ -93,7 +92,6 @@ class RuleGrowth(Search):
         ):
             return
         self.pending.append(trial)
-        self.goes_on |= self.learner.has_converged
         if len(self.pending) == len(wanted.sketches):
             table = np.array([each.notes["scores"] for each in self.pending], dtype=float)
             worst = np.nan_to_num(np.fmin.reduce(table))
