@@ -153,7 +153,7 @@ def test_the_search_does_not_depend_on_how_many_threads_numpy_has(tmp_path, monk
 @pytest.mark.parametrize(("more_rules", "wins"), [(0, True), (1, True), (2, False)])
 def test_amid_luck_more_rules_need_a_clearer_gain(more_rules, wins):
     holder, challenger = SimpleNamespace(agent="old", size=3), SimpleNamespace(agent="new", size=3 + more_rules)
-    racing = race(holder, [challenger], Effort(8, 8, 8, is_noisy=True))
+    racing = race(holder, [challenger], Effort(8, 8, 8, is_noisy=True, for_a_rule=0.5))
     generation, gain = next(racing), 2.2 / np.sqrt(48 * 8)  # It ends 2.2 standard errors ahead.
     with pytest.raises(StopIteration) as end:
         while True:

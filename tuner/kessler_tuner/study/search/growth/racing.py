@@ -13,7 +13,6 @@ ROUNDS = (1 / 8, 1 / 8, 1 / 4, 1 / 2)  # The shares of a race's cases.
 RACE = 48  # Times a trial's cases.
 FEWEST_CASES = 16  # In a round.
 HOLDS, CLEAR, BEHIND = 1.5, 3.0, 2.0  # Standard errors of a gain that is kept, or ends a race, and of a gap that does.
-FOR_A_RULE = 0.5  # Standard errors.
 
 Result = TypeVar("Result")
 
@@ -25,6 +24,7 @@ class Effort(NamedTuple):
     is_noisy: bool  # Whether any edit brings other luck, which outweighs most gains.
     repeats: int = 1  # Times the usual generations. More mixtures of edits tell more than more cases for each would.
     most_repeats: int = 1
+    for_a_rule: float = 0.0  # The standard errors that a gain must have besides, for each rule that it adds.
 
     @property
     def race_cases(self) -> int:
@@ -32,8 +32,7 @@ class Effort(NamedTuple):
         return RACE * self.cases * self.repeats
 
     def least_gain(self, more_rules: int) -> float:
-        """In standard errors. Each further rule must add to it, or luck alone would fill an agent with them."""
-        return min(HOLDS + FOR_A_RULE * max(more_rules, 0), CLEAR) if self.is_noisy else HOLDS
+        return min(HOLDS + self.for_a_rule * max(more_rules, 0), CLEAR)
 
     def doubled(self) -> "Effort":
         if self.cases < self.most_cases:

@@ -28,6 +28,7 @@ DROPPED_TOGETHER = (1, 2, 4, 8, 16)  # Of the least useful rules.
 ALONE = 5  # Of the best new rules, where there is no room for many together.
 NEWCOMERS = 6  # The next best rules. They join the tuning with no points, as some rules pay only along with others.
 PERSISTENCE = 8  # Times the usual effort, where that finds no rule at all, or luck may hide one.
+FOR_A_RULE = 0.5  # Standard errors. Where little is left to gain, luck alone would fill an agent with rules.
 HARMLESS = 0.5  # Standard errors of a loss that a smaller sketch may show.
 NEGLIGIBLE = 0.02**2  # The variance of a change in the outputs, in units of their size.
 
@@ -59,6 +60,8 @@ class Learner:
         start, newcomers, most_for_a_first_rule = self.kept[0], list[Edit](), PERSISTENCE * self.effort.most_cases
         tunes, widens = not start.size or not all(each.rules for each in start.agent.systems), True
         linear = [name for name, each in start.stock.systems.items() if not (tunes and each.rules)]
+        if self.effort.is_noisy and not tunes:
+            self.effort = self.effort._replace(for_a_rule=FOR_A_RULE)
         yield from self.switching(start.has)
         while True:
             yield from self.switching(lambda _: True)
