@@ -76,7 +76,7 @@ class Learner:
             added, newcomers = yield from self.screening(
                 partial(additions, random=self.random, longer=self.has_stalled)
             )
-            if added or self.effort.repeats > 1:
+            if added:
                 self.keep((yield from self.pruned(self.kept[-1])))
             if not (self.kept[-1].size or self.effort.is_noisy):  # A rare reward shows only in many cases.
                 widens, self.effort = True, self.effort._replace(most_cases=most_for_a_first_rule)
