@@ -1,6 +1,7 @@
 """Consequents that are blank at the start: equal to another, or all zeros, as in MATLAB's grids.
 
 Such a consequent has no order, sign or zero to keep, so it may go anywhere in the output's range.
+Nor has a term that is named for its points any word to keep, but it does keep its sign.
 """
 
 from dataclasses import replace
@@ -8,9 +9,9 @@ from dataclasses import replace
 from kessler_agent.fuzzy.model import Consequent, Curve, Linear, Output, System, Term
 from kessler_agent.fuzzy.terms import landmarks, moved
 from kessler_spaces.grid import on_grid, step_for
-from kessler_spaces.parameters import Parameter, Plan, Values
+from kessler_spaces.parameters import REACH, Parameter, Plan, Values
 from kessler_spaces.scope import Scope, Terms
-from kessler_spaces.terms import Variable, slope_span
+from kessler_spaces.terms import Variable, named_points, slope_span
 from kessler_spaces.words import same_sign
 
 NARROWEST = 4  # Steps across a blank shape, or intervals of its universe.
@@ -20,7 +21,8 @@ def blank_terms(output: Output) -> list[str]:
     """Linear consequents are blank too if none has a slope. Their author would have written constants otherwise."""
     terms = list(output.terms.values())
     level = terms == [0.0] or all(isinstance(term, Linear) and not any(term.slopes.values()) for term in terms)
-    return [name for name, term in output.terms.items() if level or terms.count(term) > 1]
+    points = named_points(output)
+    return [name for name, term in output.terms.items() if level or name in points or terms.count(term) > 1]
 
 
 def without(output: Output, names: list[str]) -> Output:
@@ -33,7 +35,11 @@ def plan_blank(scope: Scope, system: System, name: str) -> Terms:
         return plan_linear(scope, system, name, blank=True)
     if isinstance(term, tuple | Curve):
         return plan_shape(scope, name, term)
-    index = scope.add(level_parameter(scope.plan, scope.variable, name, term), name)
+    parameter = level_parameter(scope.plan, scope.variable, name, term)
+    if term and name in named_points(system.output):
+        meaning = same_sign(term, parameter.step) if scope.plan.settings.keeps_meaning else None
+        parameter = replace(parameter, meaning=meaning, reach=REACH * abs(term))
+    index = scope.add(parameter, name)
     return lambda values: {name: values[index]}
 
 

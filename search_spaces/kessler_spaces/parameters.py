@@ -21,6 +21,7 @@ from kessler_spaces.files import SpaceSettings
 from kessler_spaces.grid import EPSILON, TOLERANCE, round_steps, step_for
 
 LEAST_SCALE = 0.15
+REACH = 3.0  # Times a number's start. 100 px is a small part of a zone's range, but a large change to a small zone.
 FREE_STEP = 1e-4  # Of the usual step: fine enough that free triangles are not rounded to speak of.
 
 Bounds = tuple[float, float]

@@ -17,14 +17,13 @@ from kessler_spaces.gaps import GapCheck
 from kessler_spaces.grid import gap_for
 from kessler_spaces.links import Links, Ordering
 from kessler_spaces.other_inference import with_other_inference
-from kessler_spaces.parameters import Bounds, Cube, Parameter, Plan, Point, Values, choice
+from kessler_spaces.parameters import REACH, Bounds, Cube, Parameter, Plan, Point, Values, choice
 from kessler_spaces.rules import RulePlan
 from kessler_spaces.terms import shapes_of, top, variables
 from kessler_spaces.trends import Trends, broken_trends, carries_trend, resolve_trends, trend_orders
 from kessler_spaces.variable_plans import VariablePlans
 
 SPARE_RULES = 3  # How many rules each system may add, unless the space file sets max_rules.
-REACH = 3.0  # Times a zone or a constant. 100 px is a small part of a zone's range, but a large change to a small zone.
 PROBE = 4  # Steps by which each parameter is moved alone, to see whether that opens a gap.
 INFERENCES = ("tsk", "mamdani")
 
@@ -73,7 +72,7 @@ class Space:
         self.zones = plan_zones(plan, agent)
         self.constants = {name: plan_constant(plan, agent, name) for name in agent.constants}
         growing = [*(x.name for x in agent.systems), *(agent.plays_by.systems if agent.plays_by else ())]
-        plan.check_names([f"{name}.baseline" for name in growing] if self.grows else ())
+        plan.check_names([f"{name}.{part}" for name in growing for part in ("baseline", "new1")] if self.grows else ())
         self.out_of_bounds = [x.name for x in plan.parameters if plan.excludes_start(x)]
         if not (plan.free or self.grows):
             raise InputError(

@@ -1,5 +1,6 @@
 """Where a variable's terms lie, whatever order its file lists them in, and how one is printed."""
 
+import re
 from typing import NamedTuple
 
 from kessler_agent.fuzzy.definition import curve_to_table, plain_number
@@ -8,6 +9,7 @@ from kessler_agent.fuzzy.terms import landmarks, top_of_curve
 
 Variable = Input | Output
 OUTPUT = "output"  # Stands for a system's output in parameter names.
+POINTS = re.compile(r"[-+]\d[\d.e+-]*")
 Sides = tuple[Corners, Corners]  # The two ends of a term's rising side, and those of its falling side.
 
 
@@ -21,6 +23,12 @@ class Knot(NamedTuple):
 
 def variables(system: System) -> list[tuple[str, Variable]]:
     return [*((each.name, each) for each in system.inputs), (OUTPUT, system.output)]
+
+
+def named_points(output: Output) -> dict[str, float]:
+    """A scorecard's terms that are named for their points, such as "+25"."""
+    terms = output.terms if output.baseline is not None else {}
+    return {name: term for name, term in terms.items() if POINTS.fullmatch(name) and isinstance(term, float)}
 
 
 def top(term: Consequent, variable: Variable) -> tuple[float, float]:

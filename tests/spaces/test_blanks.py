@@ -90,3 +90,17 @@ def test_a_scorecards_baseline_moves_and_its_words_do_not():
     assert {each.name for each in space.parameters} == {"mpg.baseline", "mpg.output.more"}
     [agent] = space.decode(np.zeros((1, 2)))
     assert RuleBase(agent.systems)(origin=1) == {"mpg": 0}
+
+
+def test_points_pass_one_another_and_keep_their_signs():
+    points = {"+15": 15, "+20": 20, "-20": -20}
+    rules = [f"IF age IS {age} THEN price IS {name}" for age, name in zip(AGES, points, strict=True)]
+    system = {"inference": "tsk", "defuzzifier": "weighted_sum", "rules": rules}
+    system |= {"inputs": {"age": {"range": [0, 10], "terms": AGES}}}
+    system |= {"output": {"range": [-100, 100], "baseline": 0, "terms": points}}
+    space = Space(check_agent({"systems": {"price": system}}), SpaceSettings())
+    found = np.array([list(each.systems[0].output.terms.values()) for each in anywhere(space, 60)])
+    assert (np.sign(found) == [1, 1, -1]).all()
+    assert np.abs(found).max(axis=0).tolist() == [100, 100, 100]
+    assert (found[:, 0] > found[:, 1]).any()
+    assert (found[:, 1] != -found[:, 2]).any()

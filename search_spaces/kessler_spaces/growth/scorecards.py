@@ -1,6 +1,5 @@
 """A draft and its points, as the systems of an agent."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,8 +9,7 @@ from kessler_agent.fuzzy.sentences import format_antecedent
 from kessler_spaces.grid import round_steps
 from kessler_spaces.growth.proposals import Conditions, Draft, Inputs, needs_not
 from kessler_spaces.growth.terms import Condition, Scale, above, rounded
-
-NAMED_POINTS = re.compile(r"[-+]\d[\d.e+-]*")
+from kessler_spaces.terms import named_points
 
 
 class Wording:
@@ -63,11 +61,9 @@ def points_name(points: float) -> str:
 def with_points_named(agent: Agent) -> Agent:
     """A term that was named for its points, such as "+25", takes the name of what tuning has made them."""
     for system in agent.systems:
-        terms = system.output.terms
-        names = {
-            x: points_name(y) if NAMED_POINTS.fullmatch(x) and isinstance(y, float) else x for x, y in terms.items()
-        }
-        if system.output.baseline is not None:
+        if points := named_points(system.output):
+            terms = system.output.terms
+            names = {name: points_name(points[name]) if name in points else name for name in terms}
             output = replace(system.output, terms={names[name]: term for name, term in terms.items()})
             rules = tuple(replace(rule, consequent=names[rule.consequent]) for rule in system.rules)
             agent = agent.with_system(replace(system, output=output, rules=rules))
