@@ -26,7 +26,7 @@ from kessler_tuner import InputError, tune
 from kessler_tuner.api.studies import open_task, read_study
 from kessler_tuner.runtime.workers import Workers
 from kessler_tuner.study.cases import Draw
-from kessler_tuner.study.search.growth import effects
+from kessler_tuner.study.search.growth import effects, tuning
 from kessler_tuner.study.search.growth.racing import Effort, Scores, race
 from kessler_tuner.study.task import Task
 
@@ -137,6 +137,14 @@ def test_amid_luck_the_search_goes_on_to_longer_rounds_before_it_ends(tmp_path, 
     assert longer.trials > 3 * usual.trials and "more to try" not in str(usual.warnings + longer.warnings)
 
 
+def test_a_resumed_search_says_so_if_it_cannot_use_its_trials(tmp_path, monkeypatch):
+    study = SMALL | {"agent": BLANK, "cost": slope}
+    tune(study | {"trials": 9}, tmp_path, jobs=1)
+    assert "could not use" not in str(tune(study | {"trials": 18}, tmp_path, jobs=1).summary.warnings)
+    monkeypatch.setattr(tuning, "POINTS_STEP", 0.3)
+    assert "could not use 17 of" in str(tune(study | {"trials": 27}, tmp_path, jobs=1).summary.warnings)
+
+
 def test_the_search_does_not_depend_on_how_many_threads_numpy_has(tmp_path, monkeypatch):
     threads, fit = set(), effects.Effects.fit
 
@@ -199,6 +207,11 @@ def test_a_system_that_the_agent_leaves_out_can_be_frozen_or_grown_and_pruned():
     assert space.may_grow("fire") and not space.may_grow("mine")
     grown = replace(start, systems=(*start.systems, replace(WHOLE.system(), name="fire")))
     assert space.allows(grown) and not space.protects("fire", WHOLE.system().rules[0])
+
+
+def test_a_system_can_be_tuned_and_still_gain_no_rule():
+    space = Space(WHOLE, SpaceSettings(freeze=["y.new*"]), grows=True)
+    assert not space.may_grow("y") and "y.x.high" in {each.name for each in space.parameters}
 
 
 def test_grown_rules_can_be_pruned(tmp_path):

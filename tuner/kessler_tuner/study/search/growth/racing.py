@@ -13,6 +13,7 @@ ROUNDS = (1 / 8, 1 / 8, 1 / 4, 1 / 2)  # The shares of a race's cases.
 RACE = 48  # Times a trial's cases.
 FEWEST_CASES = 16  # In a round.
 HOLDS, CLEAR, BEHIND = 1.5, 3.0, 2.0  # Standard errors of a gain that is kept, or ends a race, and of a gap that does.
+HARMLESS = 0.5  # And of a loss that a smaller sketch may show.
 
 Result = TypeVar("Result")
 
@@ -24,7 +25,7 @@ class Effort(NamedTuple):
     is_noisy: bool  # Whether any edit brings other luck, which outweighs most gains.
     repeats: int = 1  # Times the usual generations. More mixtures of edits tell more than more cases for each would.
     most_repeats: int = 1
-    for_a_rule: float = 0.0  # The standard errors that a gain must have besides, for each rule that it adds.
+    for_a_rule: float = 0.0  # The standard errors that each rule must earn, to be added or to stay.
 
     @property
     def race_cases(self) -> int:
@@ -33,6 +34,9 @@ class Effort(NamedTuple):
 
     def least_gain(self, more_rules: int) -> float:
         return min(HOLDS + self.for_a_rule * max(more_rules, 0), CLEAR)
+
+    def most_loss(self, fewer_rules: int) -> float:
+        return min(HARMLESS + self.for_a_rule * fewer_rules, BEHIND)
 
     def doubled(self) -> "Effort":
         if self.cases < self.most_cases:
@@ -107,10 +111,12 @@ def race(holder: Sketch, challengers: Sequence[Sketch], effort: Effort) -> Play[
     if not (entrants := distinct([holder, *challengers]))[1:]:
         return holder, 0.0
     running, scores = yield from play_off(entrants, effort.race_cases, until_clear=True)
+    leader = scores.leader()
     rows = [
         row
         for row, each in enumerate(running)
-        if scores.gap(row, 0) > effort.least_gain(each.size - holder.size) and scores.gap(scores.leader(), row) < 1.0
+        if scores.gap(row, 0) > effort.least_gain(each.size - holder.size)
+        and scores.gap(leader, row) < 1.0 + effort.for_a_rule * max(running[leader].size - each.size, 0)
     ]
     best = min(rows, key=lambda row: (running[row].size, -scores.means[row]), default=0)
     return running[best], scores.gap(best, 0)

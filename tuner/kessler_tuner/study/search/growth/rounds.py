@@ -19,6 +19,7 @@ from kessler_spaces.growth.sketches import Sketch, Stock
 from kessler_tuner.study.search.growth.effects import Memory
 from kessler_tuner.study.search.growth.racing import CLEAR, Effort, Generation, Play, distinct, play_off, race
 from kessler_tuner.study.search.growth.screening import screen
+from kessler_tuner.study.search.growth.slopes import with_steepest_rules
 from kessler_tuner.study.search.growth.tuning import tune
 
 RESTARTS = 3  # Of a tuning that gains. Better play meets other values, so its steps are then sized afresh.
@@ -29,7 +30,6 @@ ALONE = 5  # Of the best new rules, where there is no room for many together.
 NEWCOMERS = 6  # The next best rules. They join the tuning with no points, as some rules pay only along with others.
 PERSISTENCE = 8  # Times the usual effort, where that finds no rule at all, or luck may hide one.
 FOR_A_RULE = 0.5  # Standard errors. Where little is left to gain, luck alone would fill an agent with rules.
-HARMLESS = 0.5  # Standard errors of a loss that a smaller sketch may show.
 NEGLIGIBLE = 0.02**2  # The variance of a change in the outputs, in units of their size.
 
 Place = tuple[str, int]  # A system, and the index of a rule that it has grown.
@@ -60,13 +60,16 @@ class Learner:
         start, newcomers, most_for_a_first_rule = self.kept[0], list[Edit](), PERSISTENCE * self.effort.most_cases
         tunes, widens = not start.size or not all(each.rules for each in start.agent.systems), True
         linear = [name for name, each in start.stock.systems.items() if not (tunes and each.rules)]
-        if self.effort.is_noisy and not tunes:
-            self.effort = self.effort._replace(for_a_rule=FOR_A_RULE)
+        if plays_well := self.effort.is_noisy and not tunes:
+            self.effort = self.effort._replace(for_a_rule=FOR_A_RULE, most_repeats=PERSISTENCE)
         yield from self.switching(start.has)
         while True:
             yield from self.switching(lambda _: True)
             sketch, tuned = self.kept[-1], 0.0
-            if tunes:
+            if tunes and plays_well:  # Luck would give points to every rule of a linear model, and few would earn them.
+                wider = yield from with_steepest_rules(sketch, self.watched(sketch), self.effort, self.random)
+                tuned = yield from self.tuning(wider)
+            elif tunes:
                 watched = {name: each for name, each in self.watched(sketch).items() if name in linear}
                 wider = with_plain_rules(sketch, watched) if widens else sketch
                 tuned = yield from self.tuning(with_newcomers(wider, newcomers))
@@ -195,7 +198,8 @@ class Learner:
             running, scores = yield from play_off(
                 distinct([sketch, *smaller]), self.effort.race_cases, until_clear=False
             )
-            smallest = next(running[row] for row in reversed(range(len(running))) if scores.gap(0, row) <= HARMLESS)
+            losses = [self.effort.most_loss(sketch.size - each.size) for each in running]
+            smallest = [each for row, each in enumerate(running) if scores.gap(0, row) <= losses[row]][-1]
             log.debug("Pruning kept %d of %d rules.", smallest.size, sketch.size)
             sketch, dropped = smallest, sketch.size - smallest.size
             if dropped < (DROPPED_TOGETHER[-2] if self.effort.is_noisy else 1):

@@ -54,6 +54,7 @@ class RuleGrowth(Search):
         self.scores: Scores | None = None  # Of the last generation, until the learner has been sent them.
         self.params: list[dict[str, float | str]] = []  # Of the wanted generation.
         self.pending: list[Trial] = []
+        self.unasked = 0  # Of the journal's trials.
 
     @property
     def exhausted(self) -> bool:
@@ -90,6 +91,7 @@ class RuleGrowth(Search):
             self.generation,
             self.params[len(self.pending)],
         ):
+            self.unasked += 1
             return
         self.pending.append(trial)
         if len(self.pending) == len(wanted.sketches):
@@ -117,11 +119,15 @@ class RuleGrowth(Search):
         return [start._replace(origin="start"), *later[::-1][:FINALISTS]]
 
     def warnings(self) -> list[str]:
-        return (
-            []
-            if self.exhausted
-            else ["The search had more to try. To go on, run it again with more --trials or --time."]
-        )
+        found = []
+        if self.unasked:
+            found.append(
+                f"The search could not use {self.unasked:,} of the saved trials, since it no longer makes the same "
+                "choices, as on another kind of processor. They still count towards --trials."
+            )
+        if not self.exhausted:
+            found.append("The search had more to try. To go on, run it again with more --trials or --time.")
+        return found
 
     def leader(self) -> Agent:
         return self.learner.kept[-1].agent
