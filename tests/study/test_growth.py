@@ -274,6 +274,15 @@ def test_new_rules_on_an_agents_own_input_follow_its_terms_as_they_are_tuned():
         assert sorted(played) == pytest.approx(sorted(meant))
 
 
+def test_a_new_term_of_a_system_with_rules_keeps_its_corners_among_the_values():
+    draw, sketch, x = np.random.default_rng(0), sketch_of(WHOLE), np.linspace(0, 10, 60)[:, None]
+    decisions = {"y": Decisions({"x": x, "z": x[::-1], "size": draw.integers(1, 5, x.shape).astype(float)})}
+    edits = additions(sketch, sketch.watched(decisions), draw, longer=False)
+    grown = [each.apply(sketch) for each in edits if each.place == ("y", (), "size")]
+    moved = [edit.apply(each) for each in grown for edit in revisions(each, each.watched(decisions))]
+    assert {x for each in moved for ramp in each.cards["y"].draft.ramps("size") for x in ramp} == {1, 2, 3, 4}
+
+
 def test_games_show_each_system_every_sense_and_a_ranking_several_asteroids():
     pilot = read_agent(BUILT_IN_AGENTS["pilot"])
     senses = ("aim", "lives")  # To compile them all would take long.

@@ -39,6 +39,7 @@ class Watched:
         """
         name = start.name
         self.system, self.shape = agent.system(name), next(iter(decisions.columns.values())).shape
+        self.was_given = bool(start.rules)
         self.classes = [x for each in agent.classes.values() if name in each.values() for x in each.values()]
         rivals = [each for each in self.classes if each != name]  # The highest of them all is the answer.
         systems = dict.fromkeys(x.name for each in [name, *rivals] for x in with_feeders(agent.systems, each))
@@ -111,6 +112,16 @@ class Watched:
         products = truths[free] @ truths[free].T + RIDGE * len(missing) * np.eye(len(free))
         numbers[free] += np.linalg.solve(products, truths[free] @ missing)
         return card.with_amounts(numbers[1:].tolist(), numbers[0])
+
+    def placed(self, scale: Scale, corners: Floats) -> list[float]:
+        """Two ramps that would overlap meet halfway.
+
+        Corners stay among the values that were met, unless the system began without rules and may yet meet others.
+        """
+        places: list[float] = (corners.clip(scale.low, scale.high) if self.was_given else corners).tolist()
+        if len(places) == 4 and places[1] > places[2]:
+            places[1] = places[2] = (places[1] + places[2]) / 2.0
+        return places
 
     def plain_conditions(self, name: str, draft: Draft) -> list[Condition]:
         """The nearest thing to the input itself: its widest ramp, or each of its own terms but the lowest."""

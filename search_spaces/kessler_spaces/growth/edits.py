@@ -288,7 +288,7 @@ class Editor:
             corners = np.ravel(self.card.draft.ramps(scale.name))
             for index, moves in enumerate(np.eye(len(corners)) * np.diff(corners)[::2].repeat(2)):
                 for share in CORNER_MOVES:
-                    places = in_order(corners + share * moves)
+                    places = self.watched.placed(scale, corners + share * moves)
                     move = partial(moved_corners, scale=scale, corners=places, watched=self.watched)
                     if (moved := move(self.card)) and moved.draft != self.card.draft:
                         place, way = (self.name, (), scale.name), (index, share > 0)
@@ -305,11 +305,3 @@ def movable_scales(card: Card, watched: Watched) -> list[Scale]:
     """A yes or no has no corners to move."""
     scales = [watched.inputs.get(name) for name in card.draft.inputs()]
     return [each for each in scales if isinstance(each, Scale) and len(each.places) > 2]
-
-
-def in_order(corners: Floats) -> list[float]:
-    """Two ramps that would overlap meet halfway."""
-    places = [float(each) for each in corners]
-    if len(places) == 4 and places[1] > places[2]:
-        places[1] = places[2] = (places[1] + places[2]) / 2.0
-    return places

@@ -7,7 +7,7 @@ import numpy as np
 
 from kessler_spaces.growth.cards import Card, takes_points
 from kessler_spaces.growth.decisions import Watched
-from kessler_spaces.growth.edits import in_order, movable_scales
+from kessler_spaces.growth.edits import movable_scales
 from kessler_spaces.growth.sketches import Sketch
 from kessler_spaces.growth.terms import Scale
 from kessler_tuner.study.intervals import Floats
@@ -80,7 +80,7 @@ def corner_moves(card: Card, scales: Sequence[Scale], watched: Watched) -> tuple
     def move(other: Card, vector: Floats) -> Card:
         moved = other
         for scale, corners, part in zip(scales, starts, np.split(vector, ends[:-1]), strict=True):
-            places = in_order(corners + CORNER_STEP * np.diff(corners)[::2].repeat(2) * part)
+            places = watched.placed(scale, corners + CORNER_STEP * np.diff(corners)[::2].repeat(2) * part)
             moved = moved.with_corners(scale, places) or moved
         return watched.refitted(moved, other)
 
