@@ -81,12 +81,13 @@ def missing(options):
         for system in champion.systems
         for index, rule in enumerate(system.rules)
     }
-    strongest = sorted(smaller, key=lambda rule: share_of_hits(smaller[rule], options, games=24))[: len(options.seeds)]
+    shares = {rule: share_of_hits(agent, options, games=150) for rule, agent in smaller.items()}
+    strongest = sorted(shares, key=shares.get)
     study = {"space": "rules", "grow": True, "scenarios": "mixed-duel", "rivals": [RIVAL], "trials": 1_000}
-    for seed, rule in zip(options.seeds, strongest, strict=True):
-        count = sum(len(system.rules) for system in champion.systems)
+    for seed in options.seeds:
+        rule, count = strongest[seed], sum(len(system.rules) for system in champion.systems)
         result = grown(study | {"agent": smaller[rule], "max_rules": count}, seed, options, "missing")
-        before, after = (share_of_hits(each, options, games=150) for each in (smaller[rule], result.best))
+        before, after = shares[rule], share_of_hits(result.best, options, games=150)
         print(
             f"Without {rule}: {before:.1f}% for {whole:.1f}%. It added", [x.now for x in result.summary.outcome.changes]
         )

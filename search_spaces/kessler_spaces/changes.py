@@ -11,7 +11,7 @@ from kessler_agent.agent import Agent
 from kessler_agent.fuzzy.model import Output, Rule, System
 from kessler_agent.fuzzy.sentences import format_rule
 from kessler_spaces.audit import sums_to_one
-from kessler_spaces.terms import OUTPUT, Variable, peak, term_text, tops, variables
+from kessler_spaces.terms import OUTPUT, Variable, named_points, peak, term_text, tops, variables
 from kessler_spaces.trends import meaning
 
 NO_RULE = "no rule"
@@ -125,7 +125,8 @@ def described(old: Variable, new: Variable) -> tuple[str, str]:
     if isinstance(old, Output) and isinstance(new, Output) and old.baseline != new.baseline:
         was_text, now_text = (f"baseline = {x.baseline:g}, {terms_text(x, names)}".rstrip(", ") for x in (old, new))
         return was_text, now_text
-    if sums_to_one(old) and sums_to_one(new) and len(tops(old)) == len(old.terms) > 1:
+    is_scorecard = isinstance(old, Output) and old.baseline is not None
+    if not is_scorecard and sums_to_one(old) and sums_to_one(new) and len(tops(old)) == len(old.terms) > 1:
         was, now = ({name: peak(each.terms[name], each) for name in tops(old)} for each in (old, new))
         if moved := [name for name in was if was[name] != now[name]]:
             return peaks_text(was, moved), peaks_text(now, moved)
@@ -137,4 +138,5 @@ def peaks_text(peaks: dict[str, tuple[float, float]], names: list[str]) -> str:
 
 
 def terms_text(variable: Variable, names: list[str]) -> str:
-    return ", ".join(f"{name} {term_text(variable.terms[name])}" for name in names)
+    points = named_points(variable) if isinstance(variable, Output) else {}
+    return ", ".join(f"{points[x]:+g}" if x in points else f"{x} {term_text(variable.terms[x])}" for x in names)

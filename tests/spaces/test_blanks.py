@@ -7,6 +7,7 @@ import kessler_tuner
 from kessler_agent.files.agents import check_agent
 from kessler_agent.fuzzy.evaluation import RuleBase
 from kessler_spaces.audit import audit
+from kessler_spaces.changes import Difference
 from kessler_spaces.files import SpaceSettings
 from kessler_spaces.space import Space
 
@@ -104,3 +105,6 @@ def test_points_pass_one_another_and_keep_their_signs():
     assert np.abs(found).max(axis=0).tolist() == [100, 100, 100]
     assert (found[:, 0] > found[:, 1]).any()
     assert (found[:, 1] != -found[:, 2]).any()
+
+    [top] = space.decode(np.where([each.name == "price.output.+15" for each in space.parameters], 1, space.start)[None])
+    assert [(each.was, each.now) for each in Difference(space.agent, top).changes] == [("+15", "+100")]

@@ -21,6 +21,7 @@ from kessler_spaces.growth.decisions import Decisions
 from kessler_spaces.growth.edits import additions, revisions
 from kessler_spaces.growth.sketches import Stock
 from kessler_spaces.growth.terms import scale_of
+from kessler_spaces.growth.ties import with_ties_broken
 from kessler_spaces.space import Space
 from kessler_tuner import InputError, tune
 from kessler_tuner.api.studies import open_task, read_study
@@ -281,6 +282,18 @@ def test_a_new_term_of_a_system_with_rules_keeps_its_corners_among_the_values():
     grown = [each.apply(sketch) for each in edits if each.place == ("y", (), "size")]
     moved = [edit.apply(each) for each in grown for edit in revisions(each, each.watched(decisions))]
     assert {x for each in moved for ramp in each.cards["y"].draft.ramps("size") for x in ramp} == {1, 2, 3, 4}
+
+
+@pytest.mark.parametrize(("sizes", "gains"), [(2, {"near"}), (10_000, set())])
+def test_a_ranking_that_often_ties_gains_the_rule_that_breaks_most_ties(sizes, gains):
+    card = blank_scorecard("y", 0.0, 100.0, 0.0)
+    given = replace(WHOLE.system(), rules=WHOLE.system().rules[1:2], inputs=WHOLE.system().inputs[:1])
+    given = replace(given, defuzzifier="weighted_sum", output=replace(card.output, terms={"high": 40.0}))
+    sketch, draw = sketch_of(Agent("ranking", (given,))), np.random.default_rng(0)
+    columns = {"x": 10.0 * draw.integers(sizes, size=(60, 4)) / sizes, "flag": 1.0 * draw.integers(2, size=(60, 4))}
+    columns = {name: np.tile(each, 2) for name, each in (columns | {"near": draw.uniform(0, 9, (60, 4))}).items()}
+    agent = with_ties_broken(sketch, sketch.watched({"y": Decisions(columns)})).agent
+    assert set(RuleBase(agent.systems).inputs) == {"x"} | gains
 
 
 def test_games_show_each_system_every_sense_and_a_ranking_several_asteroids():

@@ -16,6 +16,7 @@ from kessler_spaces.audit import faults
 from kessler_spaces.growth.decisions import Decisions, Watched
 from kessler_spaces.growth.edits import Edit, additions, revisions, switches, with_plain_rules, without_rule
 from kessler_spaces.growth.sketches import Sketch, Stock
+from kessler_spaces.growth.ties import with_ties_broken
 from kessler_tuner.study.search.growth.effects import Memory
 from kessler_tuner.study.search.growth.racing import CLEAR, Effort, Generation, Play, distinct, play_off, race
 from kessler_tuner.study.search.growth.screening import screen
@@ -156,6 +157,11 @@ class Learner:
                 break
             sketch = smaller
         return [sketch] if self.is_readable(sketch) else []
+
+    def decisive(self, sketch: Sketch) -> Sketch:
+        """With a rule that breaks ties, where it needs one and has room."""
+        more = with_ties_broken(sketch, sketch.watched(self.watch(sketch.whole)))
+        return more if more.size <= self.max_rules and self.is_readable(more) else sketch
 
     def keep(self, sketch: Sketch) -> None:
         if sketch is not self.kept[-1] and self.is_readable(sketch):

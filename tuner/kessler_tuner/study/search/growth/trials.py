@@ -112,7 +112,9 @@ class RuleGrowth(Search):
     @property
     def steps(self) -> list[Agent]:
         self.next_generation()
-        return [self.space.agent, *(each.agent for each in (*self.learner.kept[1:], *self.learner.unproven()))]
+        sketches = [*self.learner.kept[1:], *self.learner.unproven()]
+        sketches[-FINALISTS:] = map(self.learner.decisive, sketches[-FINALISTS:])
+        return [self.space.agent, *(each.agent for each in sketches)]
 
     def finalists(self) -> list[Candidate]:
         start, *later = [Candidate(f"step {number}", agent) for number, agent in enumerate(self.steps)]
