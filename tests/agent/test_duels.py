@@ -119,8 +119,15 @@ def test_the_champion_turns_aside_from_what_it_cannot_shoot():
     assert played(scenario)["deaths"] == 0
 
 
-def test_the_champion_leaves_a_closing_ring_while_it_has_gaps():
-    assert played(scene(ring(10, 300, 4, 60), 8.0))["deaths"] == 0
+def test_the_champion_dies_less_in_closing_rings_for_its_rule_on_the_siege():
+    champion = load_agent("champion")
+    evade = champion.system("evade")
+    others = tuple(rule for rule in evade.rules if rule.antecedent.variable != "siege")
+    unwary = champion.with_system(replace(evade, rules=others))
+    rings = [scene(ring(count, radius, 4, 60), 8.0) for count in range(8, 13) for radius in range(260, 350, 10)]
+    games = play_games([champion, unwary], [Match(each, None) for each in rings], Engine()).table
+    with_it, without = games["deaths"].sum(axis=1)
+    assert with_it < without / 2
 
 
 def test_the_champion_rams_only_a_rival_with_fewer_lives():

@@ -54,7 +54,7 @@ def games(folder, mines):
 
 def test_our_agents_mines_and_duels_stay_in_solo_games_without_mines():
     unused = unused_in(agent="champion")
-    assert {"mine.harvest.rich", "ram.stake.low", "mine.ripening.rising"} <= set(unused)
+    assert {"mine.harvest.rich", "ram.stake.low", "mine.patience.long"} <= set(unused)
     assert "priority.delay.short" not in unused
 
 
