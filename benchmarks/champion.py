@@ -27,7 +27,7 @@ from kessler_tuner.tasks.kessler.scenarios.scenario import Scenario
 
 OUTSIDE = Path(__file__).resolve().parents[2] / "shared" / "scenarios"
 PEER = "champion-2"
-FIRST_SEED = 5_000_000  # The rules were drafted on lower seeds, and a study draws its own.
+FIRST_SEED = 5_000_000  # The starting rules were restated on lower seeds, and a study draws its own.
 
 
 def drawn(family: str, count: int) -> list[Scenario]:

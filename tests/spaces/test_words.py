@@ -40,6 +40,8 @@ def assert_true_words(start, agent):
                 for v in (old, new)
             )
             assert (np.sign(was) == np.sign(now)).all()
+            if old is before.output and old.baseline is not None:  # Points have only a sign to keep.
+                continue
             if sense and sense.kind == "flag":
                 assert old == new
             if sense and sense.kind == "count":

@@ -89,10 +89,11 @@ def init(folder: str | Path, study: str = DEFAULT_STUDY) -> list[Path]:
     space = source.space()[0]
     if name not in BUILT_IN_STUDIES:  # The parameters that the space names are another agent's.
         space = SpaceSettings(tune=space.tune)
+    grows = source.settings.grow or not any(each.rules for each in agent.systems)
     texts = {
         "study.toml": commented("Run it with: kessler-tuner tune study.toml", table, keys),
         "agent.toml": AGENT_NOTES + agent_text,
-        "space.toml": space_text(Space(agent, space, grows=not any(x.rules for x in agent.systems))),
+        "space.toml": space_text(Space(agent, space, grows=grows)),
         **code_texts,
     }
     if "cost" in table:
