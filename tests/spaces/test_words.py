@@ -27,7 +27,9 @@ def outline(term, start, variable):
     if not isinstance(term, tuple):
         return (term,) * 4
     a, b, c, d = term[0], term[1], term[-2], term[-1]
-    return (c, c, c, d) if start[1] <= variable.low else (a, b, b, b) if start[-2] >= variable.high else (a, b, c, d)
+    if start[1] <= variable.low or start[0] == -np.inf:
+        return c, c, c, d
+    return (a, b, b, b) if start[-2] >= variable.high or start[-1] == np.inf else (a, b, c, d)
 
 
 def assert_true_words(start, agent):

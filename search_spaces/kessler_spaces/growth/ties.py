@@ -23,8 +23,8 @@ def with_ties_broken(sketch: Sketch, watched: Mapping[str, Watched]) -> Sketch:
         scales = [x for x in each.inputs.values() if isinstance(x, Scale) and x.name not in read]
         points = -round_steps(output.high - output.low)[1]
         rules = [(Condition(x.name, above((x.low, x.high))),) for x in scales]
-        now, *shares = (share_tied(each, more) for more in (0.0, *(points * each.truth(rule) for rule in rules)))
-        if now > max(RARE, min(shares, default=1.0)):
+        shares = [share_tied(each, points * each.truth(rule)) for rule in rules]
+        if share_tied(each, 0.0) > max(RARE, min(shares, default=1.0)):
             card = sketch.cards[name].with_rule(Proposal(0, rules[np.argmin(shares)]), points, 0.0, each.inputs)
             sketch = sketch.with_card(name, card) or sketch
     return sketch
